@@ -1,0 +1,90 @@
+"""Builds the extension: shared sources once, and each kernel once per instruction set.
+
+PIXPREP_BUILD_CACHE names a folder that keeps object files between builds, keyed by content.
+PIXPREP_REQUIRE_NATIVE=1 makes a failed compile fatal; without it the package falls back to NumPy.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
+
+NATIVE = Path("src/pixprep/_native")
+KERNELS = NATIVE / "kernels"
+
+# Contraction is off so that the compiler fuses a multiply and an add only where a kernel asks for it.
+FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NATIVE}"]
+ISA_FLAGS = {"baseline": []}
+if sysconfig.get_platform().endswith("x86_64"):
+    ISA_FLAGS["avx2"] = ["-mavx2", "-mfma", "-mf16c"]
+    FLAGS.append("-DPIXPREP_HAS_AVX2")
+
+
+def text_with_headers(source: Path) -> bytes:
+    """The source followed by each of our headers that it includes, directly or not."""
+    files = [source]
+    for file in files:
+        for name in re.findall(r'^#include "(.+)"', file.read_text(encoding="utf-8"), re.MULTILINE):
+            if NATIVE / name not in files:
+                files.append(NATIVE / name)
+    return b"\0".join(file.read_bytes() for file in files)
+
+
+class BuildPerIsa(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        jobs = []
+        for source in map(Path, ext.sources):
+            if source.parent == KERNELS:
+                jobs += [(source, [*FLAGS, *more, f"-DPIXPREP_ISA={isa}"]) for isa, more in ISA_FLAGS.items()]
+            else:
+                jobs.append((source, FLAGS))
+        toolchain = self.describe_toolchain()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = list(pool.map(lambda job: self.cached_object(*job, toolchain), jobs))
+        self.compiler.link_shared_object(
+            objects, self.get_ext_fullpath(ext.name), extra_postargs=["-pthread"], target_lang="c++"
+        )
+
+    def describe_toolchain(self) -> str:
+        command = getattr(self.compiler, "compiler_so_cxx", self.compiler.compiler_so)
+        try:
+            return f"{command} {subprocess.check_output([*command, '--version'], text=True)}"
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise CompileError(
+                f"cannot run the C++ compiler {command[0]!r}. Install g++ or clang++ "
+                "(Debian, Ubuntu: apt install g++ python3-dev; macOS: xcode-select --install)"
+            ) from error
+
+    def cached_object(self, source: Path, flags: list[str], toolchain: str) -> str:
+        cache = Path(os.environ.get("PIXPREP_BUILD_CACHE") or self.build_temp)
+        key = hashlib.sha256(f"{toolchain} {flags}".encode() + text_with_headers(source)).hexdigest()
+        cached = cache / f"{source.stem}-{key[:24]}.o"
+        if not cached.exists():
+            cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=cache) as folder:
+                (built,) = self.compiler.compile([str(source)], output_dir=folder, extra_postargs=flags)
+                shutil.move(built, cached)
+        return str(cached)
+
+
+setup(
+    ext_modules=[
+        Extension(
+            "pixprep._core",
+            [str(path) for path in [*sorted(KERNELS.glob("*.cpp")), *sorted(NATIVE.glob("*.cpp"))]],
+            py_limited_api=True,
+            optional=os.environ.get("PIXPREP_REQUIRE_NATIVE") != "1",
+        )
+    ],
+    cmdclass={"build_ext": BuildPerIsa},
+)

@@ -1,0 +1,21 @@
+"""Fast, exact image-preprocessing kernels.
+
+>>> import numpy as np, pixprep
+>>> pixprep.to_tensor(np.zeros((480, 640, 3), np.uint8), "imagenet").shape
+(3, 480, 640)
+"""
+
+from pixprep.convert import denormalize, normalize, to_tensor
+from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "denormalize",
+    "get_num_threads",
+    "info",
+    "normalize",
+    "scratch_peak",
+    "set_num_threads",
+    "to_tensor",
+]

@@ -1,0 +1,68 @@
+"""Turns what callers pass into NumPy arrays, and checks where results go."""
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixprep._arguments import type_name
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Array: TypeAlias = NDArray[Any]
+ImageLike: TypeAlias = "Array | Image"
+
+_NUMERIC_CODES = frozenset("?bBhHiIlLqQefd")
+
+
+def is_pil(value: object) -> bool:
+    module = sys.modules.get("PIL.Image")
+    return module is not None and isinstance(value, module.Image)
+
+
+def as_array(value: Any, name: str = "image") -> Array:
+    """`value` as a plain array of numbers. An array is never copied."""
+    if type(value) is not np.ndarray:
+        if is_pil(value):
+            from pixprep._pillow import pixels
+
+            value = pixels(value)
+        elif isinstance(value, np.ndarray):
+            value = np.asarray(value)
+        else:
+            raise TypeError(f"{name} must be a NumPy array or a PIL image, got {type_name(value)}")
+    array: Array = value
+    if array.dtype.char not in _NUMERIC_CODES:
+        raise TypeError(f"{name} must hold integers, booleans or floats of up to 64 bits, got {array.dtype}")
+    return array
+
+
+def checked_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """`out` as a plain array, if it can take a result of this shape and dtype."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, got {type_name(out)}")
+    if out.shape != shape:
+        raise ValueError(f"out must have shape {shape}, got {out.shape}")
+    if out.dtype != dtype:
+        raise TypeError(f"out must have dtype {dtype}, the result's, got {out.dtype}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only; pass a writable array")
+    if (
+        0 in out.strides
+        and out.size
+        and any(n > 1 and not s for n, s in zip(shape, out.strides, strict=True))
+    ):
+        raise ValueError(f"out is a broadcast view (strides {out.strides}); each item needs its own memory")
+    return np.asarray(out)
+
+
+def apart_from(source: Array, target: Array) -> Array:
+    """`source`, copied if writing to `target` could change it."""
+    return source.copy(order="K") if np.may_share_memory(source, target) else source
+
+
+def is_same_view(a: Array, b: Array) -> bool:
+    """Whether the two arrays, of one shape, have every item in the same bytes."""
+    return a.dtype == b.dtype and a.strides == b.strides and a.ctypes.data == b.ctypes.data

@@ -1,0 +1,81 @@
+// pixprep._core. The public functions check arguments; these trust that shapes and types agree.
+#include "binding.h"
+#include "isa.h"
+#include "kernels/convert.h"
+#include "pool.h"
+#include "scratch.h"
+
+namespace pixprep {
+namespace {
+
+PyObject* py_supported_isas(PyObject*, PyObject*) {
+    return is_supported(Isa::avx2) ? Py_BuildValue("(ss)", "baseline", "avx2") : Py_BuildValue("(s)", "baseline");
+}
+
+PyObject* py_set_isa(PyObject*, PyObject* args) {
+    const char* name;
+    if (!PyArg_ParseTuple(args, "s", &name)) return nullptr;
+    const Isa isa = std::strcmp(name, "avx2") == 0 ? Isa::avx2 : Isa::baseline;
+    if (!is_supported(isa)) return PyErr_Format(PyExc_ValueError, "this CPU lacks %s", name);
+    set_active_isa(isa);
+    Py_RETURN_NONE;
+}
+
+PyObject* py_set_thread_count(PyObject*, PyObject* args) {
+    int count;
+    if (!PyArg_ParseTuple(args, "i", &count)) return nullptr;
+    set_thread_count(count);
+    Py_RETURN_NONE;
+}
+
+PyObject* py_scratch_peak(PyObject*, PyObject* args) {
+    int reset;
+    if (!PyArg_ParseTuple(args, "p", &reset)) return nullptr;
+    return PyLong_FromSize_t(scratch_peak(reset));
+}
+
+// Converter for "O&": a pixprep._scaling.Scaling, which must outlive the call.
+int parse_scaling(PyObject* object, void* address) {
+    Scaling& scaling = *static_cast<Scaling*>(address);
+    PyObject* terms;
+    int divide, swap;
+    if (!PyArg_ParseTuple(object, "Sppddd", &terms, &divide, &swap, &scaling.lowest, &scaling.highest,
+                          &scaling.ceiling)) {
+        return false;
+    }
+    scaling.terms = PyBytes_AsString(terms);
+    scaling.divide = divide;
+    scaling.swap = swap;
+    return true;
+}
+
+PyObject* py_convert(PyObject*, PyObject* args) {
+    Array source, target;
+    Scaling scaling;
+    int write;
+    if (!PyArg_ParseTuple(args, "O&O&O&p", Array::input, &source, Array::output, &target, parse_scaling, &scaling,
+                          &write)) {
+        return nullptr;
+    }
+    bool in_range = true;
+    auto work = [&] { in_range = PIXPREP_DISPATCH(convert)(source.view, target.view, scaling, write); };
+    return run_without_gil(work) ? PyBool_FromLong(in_range) : nullptr;
+}
+
+PyMethodDef methods[] = {
+    {"supported_isas", py_supported_isas, METH_NOARGS, nullptr},
+    {"set_isa", py_set_isa, METH_VARARGS, nullptr},
+    {"set_thread_count", py_set_thread_count, METH_VARARGS, nullptr},
+    {"scratch_peak", py_scratch_peak, METH_VARARGS, nullptr},
+    {"convert", py_convert, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
+};
+
+PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, "pixprep._core", nullptr, 0, methods, nullptr, nullptr, nullptr, nullptr,
+};
+
+}  // namespace
+}  // namespace pixprep
+
+PyMODINIT_FUNC PyInit__core() { return PyModuleDef_Init(&pixprep::definition); }

@@ -1,0 +1,69 @@
+"""Threads, and what the library is running on."""
+
+import os
+import sys
+from typing import Any
+
+from pixprep import _backends
+from pixprep._arguments import whole_number
+
+# The kernels are bound by memory long before they fill a large machine.
+_MOST_BY_DEFAULT = 8
+_MOST = 1024
+
+_threads = 1
+
+
+def set_num_threads(n: int) -> None:
+    """Use up to `n` threads for large inputs. Results do not depend on it.
+
+    The default is PIXPREP_NUM_THREADS if that is set, 1 in a worker process, and otherwise the
+    number of CPUs that this process may run on, up to 8. A forked child returns to its default.
+    """
+    global _threads
+    _threads = whole_number(n, "the number of threads", 1, _MOST)
+    if _backends.native:
+        _backends.native.set_thread_count(_threads)
+
+
+def get_num_threads() -> int:
+    """The most threads that one call may use."""
+    return _threads
+
+
+def info() -> dict[str, Any]:
+    """What the kernels run on: "isa" ("avx2", "baseline" or "reference"), "threads" and "available_isas"."""
+    return {"isa": _backends.isa, "threads": _threads, "available_isas": _backends.available()}
+
+
+def scratch_peak(*, reset: bool = False) -> int:
+    """The most heap memory, in bytes, that the native core has held at once since the last reset.
+
+    tracemalloc sees NumPy's memory but not this; together they cover all that a call allocates.
+    """
+    return int(_backends.native.scratch_peak(reset)) if _backends.native else 0
+
+
+def _is_worker() -> bool:
+    # A spawned worker imports the main module before it knows its parent, so look at its command too.
+    multiprocessing = sys.modules.get("multiprocessing")
+    has_parent = multiprocessing is not None and multiprocessing.parent_process() is not None
+    return has_parent or "--multiprocessing-fork" in sys.orig_argv
+
+
+def _use_default_threads(worker: bool) -> None:
+    setting = os.environ.get("PIXPREP_NUM_THREADS", "").strip()
+    if setting:
+        if not setting.isdecimal() or not 1 <= int(setting) <= _MOST:
+            raise ValueError(f"PIXPREP_NUM_THREADS must be a whole number from 1 to {_MOST}, got {setting!r}")
+        set_num_threads(int(setting))
+    elif worker:
+        set_num_threads(1)
+    else:
+        cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        set_num_threads(min(cpus, _MOST_BY_DEFAULT))
+
+
+_use_default_threads(_is_worker())
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _use_default_threads(worker=True))

@@ -1,0 +1,1 @@
+"""A performance tracker for any asv project."""
