@@ -1,5 +1,6 @@
 """Checks for plain arguments. Each error says what was received and what is accepted."""
 
+import contextlib
 import numbers
 import operator
 from collections.abc import Collection
@@ -35,11 +36,8 @@ def real_number(value: object, name: str) -> float:
 
 
 def dtype_among(value: Any, choices: Collection[str]) -> np.dtype[Any]:
-    dtype: np.dtype[Any] | None
-    try:
-        dtype = None if value is None else np.dtype(value)
-    except TypeError:
-        dtype = None
-    if dtype is None or dtype.name not in choices or not dtype.isnative:
-        raise TypeError(f"dtype must be one of {', '.join(choices)}; got {value!r}")
-    return dtype
+    with contextlib.suppress(TypeError):
+        dtype: np.dtype[Any] = np.dtype(value)
+        if value is not None and dtype.name in choices and dtype.isnative:
+            return dtype
+    raise TypeError(f"dtype must be one of {', '.join(choices)}; got {value!r}")

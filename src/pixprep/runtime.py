@@ -45,10 +45,12 @@ def scratch_peak(*, reset: bool = False) -> int:
 
 
 def _is_worker() -> bool:
-    # A spawned worker imports the main module before it knows its parent, so look at its command too.
     multiprocessing = sys.modules.get("multiprocessing")
-    has_parent = multiprocessing is not None and multiprocessing.parent_process() is not None
-    return has_parent or "--multiprocessing-fork" in sys.orig_argv
+    if multiprocessing is None:
+        return False
+    # A worker that was not forked imports the main module before it knows its parent.
+    starting = getattr(multiprocessing.current_process(), "_inheriting", False)
+    return starting or multiprocessing.parent_process() is not None
 
 
 def _use_default_threads(worker: bool) -> None:
