@@ -6,6 +6,7 @@
 """
 
 from pixprep.convert import denormalize, normalize, to_tensor
+from pixprep.files import load_image
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 
 __version__ = "0.1.0"
@@ -14,6 +15,7 @@ __all__ = [
     "denormalize",
     "get_num_threads",
     "info",
+    "load_image",
     "normalize",
     "scratch_peak",
     "set_num_threads",
