@@ -49,11 +49,7 @@ def checked_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ar
         raise TypeError(f"out must have dtype {dtype}, the result's, got {out.dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only; pass a writable array")
-    if (
-        0 in out.strides
-        and out.size
-        and any(n > 1 and not s for n, s in zip(shape, out.strides, strict=True))
-    ):
+    if 0 in out.strides and out.size and any(n > 1 and not s for n, s in zip(shape, out.strides, strict=True)):
         raise ValueError(f"out is a broadcast view (strides {out.strides}); each item needs its own memory")
     return np.asarray(out)
 

@@ -57,7 +57,7 @@ def to_tensor(
     """
     if device is not None:
         raise ValueError(f"device={device!r} is not supported: results are NumPy arrays, so leave it out")
-    return _convert(image, out, False, mode, mean, std, max_value, bgr, dtype, layout, out_layout)
+    return _convert(image, out, mean, std, (False, mode, max_value, bgr, dtype, layout, out_layout))
 
 
 def normalize(
@@ -81,7 +81,7 @@ def normalize(
     their dtype and integers give float32, unless `dtype` says otherwise. `out=image` works in place.
     The other arguments are those of `to_tensor`.
     """
-    return _convert(image, out, False, mode, mean, std, max_value, bgr, dtype, layout, None)
+    return _convert(image, out, mean, std, (False, mode, max_value, bgr, dtype, layout, None))
 
 
 def denormalize(
@@ -107,7 +107,7 @@ def denormalize(
     image to make. uint8 and uint16 are rounded half to even and saturated, and NaN gives 0; float
     results are not clipped. The layout is kept unless `out_layout` names another.
     """
-    return _convert(x, out, True, mode, mean, std, max_value, bgr, dtype, layout, out_layout)
+    return _convert(x, out, mean, std, (True, mode, max_value, bgr, dtype, layout, out_layout))
 
 
 class _Plan(NamedTuple):
@@ -122,10 +122,10 @@ class _Plan(NamedTuple):
 def _plan(
     shape: tuple[int, ...],
     source_dtype: np.dtype[Any],
-    inverse: bool,
-    mode: str | None,
     mean: Stats | None,
     std: Stats | None,
+    inverse: bool,
+    mode: str | None,
     max_value: float | None,
     bgr: bool,
     dtype: DTypeLike | None,
@@ -134,9 +134,7 @@ def _plan(
 ) -> _Plan:
     """All the checking that does not look at pixels. It is cached: it costs more than a small image."""
     source = Layout.of(shape, layout)
-    target = (
-        source if out_layout is None else Layout(one_of(out_layout, "out_layout", LAYOUTS), source.batched)
-    )
+    target = source if out_layout is None else Layout(one_of(out_layout, "out_layout", LAYOUTS), source.batched)
     sizes = source.sizes(shape)
     normalization = Normalization.of(sizes[1], mode, mean, std, max_value, bgr)
     if inverse:
@@ -152,10 +150,10 @@ def _plan(
     return _Plan(source, target, target.shape(*sizes), result_dtype, scaling)
 
 
-def _convert(
-    image: Images, out: Array | None, inverse: bool, mode: str | None, mean: Any, std: Any, *more: Any
-) -> Array:
-    options = (inverse, mode, as_stats(mean, "mean"), as_stats(std, "std"), *more)
+def _convert(image: Images, out: Array | None, mean: Any, std: Any, options: tuple[Any, ...]) -> Array:
+    if mean is not None or std is not None:
+        mean, std = as_stats(mean, "mean"), as_stats(std, "std")
+    options = (mean, std, *options)
     if isinstance(image, (list, tuple)):
         return _convert_list(image, out, options)
     array = as_array(image)

@@ -81,9 +81,7 @@ def test_views_give_what_their_copies_give(image):
 def test_16_bit_input():
     values = np.array([[0, 300, 40000]])
     sources = [values.astype(">u2"), values.astype("<u2")]
-    sources += [
-        Image.frombytes(mode, (3, 1), a.tobytes()) for mode, a in zip(["I;16B", "I;16"], sources, strict=True)
-    ]
+    sources += [Image.frombytes(mode, (3, 1), a.tobytes()) for mode, a in zip(["I;16B", "I;16"], sources, strict=True)]
     for source in sources:
         np.testing.assert_allclose(to_tensor(source)[0], values / 65535, rtol=2e-7)
 
@@ -154,9 +152,7 @@ def test_out_may_overlap_the_input_in_another_order(image):
     assert_same(to_tensor(x, out=x.reshape(3, 9, 41)), expected)
 
 
-@pytest.mark.parametrize(
-    ("dtype", "stray"), [("f2", 255), ("f4", 255), ("f8", -2.1), ("f4", np.inf), ("i4", 256)]
-)
+@pytest.mark.parametrize(("dtype", "stray"), [("f2", 255), ("f4", 255), ("f8", -2.1), ("f4", np.inf), ("i4", 256)])
 @pytest.mark.parametrize("position", [0, 500, -1])
 def test_out_of_range_input_is_refused_before_anything_is_written(dtype, stray, position):
     good = np.zeros((9, 41, 3), dtype)

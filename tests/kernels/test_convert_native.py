@@ -67,17 +67,13 @@ def test_nothing_is_touched_beyond_the_buffers(side):
     rng = np.random.default_rng(0)
     pairs = [(to_tensor, source, target) for source in ("u1", "u2", "f4", "f8") for target in FLOATS]
     pairs += [(denormalize, source, target) for source in FLOATS for target in ("uint8", "uint16")]
-    for (function, source, dtype), channels, width in itertools.product(
-        pairs, range(1, 6), (1, 5, 24, 32, 67)
-    ):
+    for (function, source, dtype), channels, width in itertools.product(pairs, range(1, 6), (1, 5, 24, 32, 67)):
         for layout, out_layout in itertools.product(["hwc", "chw"], repeat=2):
             shape = (1, width, channels) if layout == "hwc" else (channels, 1, width)
             image = guarded(random_pixels(rng, shape, source), side)
             options = {"dtype": dtype, "layout": layout, "out_layout": out_layout}
             expected = reference(function, image, "tf", **options)
-            assert_same(
-                function(image, "tf", out=guarded(np.zeros_like(expected), side), **options), expected
-            )
+            assert_same(function(image, "tf", out=guarded(np.zeros_like(expected), side), **options), expected)
 
 
 @pytest.mark.parametrize("side", ["start", "end"])

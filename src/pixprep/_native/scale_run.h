@@ -28,6 +28,11 @@ struct Terms {
     }
 };
 
+template <class Real>
+PIXPREP_INLINE bool within_limits(Vec<Real> least, Vec<Real> most, const Scaling& scaling) {
+    return !any((least < Real(scaling.lowest)) | (most > Real(scaling.highest)));
+}
+
 // Returns whether the input was in range. `from` may equal `to`. Integer input is never checked:
 // only types that cannot be out of range arrive here as integers.
 template <class Real, class In, class Out>
@@ -46,6 +51,8 @@ bool scale_run(const char* from, char* to, int64_t count, const Terms<Real>& ter
 
     auto periods = [&](const char* in, char* out, int64_t items) __attribute__((always_inline)) {
         for (; items > 0; items -= kPeriod, in += kPeriod * sizeof(In), out += kPeriod * sizeof(Out)) {
+            prefetch<kPeriod * sizeof(In)>(in, 2048);
+            prefetch<kPeriod * sizeof(Out)>(out, 1024);
             V v[vectors], low{}, high{};
             for (int k = 0; k < vectors; ++k) {
                 v[k] = load_as<Real, In>(in + k * lanes * sizeof(In));
@@ -75,7 +82,69 @@ bool scale_run(const char* from, char* to, int64_t count, const Terms<Real>& ter
         periods(in, out, kPeriod);
         std::memcpy(to + whole * sizeof(Out), out, rest * sizeof(Out));
     }
-    return !any((least < Real(scaling.lowest)) | (most > Real(scaling.highest)));
+    return within_limits<Real>(least, most, scaling);
+}
+
+// The same check, with nothing written.
+template <class Real, class In>
+bool check_run(const char* from, char*, int64_t count, const Terms<Real>&, const Scaling& scaling) {
+    constexpr int step = 4 * kLanes<Real>;
+    Vec<Real> least{}, most{};
+    auto take = [&](const char* in) __attribute__((always_inline)) {
+        Vec<Real> low{}, high{};
+        for (int i = 0; i < step; i += kLanes<Real>) {
+            const Vec<Real> v = load_as<Real, In>(in + i * sizeof(In));
+            low = lesser(v, low), high = greater(v, high);
+        }
+        least = lesser(low, least), most = greater(high, most);
+    };
+    for (; count >= step; count -= step, from += step * sizeof(In)) {
+        prefetch<step * sizeof(In)>(from, 2048);
+        take(from);
+    }
+    if (count) {
+        char rest[step * sizeof(In)] = {};
+        std::memcpy(rest, from, count * sizeof(In));
+        take(rest);
+    }
+    return within_limits<Real>(least, most, scaling);
+}
+
+// The commonest job, with no staging: 3-byte pixels to three planes, by multiplying. Plane c takes
+// byte order[c] of each pixel. Returns how many pixels it did, which leaves out the last few.
+template <class Out>
+int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t count, const int* order,
+                            const Terms<float>* terms) {
+    constexpr int lanes = kLanes<float>, step = 2 * lanes;
+    constexpr int margin = 2;  // a 16-byte load of four pixels reaches into two more
+    if (count < 2 * step + margin) return 0;
+    U8 pick[3];
+    F32 subtract[3], factor[3];
+    for (int c = 0; c < 3; ++c) {
+        U32 index;
+        for (int i = 0; i < lanes; ++i) index[i] = kZeroByte * 0x01010100u + i % 4 * 3 + order[c];
+        pick[c] = U8(index);
+        subtract[c] = load<F32>(terms[c].subtract);
+        factor[c] = load<F32>(terms[c].factor);
+    }
+    auto convert = [&](int64_t i) __attribute__((always_inline)) {
+        const char* in = from + 3 * i;
+        prefetch<1>(in, 1536);
+        const U8 pixels[] = {load_halves(in, in + 12), load_halves(in + 3 * lanes, in + 3 * lanes + 12)};
+        for (int c = 0; c < 3; ++c) {
+            char* out = to + c * pitch + i * sizeof(Out);
+            prefetch<1>(out, 768);
+            for (int k = 0; k < 2; ++k) {
+                const F32 v = to_float(I32(shuffle_bytes(pixels[k], pick[c])));
+                store_as<Out, float>(out + k * lanes * sizeof(Out), (v - subtract[c]) * factor[c]);
+            }
+        }
+    };
+    // After the first step, go back as far as it takes for the stores to be aligned.
+    convert(0);
+    int64_t i = step - reinterpret_cast<uintptr_t>(to) / sizeof(Out) % step;
+    for (; i + step + margin <= count; i += step) convert(i);
+    return i;
 }
 
 template <class Real>
@@ -83,7 +152,8 @@ using ScaleRun = bool (*)(const char*, char*, int64_t, const Terms<Real>&, const
 
 // Real is double exactly when either type is f64. Integers go only to floats.
 template <class Real, class In>
-ScaleRun<Real> scale_run_to(Type out) {
+ScaleRun<Real> scale_run_to(Type out, bool write) {
+    if (!write) return check_run<Real, In>;
     if constexpr (std::is_same_v<Real, double> && !std::is_same_v<In, double>) {
         return scale_run<Real, In, double>;
     } else {
@@ -97,13 +167,13 @@ ScaleRun<Real> scale_run_to(Type out) {
 }
 
 template <class Real>
-ScaleRun<Real> choose_scale_run(Type in, Type out) {
+ScaleRun<Real> choose_scale_run(Type in, Type out, bool write) {
     switch (in) {
-        case Type::u8: return scale_run_to<Real, uint8_t>(out);
-        case Type::u16: return scale_run_to<Real, uint16_t>(out);
-        case Type::f16: return scale_run_to<Real, Half>(out);
-        case Type::f32: return scale_run_to<Real, float>(out);
-        default: return scale_run_to<Real, Real>(out);
+        case Type::u8: return scale_run_to<Real, uint8_t>(out, write);
+        case Type::u16: return scale_run_to<Real, uint16_t>(out, write);
+        case Type::f16: return scale_run_to<Real, Half>(out, write);
+        case Type::f32: return scale_run_to<Real, float>(out, write);
+        default: return scale_run_to<Real, Real>(out, write);
     }
 }
 

@@ -62,6 +62,15 @@ PIXPREP_INLINE void store(void* address, T value) {
     std::memcpy(address, &value, sizeof value);
 }
 
+// Asks for the `Size` bytes that lie `ahead` of an address. It never faults, wherever they are.
+// Hardware prefetchers stop at each page and start late on stores, which costs a stream a fifth of its speed.
+template <int Size>
+PIXPREP_INLINE void prefetch(const void* address, intptr_t ahead) {
+    for (int line = 0; line < Size; line += 64) {
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + ahead + line));
+    }
+}
+
 // Exactly `Size` bytes into the low end of a register, and back.
 template <int Size>
 PIXPREP_INLINE Bytes16 load_low(const void* address) {
@@ -120,6 +129,32 @@ template <class T>
 PIXPREP_INLINE T clamp(T value, T low, T high) {
     return lesser(greater(value, low), high);
 }
+
+// Two runs of 16 bytes side by side. A 16-byte vector takes only the first.
+PIXPREP_INLINE U8 load_halves(const void* low, [[maybe_unused]] const void* high) {
+#ifdef __AVX2__
+    return U8(_mm256_set_m128i(load<__m128i>(high), load<__m128i>(low)));
+#else
+    return load<U8>(low);
+#endif
+}
+
+// Within each 16-byte half, result[i] = v[index[i]], or 0 where the index is kZeroByte.
+constexpr uint8_t kZeroByte = 0x80;
+#if defined(__AVX2__)
+constexpr bool kFastShuffle = true;
+PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) { return U8(_mm256_shuffle_epi8(__m256i(v), __m256i(index))); }
+#elif defined(__aarch64__)
+constexpr bool kFastShuffle = true;
+PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) { return U8(vqtbl1q_u8(uint8x16_t(v), uint8x16_t(index))); }
+#else
+constexpr bool kFastShuffle = false;
+PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) {
+    U8 result{};
+    for (int i = 0; i < 16; ++i) result[i] = index[i] < 16 ? v[index[i] & 15] : 0;
+    return result;
+}
+#endif
 
 // Whether any lane of a comparison's result is set.
 template <class Mask>

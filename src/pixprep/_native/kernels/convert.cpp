@@ -10,7 +10,7 @@ namespace pixprep {
 namespace {
 
 constexpr int kGroup = 4;                        // channels handled together
-constexpr int64_t kBlock = 32 * kPeriod;         // pixels
+constexpr int64_t kBlock = 16 * kPeriod;         // pixels
 constexpr int64_t kPitch = kBlock * 8 + 64;      // bytes between staged planes
 constexpr int64_t kItemsPerThread = 128 * 1024;  // below this, waking a thread costs more than it saves
 
@@ -55,7 +55,7 @@ class RowConverter {
           first_(first_channel),
           channels_(int(lesser<int64_t>(kGroup, source.shape[kChannel] - first_channel))),
           cast_first_(!has_vector_load(source.type)),
-          scale_(choose_scale_run<Real>(cast_first_ ? Type::f64 : source.type, target.type)) {
+          scale_(choose_scale_run<Real>(cast_first_ ? Type::f64 : source.type, target.type, write)) {
         const int size = source.item_size;
         const int64_t channel_step = source.stride[kChannel], pixel_step = magnitude(source.stride[kColumn]);
         const bool interleaved = source.shape[kChannel] <= kGroup && channels_ > 1 && magnitude(channel_step) == size &&
@@ -70,6 +70,7 @@ class RowConverter {
         // In place, a swap would overwrite a plane before reading it.
         reads_planes_ =
             source.stride[kColumn] == size && !source.swapped && !(scaling.swap && source.data == target.data);
+        stages_ = !flat_ && !(plain && reads_planes_ && target.stride[kColumn] == target.item_size);
         if (flat_) {
             terms_[0].set(scaling, first_, channels_);
         } else {
@@ -82,16 +83,31 @@ class RowConverter {
         from += first_ * source_.stride[kChannel];
         to += first_ * target_.stride[kChannel];
         bool in_range = true;
-        for (int64_t done = 0; done < count; done += kBlock) {
+        const int64_t block = stages_ ? kBlock : count;
+        for (int64_t done = convert_rgb(from, to, count); done < count; done += block) {
             in_range &= convert_block(from + done * source_.stride[kColumn], to + done * target_.stride[kColumn],
-                                      lesser(kBlock, count - done));
+                                      lesser(block, count - done));
         }
         return in_range;
     }
 
   private:
+    // Returns how many pixels scale_rgb_to_planes could do.
+    int64_t convert_rgb(const char* from, char* to, int64_t count) {
+        if constexpr (kFastShuffle && std::is_same_v<Real, float>) {
+            if (source_.type == Type::u8 && slots_ == 3 && channels_ == 3 && source_.stride[kColumn] > 0 &&
+                target_.stride[kColumn] == target_.item_size && write_ && !scaling_.divide) {
+                const bool reversed = source_.stride[kChannel] < 0, swap = reversed != scaling_.swap;
+                const int order[] = {swap ? 2 : 0, 1, swap ? 0 : 2};
+                auto run = target_.type == Type::f32 ? scale_rgb_to_planes<float> : scale_rgb_to_planes<Half>;
+                return run(reversed ? from - 2 : from, to, target_.stride[kChannel], count, order, terms_);
+            }
+        }
+        return 0;
+    }
+
     bool convert_block(const char* from, char* to, int64_t count) {
-        if (flat_) return scale_(from, write_ ? to : output_, count * channels_, terms_[0], scaling_);
+        if (flat_) return scale_(from, to, count * channels_, terms_[0], scaling_);
 
         const char* planes[kGroup];
         read_planes(from, count, planes);
@@ -166,6 +182,7 @@ class RowConverter {
     bool merges_;        // the target is interleaved
     bool flat_;          // both are interleaved alike, so a row is one run
     bool reads_planes_;  // the source's planes can be read where they are
+    bool stages_;        // some step needs the buffers below
     Terms<Real> terms_[kGroup];
     alignas(64) char input_[kGroup * kPitch];
     alignas(64) char output_[kGroup * kPitch];
