@@ -1,0 +1,1 @@
+"""The benchmark suites, and the workloads that they share."""

@@ -1,0 +1,36 @@
+"""Seeded workloads. Stored results depend on them: to change one, raise its benchmarks' `version`."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+MEAN = np.array([0.485, 0.456, 0.406])
+STD = np.array([0.229, 0.224, 0.225])
+
+
+def dimensions(size: str) -> tuple[int, ...]:
+    """(480, 640) for "480x640"."""
+    return tuple(map(int, size.split("x")))
+
+
+def pixels(shape: tuple[int, ...], dtype: str = "uint8") -> NDArray:
+    """Noise over the dtype's whole range as an image."""
+    rng = np.random.default_rng(0)
+    if dtype.startswith("float"):
+        return rng.random(shape, dtype)
+    return rng.integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+
+
+def frame(size: str, dtype: str = "uint8") -> NDArray:
+    return pixels((*dimensions(size), 3), dtype)
+
+
+def image_file(size: str, format: str) -> bytes:
+    """A picture with smooth shading and some grain, which compresses about as a photograph does."""
+    y, x = np.indices(dimensions(size))
+    shading = 112 + 100 * np.sin(x[..., None] / [31, 47, 59]) * np.cos(y[..., None] / [43, 29, 37])
+    stream = io.BytesIO()
+    Image.fromarray((shading + frame(size) // 16).astype(np.uint8)).save(stream, format, compress_level=1)
+    return stream.getvalue()

@@ -1,0 +1,78 @@
+"""What every kernel's benchmark measures: time, error and extra memory."""
+
+import abc
+import ctypes
+import platform
+import tracemalloc
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import pixprep
+from benchmarks.exact import largest_error
+
+PAGE = 4096
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+
+
+class Workload(NamedTuple):
+    call: Callable[[], Any]
+    exact: Callable[[], NDArray]
+    allocates_result: bool = True
+
+
+def keep_freed_memory() -> None:
+    """Make glibc reuse its pages. Faulting in fresh ones can cost several times a kernel's own work."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+class Kernel(abc.ABC):
+    """A subclass names its `kernel`, its `params` and its `version`, and builds the workload."""
+
+    kernel: str
+    rounds = 1
+    warmup_time = 0.01
+    repeat = (5, 200, 0.05)
+
+    _params: tuple[Any, ...] | None = None
+
+    @abc.abstractmethod
+    def workload(self, kernel: Callable[..., Any], *params: Any) -> Workload: ...
+
+    def setup(self, *params: Any) -> None:
+        # asv calls this before every timed call, so it has to be next to free after the first.
+        if params == self._params:
+            return
+        if pixprep.info()["isa"] == "reference":
+            raise RuntimeError("this build of pixprep runs without its extension")
+        if not hasattr(pixprep, self.kernel):
+            raise NotImplementedError(f"this commit has no {self.kernel}")
+        keep_freed_memory()
+        pixprep.set_num_threads(1)
+        self._work = self.workload(getattr(pixprep, self.kernel), *params)
+        self._params = params
+
+    def time_call(self, *params: Any) -> None:
+        self._work.call()
+
+    def track_error(self, *params: Any) -> float:
+        return largest_error(self._work.call(), self._work.exact())
+
+    def track_extra_bytes(self, *params: Any) -> int:
+        self._work.call()  # fills caches, and does lazy imports
+        pixprep.scratch_peak(reset=True)
+        tracemalloc.start()
+        result = self._work.call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        if self._work.allocates_result:
+            peak -= np.asarray(result).nbytes
+        # Whole pages only: a few small Python objects more or less are no regression.
+        return max(peak, 0) // PAGE * PAGE + pixprep.scratch_peak()
+
+    track_error.unit = "largest error"
+    track_extra_bytes.unit = "bytes"

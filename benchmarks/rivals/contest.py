@@ -1,0 +1,87 @@
+"""One job, done by several contenders. Each is checked for doing that job before it is timed."""
+
+import abc
+import functools
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import pixprep
+from benchmarks.exact import largest_error
+
+Call = Callable[[], Any]
+
+
+@functools.cache
+def library(name: str) -> ModuleType:
+    """A rival library, held to one thread. The contender is skipped where it is not installed."""
+    try:
+        module = importlib.import_module(name)
+    except ImportError as error:
+        raise NotImplementedError(f"{name} is not installed") from error
+    if name == "torch":
+        module.set_num_threads(1)
+    elif name == "cv2":
+        module.setNumThreads(1)
+    return module
+
+
+def only_if(applies: bool) -> None:
+    if not applies:
+        raise NotImplementedError("this contender does not do this case")
+
+
+class Contest(abc.ABC):
+    """The last parameter is the contender. `by_<contender>` returns the call to time.
+
+    The contender named "floor" only moves the job's bytes, so it has no result to check.
+    """
+
+    version = "1"
+    tolerance = 1e-5
+
+    _params: tuple[Any, ...] | None = None
+
+    @abc.abstractmethod
+    def prepare(self, *case: Any) -> None:
+        """Keep the case's inputs on `self`."""
+
+    @abc.abstractmethod
+    def exact(self) -> NDArray: ...
+
+    def error(self, result: Any) -> float:
+        return largest_error(result, self.exact())
+
+    def before_each_call(self) -> None:  # noqa: B027
+        """Untimed. For a job that uses up its input."""
+
+    def setup(self, *params: Any) -> None:
+        if params != self._params:
+            *case, contender = params
+            pixprep.set_num_threads(1)
+            self.prepare(*case)
+            self._call = getattr(self, f"by_{contender}")()
+            self.before_each_call()
+            self._error = float("nan") if contender == "floor" else self.error(self._call())
+            if self._error > self.tolerance:
+                raise ValueError(f"{contender} does another job: its result is off by {self._error:g}")
+            self._params = params
+        self.before_each_call()
+
+    def time_call(self, *params: Any) -> None:
+        self._call()
+
+    def track_error(self, *params: Any) -> float:
+        return self._error
+
+    track_error.unit = "largest error"
+
+
+def filler(shape: tuple[int, ...], dtype: str = "float32") -> Call:
+    """The floor for a job that has to allocate and write this much."""
+
+    return lambda: np.empty(shape, dtype).fill(1)

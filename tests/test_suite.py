@@ -1,0 +1,95 @@
+"""The benchmark suites, run once against the working tree."""
+
+import itertools
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from asv_runner._aux import update_sys_path
+from asv_runner.discovery import disc_benchmarks
+
+import pixprep
+from tests.kernels.support import running_on
+
+BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
+NOT_KERNELS = {"get_num_threads", "set_num_threads", "info", "scratch_peak"}
+
+
+def discover(suite):
+    update_sys_path(str(BENCHMARKS / suite))
+    return {benchmark.name: benchmark for benchmark in disc_benchmarks(str(BENCHMARKS / suite))}
+
+
+def cases(suite):
+    """The class and parameters of each timed case."""
+    return [
+        pytest.param(type(benchmark.func.__self__), params, id=f"{name}{params}")
+        for name, benchmark in discover(suite).items()
+        if benchmark.type == "time"
+        for params in itertools.product(*benchmark._params)
+    ]
+
+
+@pytest.fixture(autouse=True)
+def restore_threads():
+    threads = pixprep.get_num_threads()
+    yield
+    pixprep.set_num_threads(threads)
+
+
+@pytest.fixture
+def to_tensor_case():
+    return type(discover("kernels")["bench_convert.ToTensor.time_call"].func.__self__)(), ("640x640", "float32")
+
+
+def test_every_kernel_has_a_benchmark():
+    functions = {name for name in pixprep.__all__ if name.islower()} - NOT_KERNELS
+    assert {benchmark.func.__self__.kernel for benchmark in discover("kernels").values()} == functions
+
+
+def test_every_benchmark_sets_its_version():
+    assert all(b.version.isdecimal() for suite in ("kernels", "rivals") for b in discover(suite).values())
+
+
+@pytest.mark.parametrize(("kind", "params"), cases("kernels"))
+def test_no_case_is_skipped_or_wrong(kind, params):
+    benchmark = kind()
+    benchmark.setup(*params)
+    benchmark.time_call(*params)
+    assert benchmark.track_error(*params) <= 1
+    assert 0 <= benchmark.track_extra_bytes(*params) < 2**21
+
+
+@pytest.mark.parametrize(("kind", "params"), [case for case in cases("rivals") if case.values[1][-1] == "pixprep"])
+def test_we_do_the_job_in_every_contest(kind, params):
+    contest = kind()
+    contest.setup(*params)
+    assert math.isfinite(contest.track_error(*params))
+
+
+def test_a_hidden_copy_and_a_wrong_answer_are_seen(to_tensor_case, monkeypatch):
+    benchmark, params = to_tensor_case
+    benchmark.setup(*params)
+    assert benchmark.track_extra_bytes(*params) == 0
+    assert benchmark.track_error(*params) < 1e-7
+
+    real = pixprep.to_tensor
+    monkeypatch.setattr(pixprep, "to_tensor", lambda image, **options: real(np.flipud(image).copy(), **options))
+    benchmark = type(benchmark)()
+    benchmark.setup(*params)
+    assert benchmark.track_extra_bytes(*params) == 640 * 640 * 3
+    assert benchmark.track_error(*params) > 0.9
+
+
+def test_a_commit_without_the_kernel_is_skipped(to_tensor_case, monkeypatch):
+    benchmark, params = to_tensor_case
+    monkeypatch.delattr(pixprep, "to_tensor")
+    with pytest.raises(NotImplementedError):
+        benchmark.setup(*params)
+
+
+def test_a_build_without_its_extension_fails(to_tensor_case):
+    benchmark, params = to_tensor_case
+    with running_on("reference"), pytest.raises(RuntimeError, match="without its extension"):
+        benchmark.setup(*params)
