@@ -1,0 +1,5 @@
+import sys
+
+from pixtrack.cli import main
+
+sys.exit(main())

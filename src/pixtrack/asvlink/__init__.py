@@ -1,0 +1,1 @@
+"""The only modules that know asv's internals, which have no stable API."""

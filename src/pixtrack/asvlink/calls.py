@@ -1,0 +1,46 @@
+"""Calls into asv without its console output, and with its errors as ours."""
+
+import contextlib
+import io
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from asv import util
+
+from pixtrack.errors import TrackerError
+
+_LINES_SHOWN = 30
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage().strip())
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(text.strip().splitlines()[-_LINES_SHOWN:])
+
+
+@contextlib.contextmanager
+def calling_asv(folder: Path, doing: str, error: type[TrackerError] = TrackerError) -> Iterator[list[str]]:
+    """Runs in `folder`, against which asv resolves a config's paths. Yields asv's warnings as they come."""
+    collector = _Collector()
+    logging.getLogger().addHandler(collector)
+    try:
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+            yield collector.messages
+    except util.ProcessError as cause:
+        output = last_lines(f"{cause.stdout or ''}\n{cause.stderr or ''}")
+        raise error(f"could not {doing}: {cause}\n{output}") from cause
+    except util.UserError as cause:
+        if isinstance(cause.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        details = last_lines("\n".join(collector.messages))
+        raise error(f"could not {doing}: {cause}\n{details}".strip()) from cause
+    finally:
+        logging.getLogger().removeHandler(collector)

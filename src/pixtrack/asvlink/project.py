@@ -1,0 +1,121 @@
+"""An asv project: its configuration, repository, environments and site."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import json5
+from asv import environment
+from asv.commands.publish import Publish
+from asv.config import Config
+from asv.plugin_manager import plugin_manager
+from asv.repo import get_repo
+
+from pixtrack import asv_plugin
+from pixtrack.asvlink.calls import calling_asv
+from pixtrack.errors import TrackerError
+from pixtrack.git import require_git
+
+_CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
+_SETTING_TYPES = {"environments": dict, "library": list, "peers": str, "libraries": list}
+
+
+def find_config(start: Path) -> Path:
+    """The configuration in `start`, or in the nearest folder above it."""
+    for folder in start.resolve(), *start.resolve().parents:
+        for name in _CONFIG_NAMES:
+            if (folder / name).is_file():
+                return folder / name
+    raise TrackerError(f"there is no asv.conf.json in or above {start.resolve()}. Name one with --config")
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        data = json5.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise TrackerError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise TrackerError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}") from error
+    if not isinstance(data, dict) or data.pop("version", None) != Config.api_version:
+        raise TrackerError(f'{path} is not an asv configuration with "version": {Config.api_version}')
+    settings = data.setdefault("pixtrack", {})
+    if not isinstance(settings, dict):
+        raise TrackerError(f'"pixtrack" in {path} must be an object, got {settings!r}')
+    for key, kind in _SETTING_TYPES.items():
+        if not isinstance(settings.get(key, kind()), kind):
+            raise TrackerError(f'"{key}" under "pixtrack" in {path} must be a {kind.__name__}, got {settings[key]!r}')
+    return data
+
+
+class Project:
+    def __init__(self, config: Path, repo: str | None = None) -> None:
+        """`repo` replaces the repository that the configuration names."""
+        self.config = config.absolute()
+        self.root = self.config.parent
+        data = _read_config(self.config)
+        self.settings: dict[str, Any] = data["pixtrack"]
+        with calling_asv(self.root, f"load {self.config}"):
+            self.conf = Config.from_json(data | ({"repo": repo} if repo else {}))
+            for plugin in self.conf.plugins:
+                try:
+                    plugin_manager.import_plugin(plugin)
+                except ImportError as error:
+                    raise TrackerError(f"cannot load the plugin {plugin} of {self.config}: {error}") from error
+        self.benchmark_dir: Path = (self.root / self.conf.benchmark_dir).resolve()
+        self.results_dir: Path = self.root / self.conf.results_dir
+        self.html_dir: Path = self.root / self.conf.html_dir
+        self.env_dir: Path = self.root / self.conf.env_dir
+
+    @functools.cached_property
+    def repo(self) -> Any:
+        """asv's repository object. A remote repository is mirrored, and brought up to date."""
+        require_git()
+        with calling_asv(self.root, f"open the git repository {self.conf.repo!r} that {self.config} names"):
+            repo = get_repo(self.conf)
+            repo.pull()
+        return repo
+
+    @property
+    def repo_dir(self) -> Path:
+        return Path(self.repo._path)
+
+    def environments(self, names: list[str]) -> list[Any]:
+        """Those named, by asv's name or an alias. Given none, the first alias, or else all of them."""
+        with calling_asv(self.root, "list the environments") as warnings:
+            known = list(environment.get_environments(self.conf, None))
+        if not known:
+            raise TrackerError("\n".join([f"{self.config} has no environment that can run here", *warnings]))
+        aliases = self.settings.get("environments", {})
+        chosen: dict[str, Any] = {}
+        for name in names or list(aliases)[:1]:
+            wanted = aliases.get(name)
+            matches = [e for e in known if e.name == name or (wanted and wanted.items() <= e.requirements.items())]
+            if not matches:
+                choices = ", ".join([*(alias for alias in aliases if alias != name), *(e.name for e in known)])
+                raise TrackerError(f"there is no environment {name!r} for this Python. Choose from: {choices}")
+            chosen |= {match.name: match for match in matches}
+        return list(chosen.values()) or known
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Two runs that share the environments would measure each other's commits."""
+        self.env_dir.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.env_dir / "pixtrack.lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise TrackerError(f"another pixtrack is using {self.env_dir}. Wait for it to finish") from None
+        with held:
+            yield
+
+    def publish(self) -> list[str]:
+        """Write the site, and return asv's warnings."""
+        if not (self.results_dir / "benchmarks.json").exists():
+            raise TrackerError(f"there are no results in {self.results_dir} yet. Run `pixtrack run` first")
+        require_git()
+        asv_plugin.setup()
+        with calling_asv(self.root, "publish") as warnings:
+            Publish.run(self.conf)
+        return list(dict.fromkeys(warnings))

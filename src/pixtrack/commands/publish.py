@@ -1,0 +1,23 @@
+"""pixtrack publish: write the site from the stored results."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from pixtrack.asvlink.project import Project
+from pixtrack.report.terminal import console
+
+
+def publish(project: Project) -> int:
+    for warning in project.publish():
+        console(errors=True).print(f"warning: {warning}", soft_wrap=True)
+    is_default = project.config == Path.cwd() / "asv.conf.json"
+    option = "" if is_default else f" --config {shlex.quote(str(project.config))}"
+    console().print(f"The site is in {project.html_dir}\nOpen it with: {_command()} serve{option}", soft_wrap=True)
+    return 0
+
+
+def _command() -> str:
+    """How to call pixtrack from the user's shell, where its environment may not be active."""
+    return "pixtrack" if shutil.which("pixtrack") else f"{shlex.quote(sys.executable)} -m pixtrack"

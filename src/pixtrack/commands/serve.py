@@ -1,0 +1,36 @@
+"""pixtrack serve: show the site to this machine only."""
+
+import contextlib
+import functools
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from pixtrack.asvlink.project import Project
+from pixtrack.errors import TrackerError
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8080
+
+
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+def serve(project: Project, port: int | None) -> int:
+    if not (project.html_dir / "index.html").exists():
+        raise TrackerError(f"there is no site in {project.html_dir} yet. Run `pixtrack run` first")
+    with _listen(project, port) as server, contextlib.suppress(KeyboardInterrupt):
+        print(f"Serving {project.html_dir} at http://{LOOPBACK}:{server.server_port}/ (Ctrl-C stops)", flush=True)
+        server.serve_forever()
+    return 0
+
+
+def _listen(project: Project, port: int | None) -> ThreadingHTTPServer:
+    handler = functools.partial(_QuietHandler, directory=str(project.html_dir))
+    try:
+        return ThreadingHTTPServer((LOOPBACK, USUAL_PORT if port is None else port), handler)
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(project, 0)
+        raise TrackerError(f"cannot listen on port {port}: {error}. Choose another with --port") from error

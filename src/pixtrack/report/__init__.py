@@ -1,0 +1,1 @@
+"""Shows plain data to people. Nothing here measures."""

@@ -1,0 +1,78 @@
+"""Consoles, progress and units."""
+
+import math
+import sys
+import time
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+_PIPE_WIDTH = 200
+
+
+def console(*, errors: bool = False) -> Console:
+    """Prints text as it is given: a commit subject or a parameter is never read as markup."""
+    file = sys.stderr if errors else sys.stdout
+    width = None if file.isatty() else _PIPE_WIDTH
+    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+
+
+def seconds(value: float) -> str:
+    """A measured time, to three figures."""
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if value >= 0.9995 * size:
+            return f"{three_figures(value / size)} {unit}"
+    return f"{three_figures(value / 1e-9)} ns"
+
+
+def three_figures(value: float) -> str:
+    return f"{value:.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"
+
+
+def duration(value: float) -> str:
+    """A time to wait."""
+    minutes, rest = divmod(math.ceil(value), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+class Progress:
+    """A bar with the time left on a terminal, and plain lines in a log. Both go to standard error."""
+
+    def __init__(self, total: float) -> None:
+        self.total, self.done = total, 0.0
+        self._started = time.monotonic()
+        self._console = console(errors=True)
+        # Drawn only between measurements: a refresh thread would disturb them.
+        self._live = Live(
+            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def time_left(self) -> str:
+        if not self.done:
+            return ""
+        return f"about {duration((time.monotonic() - self._started) * (self.total / self.done - 1))} left"
+
+    def update(self, activity: str, advance: float = 0) -> None:
+        self.done = min(self.done + advance, self.total)
+        row = Table.grid(padding=(0, 2))
+        row.add_row(ProgressBar(self.total, self.done, width=24), self.time_left(), Text(activity, no_wrap=True))
+        self._live.update(row, refresh=self._console.is_terminal)
+
+    def say(self, message: str) -> None:
+        self._console.print(message, soft_wrap=True)
+
+    def milestone(self, message: str) -> None:
+        self.say(f"{message} ({self.time_left()})" if self.done else message)

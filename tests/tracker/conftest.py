@@ -1,0 +1,109 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+INSTALL = """
+import py_compile, shutil, sysconfig
+py_compile.compile("toy.py", doraise=True)
+shutil.copy("toy.py", sysconfig.get_path("purelib"))
+"""
+
+SUITE = """
+import toy
+
+def time_work():
+    toy.work()
+
+time_work.version = "1"
+time_work.rounds, time_work.repeat, time_work.number, time_work.warmup_time = 1, 9, 1, 0
+"""
+
+
+class Toy:
+    """A real asv project in a git repository, whose library is one file."""
+
+    def __init__(self, root, home, env_dir):
+        self.root = root
+        self.environ = os.environ | {"HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+        root.mkdir()
+        self.git("init", "--initial-branch=trunk")
+        self.config = {
+            "version": 1,
+            "project": "toy",
+            "repo": ".",
+            "branches": ["HEAD"],
+            "environment_type": "virtualenv",
+            "env_dir": str(env_dir),
+            "build_command": [],
+            "install_command": ["python install.py"],
+            "uninstall_command": [],
+            "launch_method": "forkserver",
+            "plugins": [".pixtrack.asv_plugin"],
+            "pixtrack": {"library": ["toy.py"]},
+        }
+        self.configure()
+        self.write("install.py", INSTALL)
+        self.write("benchmarks/__init__.py", "")
+        self.write("benchmarks/suite.py", SUITE)
+        self.write("html/README.md", "kept")
+        self.write(".gitignore", "/results\n/html/*\n!/html/README.md\n")
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(exist_ok=True)
+        (self.root / name).write_text(textwrap.dedent(text))
+
+    def configure(self, **changes):
+        self.config |= changes
+        self.write("asv.conf.json", json.dumps(self.config))
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        return subprocess.check_output(
+            ["git", *identity, *arguments], cwd=self.root, env=self.environ, text=True
+        ).strip()
+
+    def commit(self, subject, library=None, *, milliseconds=1):
+        """Commits everything, with `library` as toy.py, or else with work that takes that long."""
+        self.write("toy.py", library or f"import time  # {subject}\ndef work(): time.sleep({milliseconds / 1000})\n")
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def start(self, module, *arguments, cwd=None):
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(command, cwd=cwd or self.root, env=self.environ, text=True, **pipes)
+
+    def run(self, module, *arguments, code=0, cwd=None):
+        """Runs a command, checks its exit code, and returns all that it printed."""
+        with self.start(module, *arguments, cwd=cwd) as process:
+            output, _ = process.communicate(timeout=600)
+        assert process.returncode == code, output
+        return output
+
+    def results(self):
+        """commit -> benchmark -> values"""
+        files = [path for path in self.root.glob("results/*/*.json") if path.name != "machine.json"]
+        stored = [json.loads(path.read_text()) for path in files]
+        return {each["commit_hash"]: {name: row[0] for name, row in each["results"].items()} for each in stored}
+
+
+@pytest.fixture(scope="session")
+def env_dir(tmp_path_factory):
+    """Shared, because asv takes many seconds to make an environment."""
+    return tmp_path_factory.mktemp("environments")
+
+
+@pytest.fixture
+def toy(tmp_path, env_dir):
+    (tmp_path / "home").mkdir()
+    # pip's own settings live in the real home, and asv's environments may need them.
+    for settings in ".config/pip", ".pip":
+        (tmp_path / "home" / settings).parent.mkdir(exist_ok=True)
+        (tmp_path / "home" / settings).symlink_to(Path.home() / settings)
+    return Toy(tmp_path / "a project", tmp_path / "home", env_dir)
