@@ -3,6 +3,8 @@
 import abc
 import functools
 import importlib
+import importlib.util
+import os
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -15,19 +17,32 @@ from benchmarks.exact import largest_error
 
 Call = Callable[[], Any]
 
+_asked_for: list[str] = []
 
-@functools.cache
+
 def library(name: str) -> ModuleType:
     """A rival library, held to one thread. The contender is skipped where it is not installed."""
-    try:
-        module = importlib.import_module(name)
-    except ImportError as error:
-        raise NotImplementedError(f"{name} is not installed") from error
-    if name == "torch":
+    package = name.partition(".")[0]
+    if not importlib.util.find_spec(package):
+        raise NotImplementedError(f"{package} is not installed")
+    _hold_to_one_thread(package)
+    _asked_for.append(package)
+    return importlib.import_module(name)
+
+
+@functools.cache
+def _hold_to_one_thread(package: str) -> None:
+    os.environ["RAYON_NUM_THREADS"] = "1"  # the libraries written in Rust
+    module = importlib.import_module(package)
+    if package == "torch":
         module.set_num_threads(1)
-    elif name == "cv2":
+    elif package == "torchvision":
+        _hold_to_one_thread("torch")
+    elif package == "cv2":
         module.setNumThreads(1)
-    return module
+    elif package == "tensorflow":
+        module.config.threading.set_intra_op_parallelism_threads(1)
+        module.config.threading.set_inter_op_parallelism_threads(1)
 
 
 def only_if(applies: bool) -> None:
@@ -39,6 +54,7 @@ class Contest(abc.ABC):
     """The last parameter is the contender. `by_<contender>` returns the call to time.
 
     The contender named "floor" only moves the job's bytes, so it has no result to check.
+    A contender is shown with the versions of the library that starts its name, and of those it got from `library`.
     """
 
     version = "1"
@@ -64,7 +80,9 @@ class Contest(abc.ABC):
             *case, contender = params
             pixprep.set_num_threads(1)
             self.prepare(*case)
+            _asked_for.clear()
             self._call = getattr(self, f"by_{contender}")()
+            self.libraries = list(dict.fromkeys([contender.partition("_")[0], *_asked_for]))
             self.before_each_call()
             self._error = float("nan") if contender == "floor" else self.error(self._call())
             if self._error > self.tolerance:
