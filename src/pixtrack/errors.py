@@ -1,5 +1,8 @@
 """Errors that the command shows as a message, with exit code 2."""
 
+from pathlib import Path
+from typing import Self
+
 
 class TrackerError(Exception):
     """Something that the user can put right. The message says what, and how."""
@@ -7,3 +10,11 @@ class TrackerError(Exception):
 
 class BuildError(TrackerError):
     """A commit did not build or install."""
+
+
+class CorruptFileError(TrackerError):
+    """A stored file cannot be read. It is never overwritten."""
+
+    @classmethod
+    def at(cls, path: Path, cause: Exception) -> Self:
+        return cls(f"{path} is corrupt ({type(cause).__name__}: {cause}). Restore it, or move it away to measure again")
