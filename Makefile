@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/kernels/*)
+NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
 
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects

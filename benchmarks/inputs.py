@@ -34,3 +34,22 @@ def image_file(size: str, format: str) -> bytes:
     stream = io.BytesIO()
     Image.fromarray((shading + frame(size) // 16).astype(np.uint8)).save(stream, format, compress_level=1)
     return stream.getvalue()
+
+
+def warp_batch(count: int, dtype: str, order: str) -> NDArray:
+    """(count, 3, 345, 456), "contiguous" or "channels_last" in memory."""
+    batch = pixels((count, 345, 456, 3), dtype).transpose(0, 3, 1, 2)
+    return batch if order == "channels_last" else np.ascontiguousarray(batch)
+
+
+def warp_matrix(warp: str) -> NDArray:
+    """A "turn" of 45 degrees with a stretch, or a "tilt" of 5 that stays inside the image."""
+    angle = np.radians(45 if warp == "turn" else 5)
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos / 1.23, sin, 0], [-sin, cos / 1.34, 0]])
+
+
+def displacement_field() -> NDArray:
+    """A (345, 456, 2) grid that moves each pixel by a few, at random."""
+    x, y = np.meshgrid(np.linspace(-1, 1, 456), np.linspace(-1, 1, 345))
+    return np.stack([x, y], axis=-1) + np.random.default_rng(0).normal(0, 0.02, (345, 456, 2))

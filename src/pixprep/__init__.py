@@ -8,12 +8,16 @@
 from pixprep.convert import denormalize, normalize, to_tensor
 from pixprep.files import load_image
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
+from pixprep.sampling import affine_grid, affine_sample, grid_sample
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "affine_grid",
+    "affine_sample",
     "denormalize",
     "get_num_threads",
+    "grid_sample",
     "info",
     "load_image",
     "normalize",

@@ -1,12 +1,15 @@
 """Checks for plain arguments. Each error says what was received and what is accepted."""
 
 import contextlib
+import math
 import numbers
 import operator
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+
+LONGEST_SIDE = 2**30
 
 
 def type_name(value: object) -> str:
@@ -41,3 +44,29 @@ def dtype_among(value: Any, choices: Collection[str]) -> np.dtype[Any]:
         if value is not None and dtype.name in choices and dtype.isnative:
             return dtype
     raise TypeError(f"dtype must be one of {', '.join(choices)}; got {value!r}")
+
+
+def item_of(dtype: np.dtype[Any], value: object, name: str) -> np.generic:
+    """`value` as a scalar of this dtype, which must be able to hold it."""
+    number: Any = bool(value) if isinstance(value, np.bool_) else value
+    if not isinstance(value, (numbers.Real, np.bool_)):
+        raise TypeError(f"{name} must be a number, got {value!r}")
+    if dtype.kind == "f":
+        if math.isfinite(number) and abs(float(number)) > float(np.finfo(dtype).max):
+            raise ValueError(f"{name}={value} is too large for {dtype.name}")
+    else:
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not math.isfinite(number) or number != math.floor(number) or not low <= int(number) <= high:
+            raise ValueError(f"{name} must be a whole number from {low} to {high} for {dtype.name}, got {value}")
+    item: np.generic = dtype.type(number)
+    return item
+
+
+def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
+    if not hasattr(size, "__len__") or isinstance(size, str) or len(size) != 2:
+        raise TypeError(f"{name} must be (height, width), got {size!r}")
+    height, width = size
+    return (
+        whole_number(height, f"the height in {name}", 1, LONGEST_SIDE),
+        whole_number(width, f"the width in {name}", 1, LONGEST_SIDE),
+    )

@@ -1,5 +1,7 @@
 """Turns what callers pass into NumPy arrays, and checks where results go."""
 
+import math
+import os
 import sys
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +17,7 @@ Array: TypeAlias = NDArray[Any]
 ImageLike: TypeAlias = "Array | Image"
 
 _NUMERIC_CODES = frozenset("?bBhHiIlLqQefd")
+_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else sys.maxsize
 
 
 def is_pil(value: object) -> bool:
@@ -62,3 +65,32 @@ def apart_from(source: Array, target: Array) -> Array:
 def is_same_view(a: Array, b: Array) -> bool:
     """Whether the two arrays, of one shape, have every item in the same bytes."""
     return a.dtype == b.dtype and a.strides == b.strides and a.ctypes.data == b.ctypes.data
+
+
+def as_numbers(value: Any, name: str) -> Array:
+    """Like `as_array`, for arguments that are no image and may be nested lists."""
+    if isinstance(value, (list, tuple)):
+        try:
+            value = np.array(value)
+        except ValueError:
+            raise ValueError(f"{name} is a ragged list; its rows must have one length") from None
+    return as_array(value, name)
+
+
+def in_native_order(array: Array) -> Array:
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def check_fits_memory(shape: tuple[int, ...], item_size: int) -> None:
+    """The system would grant such a result, and kill the process as it was filled."""
+    size = math.prod(shape) * item_size
+    if size > _MEMORY:
+        raise ValueError(
+            f"a result of shape {shape} would take {size / 2**30:,.0f} GiB, "
+            f"and this machine has {_MEMORY / 2**30:,.0f} GiB; check the size"
+        )
+
+
+def new_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    check_fits_memory(shape, dtype.itemsize)
+    return np.empty(shape, dtype)

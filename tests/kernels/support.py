@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import importlib
 import mmap
 import os
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import textwrap
 
 import numpy as np
+import pytest
 
 from pixprep import _backends
 
@@ -23,6 +25,11 @@ def running_on(isa):
         _backends.select(previous)
 
 
+def optional(name):
+    """A library that `make test` does without, and `make test-all` must have."""
+    return importlib.import_module(name) if os.environ.get("PIXPREP_TEST_ALL") else pytest.importorskip(name)
+
+
 def reference(function, *args, **kwargs):
     with running_on("reference"):
         return function(*args, **kwargs)
@@ -30,6 +37,17 @@ def reference(function, *args, **kwargs):
 
 def assert_same(actual, expected):
     np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def assert_close(actual, expected):
+    """Equal but for rounding, on values of about 0..1, or in levels."""
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    tolerance = {"e": 2e-3, "f": 2e-6, "d": 1e-14}.get(expected.dtype.char, 1)
+    np.testing.assert_allclose(actual.astype(np.float64), expected, rtol=0, atol=tolerance)
+
+
+def channels_last(nchw):
+    return np.ascontiguousarray(nchw.transpose(0, 2, 3, 1)).transpose(0, 3, 1, 2)
 
 
 def pick(rng, *choices):

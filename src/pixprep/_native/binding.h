@@ -83,4 +83,10 @@ bool run_without_gil(const Work& work) {
     return finished;
 }
 
+// The same, as the last step of a function that returns None.
+template <class Work>
+PyObject* finish(const Work& work) {
+    return run_without_gil(work) ? Py_NewRef(Py_None) : nullptr;
+}
+
 }  // namespace pixprep

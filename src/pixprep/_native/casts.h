@@ -91,6 +91,19 @@ PIXPREP_INLINE Bytes16 narrow_u8(I32 v) {
 
 PIXPREP_INLINE F32 to_float(I32 v) { return __builtin_convertvector(v, F32); }
 
+// Four vectors, saturated to bytes. Each 16-byte half of the result holds that half of a, b, c and d in turn.
+PIXPREP_INLINE U8 narrow_four(I32 a, I32 b, I32 c, I32 d) {
+#if defined(__AVX2__)
+    return U8(
+        _mm256_packus_epi16(_mm256_packs_epi32(__m256i(a), __m256i(b)), _mm256_packs_epi32(__m256i(c), __m256i(d))));
+#elif defined(__SSE2__)
+    return U8(_mm_packus_epi16(_mm_packs_epi32(__m128i(a), __m128i(b)), _mm_packs_epi32(__m128i(c), __m128i(d))));
+#else
+    auto words = [](I32 low, I32 high) { return vqmovn_high_s32(vqmovn_s32(int32x4_t(low)), int32x4_t(high)); };
+    return U8(vqmovun_high_s16(vqmovun_s16(words(a, b)), words(c, d)));
+#endif
+}
+
 // One vector of Real from as many items of type T. Reads those items and nothing more.
 template <class Real, class T>
 PIXPREP_INLINE Vec<Real> load_as(const void* address) {

@@ -2,6 +2,7 @@
 #include "binding.h"
 #include "isa.h"
 #include "kernels/convert.h"
+#include "kernels/sample.h"
 #include "pool.h"
 #include "scratch.h"
 
@@ -62,12 +63,33 @@ PyObject* py_convert(PyObject*, PyObject* args) {
     return run_without_gil(work) ? PyBool_FromLong(in_range) : nullptr;
 }
 
+PyObject* py_sample(PyObject*, PyObject* args) {
+    Array source, map, target;
+    int affine, taps, padding, align_corners;
+    PyObject* fill;
+    if (!PyArg_ParseTuple(args, "O&O&pO&(iipS)", Array::input, &source, Array::input, &map, &affine, Array::output,
+                          &target, &taps, &padding, &align_corners, &fill)) {
+        return nullptr;
+    }
+    const Sampler sampler{taps, Padding(padding), bool(align_corners), PyBytes_AsString(fill)};
+    return finish([&] { PIXPREP_DISPATCH(sample)(source.view, map.view, affine, target.view, sampler); });
+}
+
+PyObject* py_affine_grid(PyObject*, PyObject* args) {
+    Array theta, grid;
+    int align_corners;
+    if (!PyArg_ParseTuple(args, "O&O&p", Array::input, &theta, Array::output, &grid, &align_corners)) return nullptr;
+    return finish([&] { PIXPREP_DISPATCH(affine_grid)(theta.view, grid.view, align_corners); });
+}
+
 PyMethodDef methods[] = {
     {"supported_isas", py_supported_isas, METH_NOARGS, nullptr},
     {"set_isa", py_set_isa, METH_VARARGS, nullptr},
     {"set_thread_count", py_set_thread_count, METH_VARARGS, nullptr},
     {"scratch_peak", py_scratch_peak, METH_VARARGS, nullptr},
     {"convert", py_convert, METH_VARARGS, nullptr},
+    {"sample", py_sample, METH_VARARGS, nullptr},
+    {"affine_grid", py_affine_grid, METH_VARARGS, nullptr},
     {nullptr, nullptr, 0, nullptr},
 };
 

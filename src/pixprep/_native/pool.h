@@ -23,5 +23,16 @@ void parallel_for(int64_t count, int64_t grain, const Body& body) {
     run_ranges(count, grain, task, &body);
 }
 
+// The same over the rows of a batch: calls body(image, top, bottom).
+template <class Body>
+void parallel_rows(int64_t images, int64_t height, int64_t grain, const Body& body) {
+    parallel_for(images * height, grain, [&](int64_t begin, int64_t end) {
+        for (int64_t image = begin / height; image * height < end; ++image) {
+            const int64_t top = begin - image * height, bottom = end - image * height;
+            body(image, top < 0 ? 0 : top, bottom < height ? bottom : height);
+        }
+    });
+}
+
 }  // namespace
 }  // namespace pixprep

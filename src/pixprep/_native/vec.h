@@ -139,6 +139,32 @@ PIXPREP_INLINE U8 load_halves(const void* low, [[maybe_unused]] const void* high
 #endif
 }
 
+// The same for runs of 8 or 16 bytes. Each starts its half, and what follows it is unspecified.
+template <int Size>
+PIXPREP_INLINE U8 load_low_halves(const void* low, const void* high) {
+    if constexpr (Size == 16) return load_halves(low, high);
+#ifdef __AVX2__
+    return U8(_mm256_blend_pd(_mm256_set1_pd(load<double>(low)), _mm256_set1_pd(load<double>(high)), 0b1100));
+#else
+    return load_low<8>(low);
+#endif
+}
+
+// The first `Size` bytes of each half, one after the other, and nothing more. Size is 8, 12 or 16.
+template <int Size>
+PIXPREP_INLINE void store_halves(char* address, U8 v) {
+#ifdef __AVX2__
+    if constexpr (Size == 16) return store(address, v);
+    store(address, _mm256_castsi256_si128(__m256i(v)));
+    address += Size;
+    const Bytes16 last = Bytes16(_mm256_extracti128_si256(__m256i(v), 1));
+#else
+    const Bytes16 last = v;
+#endif
+    store_low<Size == 16 ? 16 : 8>(address, last);
+    if constexpr (Size == 12) store(address + 8, Vec<uint32_t, 4>(last)[2]);
+}
+
 // Within each 16-byte half, result[i] = v[index[i]], or 0 where the index is kZeroByte.
 constexpr uint8_t kZeroByte = 0x80;
 #if defined(__AVX2__)
@@ -154,6 +180,35 @@ PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) {
     for (int i = 0; i < 16; ++i) result[i] = index[i] < 16 ? v[index[i] & 15] : 0;
     return result;
 }
+#endif
+
+// a * b + c, rounded once where the instruction set can.
+template <class V>
+PIXPREP_INLINE V multiply_add(V a, V b, V c) {
+    return a * b + c;
+}
+#if defined(__AVX2__)
+PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
+PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return _mm256_fmadd_pd(a, b, c); }
+#elif defined(__aarch64__)
+PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
+PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
+#endif
+
+// Values must fit an int32.
+#if defined(__AVX2__)
+PIXPREP_INLINE F32 round_down(F32 v) { return _mm256_floor_ps(v); }
+PIXPREP_INLINE F64 round_down(F64 v) { return _mm256_floor_pd(v); }
+#elif defined(__SSE2__)
+template <class V>
+PIXPREP_INLINE V round_down(V v) {
+    using Whole = Vec<int32_t, kVectorBytes / sizeof v[0]>;
+    const V cut = __builtin_convertvector(__builtin_convertvector(v, Whole), V);
+    return cut > v ? cut - 1 : cut;
+}
+#else
+PIXPREP_INLINE F32 round_down(F32 v) { return vrndmq_f32(v); }
+PIXPREP_INLINE F64 round_down(F64 v) { return vrndmq_f64(v); }
 #endif
 
 // Whether any lane of a comparison's result is set.

@@ -1,0 +1,108 @@
+"""Grid sampling, one image and one tap at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from pixprep._arrays import Array
+from pixprep._sampler import REFLECTION, ZEROS, Sampler
+
+_LONGEST_FLOAT32_SIDE = 2**21
+
+
+def affine_grid(theta: Array, grid: Array, align_corners: bool) -> None:
+    with np.errstate(all="ignore"):
+        for index, points in enumerate(grid):
+            matrix = _pixel_matrix(theta[index % len(theta)], points.shape[:2], align_corners, (2, 2), (0, 0))
+            points[...] = np.stack(_along_matrix(matrix, points.shape[:2], np.float64), axis=-1)
+
+
+def sample(source: Array, places: Array, affine: bool, target: Array, sampler: Sampler) -> None:
+    """`places` is a grid, or with `affine` matrices, for each image or for all."""
+    sizes = source.shape[:1:-1]  # width first, as in a grid
+    spans = [size - sampler.align_corners for size in sizes]
+    with np.errstate(all="ignore"):
+        for index, (image, result) in enumerate(zip(source, target, strict=True)):
+            place, used = places[index % len(places)], sampler
+            if affine:
+                centres = [(size - 1) / 2 for size in sizes]
+                place = _pixel_matrix(place, result.shape[1:], sampler.align_corners, spans, centres)
+                if (place == np.floor(place)).all():
+                    used = sampler._replace(taps=1)
+            long = used.taps == 1 and max(*sizes, *result.shape[1:]) > _LONGEST_FLOAT32_SIDE
+            real = np.float64 if source.dtype == np.float64 or long else np.float32
+            if affine:
+                x, y = _along_matrix(place, result.shape[1:], real)
+            else:
+                start = real(0 if sampler.align_corners else -0.5)
+                x, y = ((place[..., axis].astype(real) + 1) * real(spans[axis] / 2) + start for axis in (0, 1))
+            result[...] = _sample_image(image, _padded(x, sizes[0], used), _padded(y, sizes[1], used), used)
+
+
+def _pixel_matrix(theta: Array, sides: tuple[int, ...], align_corners: bool, spans: Any, centres: Any) -> Array:
+    """The matrix from a result's column and row to a position where -1..1 has these spans and centres."""
+    height, width = sides
+    scaled = theta * np.array(spans)[:, None]
+    per_column, per_row = (
+        scaled[:, axis] / (size - align_corners) if size > align_corners else np.zeros(2)
+        for axis, size in enumerate((width, height))
+    )
+    origin = centres + (scaled[:, 2] - per_column * (width - 1) - per_row * (height - 1)) / 2
+    return np.column_stack([per_column, per_row, origin])
+
+
+def _along_matrix(matrix: Array, sides: tuple[int, ...], real: type[np.floating[Any]]) -> list[Array]:
+    rows, columns = np.arange(sides[0])[:, None], np.arange(sides[1], dtype=real)
+    return [columns * real(a) + (b * rows + c).astype(real) for a, b, c in matrix]
+
+
+def _padded(position: Array, size: int, sampler: Sampler) -> Array:
+    """The position, reflected if need be, and held to where it still makes a difference. NaN goes to the low end."""
+    real = position.dtype.type
+    if sampler.padding == REFLECTION:
+        start, period = real(0 if sampler.align_corners else -0.5), real(2 * (size - sampler.align_corners))
+        distance = np.abs(position - start)
+        folded = distance - np.floor(np.fmin(distance / period, real(2**30))) * period
+        position = np.minimum(folded, period - folded) + start
+    beyond = 3 if sampler.padding == ZEROS else int(sampler.taps == 4)
+    return np.asarray(np.fmin(np.fmax(position, real(-beyond)), real(size - 1 + beyond)))
+
+
+def _sample_image(image: Array, x: Array, y: Array, sampler: Sampler) -> Array:
+    fill = np.frombuffer(sampler.fill, image.dtype)[0]
+
+    def tap(column: Array, row: Array) -> Array:
+        (column, off_side), (row, off_end) = (
+            _index(column, image.shape[2], sampler),
+            _index(row, image.shape[1], sampler),
+        )
+        return np.where(off_side | off_end, fill, image[:, row, column])
+
+    if sampler.taps == 1:
+        return tap(np.rint(x), np.rint(y))
+    left, top = np.floor(x), np.floor(y)
+    steps = range(2) if sampler.taps == 2 else range(-1, 3)
+    rows = [_blend([tap(left + i, top + j).astype(x.dtype) for i in steps], x - left) for j in steps]
+    values = _blend(rows, y - top)
+    return values if image.dtype.kind == "f" else np.rint(values).clip(0, np.iinfo(image.dtype).max)
+
+
+def _index(whole: Array, size: int, sampler: Sampler) -> tuple[Array, Array]:
+    """A tap's index within the image, and whether the tap is padding instead."""
+    index = whole.astype(np.int64)
+    if sampler.padding == REFLECTION:
+        mirror = 0 if sampler.align_corners else 1
+        index = np.maximum(index, -mirror - index)
+        index = np.minimum(index, 2 * (size - 1) + mirror - index)
+    held = index.clip(0, size - 1)
+    return held, (held != index) & (sampler.padding == ZEROS)
+
+
+def _blend(taps: list[Array], t: Array) -> Array:
+    """Weighted differences from one tap, which are exactly 0 on a constant image."""
+    if len(taps) == 2:
+        return np.asarray(taps[0] + (taps[1] - taps[0]) * t)
+    before, base, after, last = taps
+    outer = t * (1 - t) * -0.75
+    near = t * (t * (1.5 - t * 1.25) + 0.75)
+    return np.asarray(base + (last - base) * (outer * t) + (before - base) * (outer * (1 - t)) + (after - base) * near)

@@ -1,0 +1,214 @@
+// The target goes tile by tile, so that however it is turned, the source pixels that neighbouring
+// rows share are still in L1 cache. See Note [Sampling in runs] in sampling/positions.h.
+#include "kernels/sample.h"
+
+#include "pool.h"
+#include "sampling/nearest.h"
+#include "sampling/packed.h"
+#include "sampling/planar.h"
+#include "scratch.h"
+
+namespace pixprep {
+namespace {
+
+constexpr int64_t kTileRows = 16;
+constexpr int64_t kTapsPerThread = 128 * 1024;
+constexpr int64_t kLongestFloatSide = 1 << 21;  // past this, a float cannot tell which pixel is nearest
+
+template <class T, int Taps, class Real = RealFor<T>>
+Loops<Real> interpolating_loops(const View& source) {
+    const Loop<Real> edge = interpolate_edge<T, Taps>;
+    const int64_t channels = source.shape[kChannel], column_step = source.stride[kColumn];
+    if (!has_packed_pixels(source)) {
+        return {interpolate_planes<T, Taps>, edge, false, column_step == sizeof(T) ? 0 : -1};
+    }
+    if constexpr (kFastShuffle && sizeof(T) == 1) {
+        if (column_step <= 4) {
+            const Loop<Real> inside = channels == 2   ? interpolate_byte_pixels<Taps, 2>
+                                      : channels == 3 ? interpolate_byte_pixels<Taps, 3>
+                                                      : interpolate_byte_pixels<Taps, 4>;
+            const int64_t pixels_read = (4 * Taps - channels + column_step - 1) / column_step + 1;
+            return {inside, edge, true, int(pixels_read - Taps)};
+        }
+    }
+    if constexpr (kSlots<Real> == 4) {
+        if (channels == 2) return {interpolate_pixels<T, Taps, 2>, edge, true, 1};
+        if (channels == 3) return {interpolate_pixels<T, Taps, 3>, edge, true, 1};
+    }
+    return {interpolate_pixels<T, Taps, kSlots<Real>>, edge, true, 0};
+}
+
+template <class Real>
+void fill_outside(const Span<Real>& span, bool packed) {
+    const int64_t channels = span.source.shape[kChannel], count = (span.end - span.begin) * (packed ? channels : 1);
+    with_word(span.source.item_size, [&](auto word) {
+        word = load<decltype(word)>(span.sampler.fill);
+        for (int64_t c = 0; c < (packed ? 1 : channels); ++c) {
+            char* const out = span.out + c * span.channel_step + span.begin * span.pixel_step;
+            for (int64_t i = 0; i < count; ++i) store(out + i * sizeof word, word);
+        }
+    });
+}
+
+struct Job {
+    const View &source, &map, &target;
+    const bool affine;
+    const Sampler& sampler;
+
+    Matrix matrix(int64_t image) const {
+        const int64_t height = source.shape[kRow], width = source.shape[kColumn];
+        const double span[] = {extent(width, sampler.align_corners), extent(height, sampler.align_corners)};
+        const double centre[] = {double(width - 1) / 2, double(height - 1) / 2};
+        return {map, image, target.shape[kRow], target.shape[kColumn], sampler.align_corners, span, centre};
+    }
+};
+
+// Samples one image of the batch, in bands of kTileRows rows.
+template <class Real>
+class BandSampler {
+  public:
+    BandSampler(const Job& job, int64_t image, const Sampler& sampler, const Loops<Real>& loops)
+        : job_(job),
+          index_(image),
+          sampler_(sampler),
+          loops_(loops),
+          locator_(job.source, sampler, loops.margin),
+          channels_(job.source.shape[kChannel]),
+          size_(job.source.item_size),
+          staged_(channels_ * kRun * size_) {}
+
+    void sample(int64_t top, int64_t bottom) {
+        const View &map = job_.map, &target = job_.target;
+        const int64_t width = target.shape[kColumn];
+        const Matrix matrix = job_.affine ? job_.matrix(index_) : Matrix{};
+        const char* const grid = map.data + index_ % map.shape[0] * map.stride[0];
+        for (int64_t band = top; band < bottom; band += kTileRows) {
+            for (int64_t column = 0; column < width; column += kRun) {
+                const int count = int(lesser<int64_t>(kRun, width - column));
+                for (int64_t row = band; row < lesser(band + kTileRows, bottom); ++row) {
+                    if (job_.affine) locator_.along_matrix(matrix, row, column, count, positions_);
+                    else
+                        locator_.along_grid(map, grid + row * map.stride[1] + column * map.stride[2], count,
+                                            positions_);
+                    write_run(target.data + index_ * target.stride[kBatch] + row * target.stride[kRow] +
+                                  column * target.stride[kColumn],
+                              count);
+                }
+            }
+        }
+    }
+
+  private:
+    // Whole vectors go straight to a target that is in the loops' order. The rest go through staged_.
+    void write_run(char* out, int count) {
+        const int64_t channel_step = job_.target.stride[kChannel], pixel_step = job_.target.stride[kColumn];
+        const int64_t staged_channel = loops_.packed ? size_ : kRun * size_;
+        const int64_t staged_pixel = loops_.packed ? channels_ * size_ : size_;
+        const bool in_order = pixel_step == staged_pixel && (!loops_.packed || channel_step == size_);
+        const int direct = in_order ? count - count % kLanes<Real> : 0;
+        if (in_order) {
+            for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
+                for (int64_t i = 0; i < count * pixel_step; i += 64) {
+                    prefetch<1>(out + c * channel_step + i, 2 * job_.target.stride[kRow]);
+                }
+            }
+        }
+        run_loops(out, channel_step, pixel_step, 0, direct);
+        if (direct == count) return;
+        run_loops(staged_.data(), staged_channel, staged_pixel, direct, count);
+        for (int64_t c = 0; c < channels_; ++c) {
+            copy_strided(staged_.data() + c * staged_channel + direct * staged_pixel, staged_pixel,
+                         out + c * channel_step + direct * pixel_step, pixel_step, count - direct, size_);
+        }
+    }
+
+    void run_loops(char* out, int64_t channel_step, int64_t pixel_step, int begin, int end) {
+        constexpr int lanes = kLanes<Real>;
+        const char* const image = job_.source.data + index_ * job_.source.stride[kBatch];
+        Span<Real> span{job_.source, sampler_, positions_, image, out, channel_step, pixel_step, begin, begin};
+        for (; span.begin < end; span.begin = span.end) {
+            const Reach reach = positions_.reach[span.begin / lanes];
+            while (span.end < end && positions_.reach[span.end / lanes] == reach) span.end += lanes;
+            if (reach == Reach::outside) fill_outside(span, loops_.packed);
+            else (reach == Reach::inside ? loops_.inside : loops_.edge)(span);
+        }
+    }
+
+    const Job& job_;
+    const int64_t index_;
+    const Sampler& sampler_;
+    const Loops<Real> loops_;
+    const Locator<Real> locator_;
+    const int64_t channels_;
+    const int size_;
+    Scratch<char> staged_;
+    Positions<Real> positions_;
+};
+
+template <class Real>
+__attribute__((noinline)) void sample_with(const Job& job, int64_t image, int64_t top, int64_t bottom,
+                                           const Sampler& sampler, const Loops<Real>& loops) {
+    BandSampler<Real>(job, image, sampler, loops).sample(top, bottom);
+}
+
+void sample_rows(const Job& job, int64_t image, int64_t top, int64_t bottom) {
+    const View& source = job.source;
+    Sampler sampler = job.sampler;
+    // Copying is exact where interpolating is not: on infinities, NaN and negative zero.
+    if (job.affine && job.matrix(image).is_whole()) sampler.taps = 1;
+    auto run = [&](const auto& loops) { sample_with(job, image, top, bottom, sampler, loops); };
+    auto interpolating = [&](auto item) {
+        using T = decltype(item);
+        run(sampler.taps == 2 ? interpolating_loops<T, 2>(source) : interpolating_loops<T, 4>(source));
+    };
+    if (sampler.taps == 1) {
+        auto longest = [](const View& view) { return greater(view.shape[kRow], view.shape[kColumn]); };
+        const bool wide = source.type == Type::f64 || greater(longest(source), longest(job.target)) > kLongestFloatSide;
+        return wide ? run(nearest_loops<double>(source)) : run(nearest_loops<float>(source));
+    }
+    switch (source.type) {
+        case Type::u8: return interpolating(uint8_t{});
+        case Type::u16: return interpolating(uint16_t{});
+        case Type::f32: return interpolating(float{});
+        default: return interpolating(double{});
+    }
+}
+
+}  // namespace
+
+void PIXPREP_ISA::sample(const View& source, const View& map, bool affine, const View& target, const Sampler& sampler) {
+    const Job job{source, map, target, affine, sampler};
+    const int64_t height = target.shape[kRow];
+    const int64_t taps_per_row = target.shape[kColumn] * target.shape[kChannel] * sampler.taps;
+    parallel_rows(target.shape[kBatch], height, kTapsPerThread / greater<int64_t>(taps_per_row, 1),
+                  [&](int64_t image, int64_t top, int64_t bottom) { sample_rows(job, image, top, bottom); });
+}
+
+void PIXPREP_ISA::affine_grid(const View& theta, const View& grid, bool align_corners) {
+    const int64_t height = grid.shape[1], width = grid.shape[2];
+    parallel_rows(grid.shape[0], height, kTapsPerThread / greater<int64_t>(width, 1),
+                  [&](int64_t image, int64_t top, int64_t bottom) {
+                      constexpr double span[] = {2, 2}, centre[] = {0, 0};
+                      constexpr int points = kLanes<double> / 2;
+                      const Matrix matrix(theta, image, height, width, align_corners, span, centre);
+                      const F64 slope = from_lanes<F64>([&](int i) { return matrix.per_column[i % 2]; });
+                      auto write_row = [&](auto item, int64_t row) {
+                          using T = decltype(item);
+                          char* out = grid.data + image * grid.stride[0] + row * grid.stride[1];
+                          const F64 start = from_lanes<F64>([&](int i) { return matrix.row_start(i % 2, row); });
+                          F64 columns = from_lanes<F64>([](int i) { return double(i / 2); });
+                          for (int64_t left = width; left > 0;
+                               left -= points, columns += points, out += 2 * points * sizeof(T)) {
+                              const F64 values = columns * slope + start;
+                              if (left >= points) store_as<T, double>(out, values);
+                              else store(out, Vec<T, 2>{T(values[0]), T(values[1])});
+                          }
+                      };
+                      for (int64_t row = top; row < bottom; ++row) {
+                          if (grid.type == Type::f32) write_row(float{}, row);
+                          else write_row(double{}, row);
+                      }
+                  });
+}
+
+}  // namespace pixprep

@@ -1,0 +1,100 @@
+// Moves values between the lanes of vectors.
+#pragma once
+
+#include <utility>
+
+#include "vec.h"
+
+namespace pixprep {
+namespace {
+
+template <int N>
+using Constant = std::integral_constant<int, N>;
+
+template <class Body, int... I>
+PIXPREP_INLINE void unrolled(const Body& body, std::integer_sequence<int, I...>) {
+    (body(Constant<I>{}), ...);
+}
+
+// Calls body(Constant<0>{}) to body(Constant<N - 1>{}).
+template <int N, class Body>
+PIXPREP_INLINE void unrolled(const Body& body) {
+    unrolled(body, std::make_integer_sequence<int, N>{});
+}
+
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(V{}[0]);
+
+template <class V, class Lane, int... I>
+PIXPREP_INLINE V from_lanes(const Lane& lane, std::integer_sequence<int, I...>) {
+    return V{lane(I)...};
+}
+
+// The vector whose lane i is lane(i).
+template <class V, class Lane>
+PIXPREP_INLINE V from_lanes(const Lane& lane) {
+    return from_lanes<V>(lane, std::make_integer_sequence<int, kLanesOf<V>>{});
+}
+
+template <class Order, class V, int... I>
+PIXPREP_INLINE V permute(V a, V b, std::integer_sequence<int, I...>) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Order::source(I)...);
+#else
+    return __builtin_shuffle(a, b, decltype(a < b){Order::source(I)...});
+#endif
+}
+
+// Lane i of the result is lane Order::source(i) of `a` followed by `b`.
+template <class Order, class V>
+PIXPREP_INLINE V permute(V a, V b) {
+    return permute<Order>(a, b, std::make_integer_sequence<int, kLanesOf<V>>{});
+}
+
+template <class V, int First>
+struct EveryOther {
+    static constexpr int source(int i) {
+        constexpr int half = 16 / sizeof(V{}[0]);
+        const int position = i % half * 2 + First;
+        return i / half * half + position % half + position / half * kLanesOf<V>;
+    }
+};
+
+// Within each 16-byte half: a0 a2 .. b0 b2 .., and a1 a3 .. b1 b3 ..
+template <class V>
+PIXPREP_INLINE V evens(V a, V b) {
+    return permute<EveryOther<V, 0>>(a, b);
+}
+
+template <class V>
+PIXPREP_INLINE V odds(V a, V b) {
+    return permute<EveryOther<V, 1>>(a, b);
+}
+
+// Within each 16-byte half, exchanges the rows and columns of a 4 by 4 block.
+template <class V>
+PIXPREP_INLINE void transpose(V* rows) {
+    const V a = evens(rows[0], rows[1]), b = odds(rows[0], rows[1]);
+    const V c = evens(rows[2], rows[3]), d = odds(rows[2], rows[3]);
+    rows[0] = evens(a, c), rows[1] = evens(b, d), rows[2] = odds(a, c), rows[3] = odds(b, d);
+}
+
+template <int Lane>
+struct OfEachFour {
+    static constexpr int source(int i) { return i / 4 * 4 + Lane; }
+};
+
+// Fills each group of four lanes with one of its own.
+template <int Lane, class V>
+PIXPREP_INLINE V spread(V v) {
+    return permute<OfEachFour<Lane>>(v, v);
+}
+
+// 0, 1, 2 ..
+template <class T>
+PIXPREP_INLINE Vec<T> lane_numbers() {
+    return from_lanes<Vec<T>>([](int i) { return T(i); });
+}
+
+}  // namespace
+}  // namespace pixprep

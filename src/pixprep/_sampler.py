@@ -1,0 +1,53 @@
+"""What a sampling mode and a padding mode mean, and the checks on a sampler's arguments."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pixprep._arguments import item_of, one_of
+
+MODES = {"nearest": 1, "bilinear": 2, "bicubic": 4}
+PADDINGS = ("zeros", "border", "reflection")
+ZEROS, BORDER, REFLECTION = range(3)
+
+
+class Sampler(NamedTuple):
+    taps: int  # along each axis
+    padding: int  # an index into PADDINGS
+    align_corners: bool
+    fill: bytes  # one item of the image's dtype
+
+
+def checked_sampler(dtype: np.dtype[Any], mode: str, padding_mode: str, align_corners: bool, fill: float) -> Sampler:
+    taps = MODES[one_of(mode, "mode", MODES)]
+    padding = PADDINGS.index(one_of(padding_mode, "padding_mode", PADDINGS))
+    check_interpolable(dtype, "mode", mode)
+    return Sampler(taps, padding, bool(align_corners), item_of(dtype, fill, "fill").tobytes())
+
+
+def check_interpolable(dtype: np.dtype[Any], name: str, mode: str) -> None:
+    if mode != "nearest" and dtype.char not in "BHefd":
+        raise TypeError(
+            f"{name}={mode!r} takes uint8, uint16 or floats, got {dtype.name}; use {name}='nearest' for labels"
+        )
+
+
+def check_input_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 4:
+        raise ValueError(
+            f"input must have shape (N, C, H, W), got {shape}; for one HWC image, pass image.transpose(2, 0, 1)[None]"
+        )
+    if 0 in shape[1:]:
+        raise ValueError(f"input has shape {shape}, so there are no pixels to sample")
+
+
+def check_map_shape(name: str, shape: tuple[int, ...], count: int | None) -> None:
+    """A grid or a theta, with or without its batch axis, for `count` images."""
+    axes, fits = (3, shape[-1:] == (2,)) if name == "grid" else (2, shape[-2:] == (2, 3))
+    if not fits or len(shape) - axes not in (0, 1):
+        one = "H, W, 2" if name == "grid" else "2, 3"
+        raise ValueError(f"{name} must have shape (N, {one}), or ({one}) for the whole batch; got {shape}")
+    if len(shape) > axes and count is not None and shape[0] not in (1, count):
+        raise ValueError(
+            f"{name} is for a batch of {shape[0]}, but there are {count} images; pass {count}, or 1 to share"
+        )
