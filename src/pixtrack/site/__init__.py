@@ -1,0 +1,1 @@
+"""The published site: plain data in, static files out. Nothing here measures."""

@@ -1,0 +1,77 @@
+// The site's index, and its values, cases and commits as people read them. Numbers match wording.py.
+"use strict";
+
+let site; // data/site.js, set by each page before it draws
+
+const isNumber = (value) => typeof value === "number";
+const counted = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+const day = (commit) => new Date(commit.date).toISOString().slice(0, 10);
+const shortHash = (commit) => site.commits[commit].hash.slice(0, 12);
+
+function number(value) {
+  const size = Math.abs(value);
+  if (size >= 1e7 || (size > 0 && size < 1e-3)) return value.toExponential(2);
+  return size >= 99.95 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(3)));
+}
+
+/** The multiple of `unit` that suits `value`, as [name, size]. */
+function scaleFor(value, unit) {
+  if (!Object.hasOwn(site.scales, unit)) return ["", 1];
+  return site.scales[unit].find(([, size]) => Math.abs(value) >= 0.9995 * size) ?? site.scales[unit].at(-1);
+}
+
+function quantity(value, unit) {
+  const [name, size] = scaleFor(value, unit);
+  return `${number(value / size)} ${name}`.trim();
+}
+
+/** One case of a stored point, as {value, low, high}. The value is a number, "failed", "skipped" or null. */
+function reading(point, index) {
+  return { value: point?.[0][index] ?? null, low: point?.[1]?.[index] ?? null, high: point?.[2]?.[index] ?? null };
+}
+
+function readingText({ value, low, high }, unit) {
+  if (value === "failed") return el("span.worse", {}, "✕ failed");
+  if (value === "skipped") return el("span.muted", {}, "○ skipped");
+  if (value === null) return el("span.muted", {}, "not measured");
+  const spread = isNumber(low) && value ? `±${Number(((50 * (high - low)) / Math.abs(value)).toPrecision(2))}%` : "";
+  return el("span", {}, quantity(value, unit), spread && el("small.muted", {}, ` ${spread}`));
+}
+
+/** In asv's order. Each is {index, places, label}, where `places` gives each parameter's value by its position. */
+function casesOf(benchmark) {
+  const combine = (heads, param) => heads.flatMap((head) => param.values.map((_, place) => [...head, place]));
+  return benchmark.params.reduce(combine, [[]]).map((places, index) => ({
+    index,
+    places,
+    label: benchmark.params.map((param, axis) => `${param.name}=${param.labels[places[axis]]}`).join(", "),
+  }));
+}
+
+function findCommit(hash) {
+  const index = hash ? site.commits.findIndex((commit) => commit.hash.startsWith(hash)) : -1;
+  return index < 0 ? null : index;
+}
+
+/** A dotted name that may wrap after each dot. */
+const dotted = (name) => name.split(".").map((part, index) => [index > 0 && [".", el("wbr")], part]);
+
+const facts = (...items) => items.filter(Boolean).map((item) => el("span", {}, item));
+
+function commitFacts(index) {
+  const commit = site.commits[index];
+  const hash = commit.hash.slice(0, 8);
+  const link = site.commitUrl ? el("a.hash", { href: site.commitUrl + commit.hash }, hash) : el("span.hash", {}, hash);
+  return el("p.facts", {}, facts(link, commit.tags.join(", "), commit.author, day(commit)));
+}
+
+/** A table's contents. Headings are [content, class] or ready cells; a column takes its heading's class. */
+function tableOf(headings, rows) {
+  const heads = headings.map((each) =>
+    Array.isArray(each) ? el("th", { scope: "col", className: each[1] ?? "" }, each[0]) : each,
+  );
+  const cells = (row) => row.map((cell, column) => el("td", { className: heads[column].className }, cell));
+  const body = el("tbody");
+  for (const row of rows) body.append(el("tr", {}, cells(row)));
+  return [el("thead", {}, el("tr", {}, heads)), body];
+}

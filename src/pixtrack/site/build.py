@@ -1,0 +1,76 @@
+"""Adds our pages to the site that asv has just written."""
+
+import importlib.util
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from pixtrack.asv_plugin import Collated
+from pixtrack.asvlink.feed import write_feed
+from pixtrack.asvlink.published import read_history
+from pixtrack.errors import TrackerError
+from pixtrack.site import cards, datafiles, findings, wording
+
+HERE = Path(__file__).parent
+
+
+def publish_site(conf: Any, collated: Collated) -> list[str]:
+    """Returns warnings."""
+    folder = Path(conf.html_dir)
+    history = read_history(conf, collated)
+    sections = findings.sections(history)
+
+    (folder / "index.html").rename(folder / "asv.html")
+    _copy_assets(folder / "assets")
+    datafiles.write_scripts(history, folder / "data")
+    datafiles.write_changes(history, folder / "changes.json")
+    write_feed(history.project, sections["regressions"], folder / "regressions.xml")
+
+    pages: dict[str, dict[str, Any]] = {
+        "index.html": sections
+        | {
+            "cards": cards.cards(history),
+            "failures": findings.failures(history),
+            "upheavals": findings.upheavals(history),
+        },
+        "benchmark.html": {},
+        "compare.html": {},
+    }
+    templates = _templates()
+    shared = {"history": history, "pages": list(pages), "published": time.time_ns() // 10**6}
+    for name, context in pages.items():
+        text = templates.get_template(name).render(page=name, **shared, **context)
+        (folder / name).write_text(text, encoding="utf-8", errors="replace")
+    return history.problems
+
+
+def _copy_assets(target: Path) -> None:
+    plotly = importlib.util.find_spec("plotly")
+    if not plotly or not plotly.origin:
+        raise TrackerError("the site's charts need plotly. Install it with `pip install plotly`")
+    target.mkdir()
+    for asset in *(HERE / "assets").iterdir(), Path(plotly.origin).parent / "package_data" / "plotly.min.js":
+        shutil.copyfile(asset, target / asset.name)
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "number": wording.number,
+        "quantity": wording.quantity,
+        "size": wording.size,
+        "counted": wording.count,
+        "day": wording.day,
+        "measure_name": cards.measure_name,
+    }
+    templates.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"
+    return templates

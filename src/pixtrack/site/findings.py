@@ -1,0 +1,153 @@
+"""The overview's lists: changes gathered by commit, then by benchmark."""
+
+import collections
+import dataclasses
+import math
+import re
+import shlex
+import statistics
+import urllib.parse
+from collections.abc import Iterable, Sequence
+
+from pixtrack.site import wording
+from pixtrack.site.model import FAILED, Benchmark, Change, Commit, History, Source
+
+_RECENT_POINTS = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """The cases of one benchmark that stepped the same way at one commit, the largest step first."""
+
+    benchmark: Benchmark
+    source: Source
+    changes: list[Change]
+    affected: str
+    link: str
+    command: str
+
+    @property
+    def largest(self) -> Change:
+        return self.changes[0]
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    commit: Commit
+    findings: list[Finding]
+
+    @property
+    def is_confirmed(self) -> bool:
+        return any(finding.largest.status == "confirmed" for finding in self.findings)
+
+
+def sections(history: History) -> dict[str, list[Group]]:
+    """Within each section, confirmed groups come first, then the larger steps."""
+    names = "regressions", "recovered", "improvements", "noise", "circumstantial"
+    sorted_out: dict[str, list[Change]] = {name: [] for name in names}
+    for change in history.changes:
+        if change.cause:
+            section = "circumstantial"
+        elif change.status == "noise":
+            section = "noise"
+        elif not change.is_worse:
+            section = "improvements"
+        else:
+            section = "recovered" if has_recovered(history, change) else "regressions"
+        sorted_out[section].append(change)
+    return {name: _groups(history, changes) for name, changes in sorted_out.items()}
+
+
+def has_recovered(history: History, change: Change) -> bool:
+    """A later step has undone it, and the newest values on each branch that holds it are back near the old level."""
+    points = history.benchmarks[change.name].points.get(change.source, {})
+    limit = change.before + (change.after - change.before) / 4
+    recovered = []
+    for branch in history.branches.values():
+        if change.commit not in branch:
+            continue
+        cures = [
+            other.commit
+            for other in history.changes_by_case[change.name, change.case, change.source]
+            if other.commit > change.commit and other.commit in branch and other.status != "noise"
+        ]
+        since = [
+            value
+            for commit, point in points.items()
+            if cures and commit >= max(cures) and commit in branch
+            if isinstance(value := point.values[change.case], float)
+        ]
+        recovered.append(bool(since) and statistics.median(since[-_RECENT_POINTS:]) <= limit)
+    return bool(recovered) and all(recovered)
+
+
+def _magnitude(change: Change) -> float:
+    return abs(math.log(change.ratio)) if change.ratio else math.inf
+
+
+def _groups(history: History, changes: Iterable[Change]) -> list[Group]:
+    nested: dict[int, dict[object, list[Change]]] = collections.defaultdict(dict)
+    for change in sorted(changes, key=lambda each: (each.status != "confirmed", -_magnitude(each), -each.commit)):
+        key = change.name, change.source, change.base, change.status, change.is_worse
+        nested[change.commit].setdefault(key, []).append(change)
+    return [
+        Group(history.commits[commit], [_finding(history, each) for each in by_benchmark.values()])
+        for commit, by_benchmark in nested.items()
+    ]
+
+
+def _finding(history: History, changes: list[Change]) -> Finding:
+    first = changes[0]
+    benchmark, source = history.benchmarks[first.name], history.sources[first.source]
+    cases = [change.case for change in changes]
+    hashes = [history.commits[each].hash[:10] for each in (first.base, first.commit)]
+    pattern = "^" + re.escape(benchmark.name) + (r"\(" if benchmark.params else "$")
+    command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, "--env", source.env_label])
+    link = chart_link(history, benchmark, first.source, first.commit, cases)
+    return Finding(benchmark, source, changes, wording.affected(benchmark, cases), link, command)
+
+
+def chart_link(history: History, benchmark: Benchmark, source: int, commit: int, cases: Sequence[int]) -> str:
+    """The keys are those of asv's own links, so that these work here too."""
+    query: dict[str, object] = {f"p-{name}": values for name, values in wording.selection(benchmark, cases).items()}
+    if len(history.sources) > 1:
+        query |= {"machine": history.sources[source].machine, "env": history.sources[source].env}
+    if len(history.branches) > 1:
+        query["branch"] = history.branch_with(commit) or ""
+    query["commits"] = history.commits[commit].hash[:12]
+    return f"{page_link(benchmark)}?{urllib.parse.urlencode(query, doseq=True)}"
+
+
+def page_link(benchmark: Benchmark) -> str:
+    return f"benchmark.html#{urllib.parse.quote(benchmark.name, safe='')}"
+
+
+def upheavals(history: History) -> list[tuple[Source, Commit, list[str]]]:
+    """Each change of a machine or of its packages, newest first."""
+    found = [
+        (commit, source, texts) for source in history.sources for commit, texts in history.upheavals(source).items()
+    ]
+    return [(source, history.commits[c], texts) for c, source, texts in sorted(found, key=lambda each: -each[0])]
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure:
+    benchmark: Benchmark
+    source: Source
+    commit: Commit
+    affected: str
+    link: str
+
+
+def failures(history: History) -> list[Failure]:
+    """What failed at the newest commit that it was tried on."""
+    found = []
+    for benchmark in history.benchmarks.values():
+        for source, points in benchmark.points.items():
+            tips = {next((c for c in reversed(points) if c in on), None) for on in history.branches.values()}
+            for commit in sorted(tip for tip in tips if tip is not None):
+                if cases := [case for case, value in enumerate(points[commit].values) if value == FAILED]:
+                    link = chart_link(history, benchmark, source, commit, cases)
+                    which = wording.affected(benchmark, cases)
+                    found.append(Failure(benchmark, history.sources[source], history.commits[commit], which, link))
+    return found

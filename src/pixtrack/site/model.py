@@ -1,0 +1,131 @@
+"""What the site shows, as plain data. Commits and sources are referred to by their index in `History`."""
+
+import collections
+import dataclasses
+import functools
+import itertools
+from typing import Final, Literal
+
+FAILED: Final = "failed"
+SKIPPED: Final = "skipped"
+Value = float | Literal["failed", "skipped"] | None  # None: not measured
+
+
+@dataclasses.dataclass(frozen=True)
+class Commit:
+    hash: str
+    subject: str
+    author: str
+    date: int  # milliseconds since 1970
+    tags: list[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """One environment on one machine."""
+
+    machine: str
+    env: str
+    env_label: str  # its alias, or else asv's name
+    paired: bool
+    facts: dict[int, dict[str, str]]  # by measured commit, oldest first: the CPU, package versions and the like
+
+    def __str__(self) -> str:
+        return f"{self.env_label} on {self.machine}"
+
+    def differences(self, old: int, new: int) -> list[str]:
+        """How the machine or its packages differed when these two commits were measured."""
+        before, after = self.facts.get(old, {}), self.facts.get(new, {})
+        return [f"{key} {before[key]} → {after[key]}" for key in after if before.get(key, after[key]) != after[key]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Point:
+    """One benchmark at one commit. Each list has an entry for each case."""
+
+    values: list[Value]
+    lows: list[float | None]
+    highs: list[float | None]
+
+
+@dataclasses.dataclass(frozen=True)
+class Benchmark:
+    name: str
+    title: str
+    version: str | None
+    kind: str  # asv's type: time, track, memory, peakmemory
+    unit: str
+    code: str
+    param_names: list[str]
+    params: list[list[str]]  # as asv stores them: each value's repr
+    points: dict[int, dict[int, Point]]  # by source, then by commit, oldest first
+
+    @functools.cached_property
+    def cases(self) -> list[tuple[str, ...]]:
+        return list(itertools.product(*self.params))
+
+
+@dataclasses.dataclass(frozen=True)
+class Change:
+    """A step in one case, between two measured commits."""
+
+    name: str
+    case: int
+    source: int
+    base: int
+    commit: int
+    before: float
+    after: float
+    ratio: float | None  # None when `before` is not above 0
+    status: str  # confirmed, noise or unchecked
+    low: float | None = None
+    high: float | None = None
+    span: int = 1  # how many commits could have made it
+    cause: tuple[str, ...] = ()  # how the machine or its packages changed, if that made it and no commit did
+
+    @property
+    def is_worse(self) -> bool:
+        return self.after > self.before if self.ratio is None else self.ratio > 1
+
+
+@dataclasses.dataclass(frozen=True)
+class History:
+    project: str
+    project_url: str | None
+    commit_url: str | None  # a commit's hash is appended to it
+    commits: list[Commit]  # oldest first
+    branches: dict[str, dict[int, int]]  # by branch, then by commit: how many commits of the branch precede it
+    sources: list[Source]
+    benchmarks: dict[str, Benchmark]
+    changes: list[Change]
+    problems: list[str]  # results that were left out, and why
+
+    @functools.cached_property
+    def measured(self) -> list[Commit]:
+        """A verdict may also name a commit that has no results."""
+        return [self.commits[each] for each in sorted({commit for source in self.sources for commit in source.facts})]
+
+    def upheavals(self, source: Source) -> dict[int, list[str]]:
+        """By commit: how the machine or its packages differ from those of the commit measured before it."""
+        return {
+            new: differences
+            for branch in self.branches.values()
+            for old, new in itertools.pairwise(commit for commit in source.facts if commit in branch)
+            if (differences := source.differences(old, new))
+        }
+
+    def branch_with(self, *commits: int) -> str | None:
+        return next((name for name, on in self.branches.items() if all(each in on for each in commits)), None)
+
+    def span(self, base: int, commit: int) -> int:
+        """How many commits could have made a step between these two."""
+        branch = self.branch_with(base, commit)
+        return max(1, self.branches[branch][commit] - self.branches[branch][base]) if branch else 1
+
+    @functools.cached_property
+    def changes_by_case(self) -> dict[tuple[str, int, int], list[Change]]:
+        """By benchmark, case and source."""
+        found = collections.defaultdict(list)
+        for change in self.changes:
+            found[change.name, change.case, change.source].append(change)
+        return found

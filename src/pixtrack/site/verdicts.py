@@ -1,0 +1,62 @@
+"""Joins the steps that asv found with what `pixtrack run` learnt by measuring them again."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pixtrack import ledger
+from pixtrack.errors import CorruptFileError
+from pixtrack.site.model import Change, History
+
+
+@dataclasses.dataclass(frozen=True)
+class Notes:
+    """What one source's ledger holds."""
+
+    steps: list[ledger.Step]
+    facts: dict[str, dict[str, str]]  # by commit hash
+
+
+def read_notes(results_dir: Path, machine: str, env: str, problems: list[str]) -> Notes:
+    book = ledger.Ledger(results_dir, machine, env)
+    try:
+        facts = {hash: {"CPU": context.cpu} | context.packages for hash, context in book.contexts().items()}
+        return Notes(ledger.narrowest(book.steps()), facts)
+    except CorruptFileError as error:
+        problems.append(f"Steps on {machine} are shown unchecked: {str(error).replace(f'{results_dir}/', '')}")
+        return Notes([], {})
+
+
+def judged(history: History, notes: Sequence[Notes], index: Mapping[str, int]) -> list[Change]:
+    """Every verdict, and those of `history.changes` that no verdict covers. `index` numbers the commits."""
+    verdicts: dict[tuple[str, int, int], list[Change]] = {}
+    for source, each in enumerate(notes):
+        for step in each.steps:
+            if change := _change(history, source, step, index):
+                verdicts.setdefault((change.name, change.case, source), []).append(change)
+    unchecked = [
+        dataclasses.replace(
+            change,
+            span=history.span(change.base, change.commit),
+            cause=tuple(history.sources[change.source].differences(change.base, change.commit)),
+        )
+        for change in history.changes
+        if not any(
+            verdict.base < change.commit and change.base < verdict.commit
+            for verdict in verdicts.get((change.name, change.case, change.source), [])
+        )
+    ]
+    return [*(change for changes in verdicts.values() for change in changes), *unchecked]
+
+
+def _change(history: History, source: int, step: ledger.Step, index: Mapping[str, int]) -> Change | None:
+    """None if the case has been redefined, or the commits have left the history."""
+    benchmark = history.benchmarks.get(step.case.name)
+    if not benchmark or benchmark.version != step.case.version or step.case.params not in benchmark.cases:
+        return None
+    base, commit = index.get(step.previous), index.get(step.commit)
+    if base is None or commit is None or history.branch_with(commit) is None:
+        return None
+    case = benchmark.cases.index(step.case.params)
+    figures = step.before, step.after, step.ratio, step.status, step.low, step.high
+    return Change(benchmark.name, case, source, base, commit, *figures, len(step.between) + 1, step.cause)

@@ -1,0 +1,72 @@
+"""Values, ratios and parameters in words. assets/format.js writes values the same way in the browser."""
+
+import datetime
+import math
+from collections.abc import Collection
+
+from pixtrack.report.names import plain
+from pixtrack.site.model import Benchmark, Change
+
+SCALES: dict[str, list[tuple[str, float]]] = {
+    "seconds": [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)],
+    "bytes": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
+}
+
+
+def number(value: float) -> str:
+    """To three figures, or to the unit from 100 up."""
+    if 99.95 <= abs(value) < 1e7:
+        return f"{value:,.0f}"
+    if 0 < abs(value) < 1e-3:
+        return f"{value:.2e}".replace("e-0", "e-")
+    return f"{value:.3g}".replace("e+0", "e+")
+
+
+def quantity(value: float, unit: str) -> str:
+    """With its unit if that is a time or a size. Other units are free text, and stand in headings."""
+    if unit not in SCALES:
+        return number(value)
+    name, size = next((each for each in SCALES[unit] if abs(value) >= 0.9995 * each[1]), SCALES[unit][-1])
+    return f"{number(value / size)} {name}"
+
+
+def size(change: Change) -> str:
+    """A step: a percentage, or a factor once it has doubled."""
+    ratio = change.ratio
+    if ratio is None:
+        return "from 0" if change.before == 0 else "up" if change.is_worse else "down"
+    if ratio >= 1.995:
+        return f"{number(ratio)}\N{MULTIPLICATION SIGN}"
+    percent = 100 * (ratio - 1)
+    return f"{percent:+.{1 if abs(percent) < 9.95 or -100 < percent <= -99.5 else 0}f}%".replace("-", "\N{MINUS SIGN}")
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def day(milliseconds: float) -> str:
+    return datetime.datetime.fromtimestamp(milliseconds / 1000, datetime.UTC).strftime("%Y-%m-%d")
+
+
+def selection(benchmark: Benchmark, cases: Collection[int]) -> dict[str, list[str]]:
+    """The values that `cases` take, for each parameter of which they do not take every value."""
+    chosen = {}
+    for axis, (name, values) in enumerate(zip(benchmark.param_names, benchmark.params, strict=True)):
+        taken = {benchmark.cases[case][axis] for case in cases}
+        if len(taken) < len(values):
+            chosen[name] = [value for value in values if value in taken]
+    return chosen
+
+
+def affected(benchmark: Benchmark, cases: Collection[int]) -> str:
+    """Which cases these are: "all 4 cases", or "only size=640x640" when they follow a parameter."""
+    total = len(benchmark.cases)
+    if len(cases) == total:
+        return f"all {total} cases" if total > 1 else ""
+    chosen = selection(benchmark, cases)
+    lengths = [len(chosen.get(name, each)) for name, each in zip(benchmark.param_names, benchmark.params, strict=True)]
+    which = ", ".join(f"{name}={' or '.join(map(plain, values))}" for name, values in chosen.items())
+    if math.prod(lengths) == len(cases):
+        return f"only {which}"
+    return f"{len(cases)} of {total} cases" + (f", within {which}" if which else "")

@@ -1,0 +1,142 @@
+"""What `asv publish` writes through the plugin. No browser is needed."""
+
+import json
+import math
+import re
+import shlex
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from pixtrack.ledger import CaseId, Ledger, Step
+from pixtrack.site import steps
+from tests.site.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
+
+ATOM = {"": "http://www.w3.org/2005/Atom"}
+
+
+def record(archive, values, **where):
+    """One commit for each value of a benchmark without parameters."""
+    archive.benchmark("suite.time_work")
+    commits = archive.commits([f"Change {n}" for n in range(len(values))])
+    paths = [archive.result(c, {"suite.time_work": [v]}, **where) for c, v in zip(commits, values, strict=True)]
+    return commits, paths
+
+
+def test_changes_join_verdicts_with_the_steps_that_asv_found(sample):
+    found = {
+        (c["name"], tuple(c["params"].values()), sample.main.index(c["commit"]), c["status"], c["env"] == CORE)
+        for c in sample.changes()
+        if c["name"] != "files.track_objects"
+    }
+    assert found == {
+        (SORT, ("10000", "random"), SLOWER, "confirmed", True),
+        (SORT, ("10000", "sorted"), SLOWER, "confirmed", True),
+        (SORT, ("10000", "random"), SLOWER, "unchecked", False),
+        (SORT, ("10000", "sorted"), SLOWER, "unchecked", False),
+        (SORT, ("100", "random"), NOISE, "noise", True),
+        (BYTES, ("10000", "random"), SLOWER, "confirmed", True),
+        ("text.time_parse", (), FASTER, "confirmed", True),
+        (ODD, (MARKUP,), UNCHECKED, "unchecked", True),
+    }
+    assert [c["ratio"] for c in sample.changes() if c["name"] == BYTES] == [None]
+
+
+def test_a_step_that_came_with_new_packages_is_not_blamed_on_its_commit(sample):
+    (change,) = (c for c in sample.changes() if c["commit"] == sample.main[UPGRADE])
+    assert change["cause"] == ["numpy 2.0 → 2.1"]
+    assert f"Change number {UPGRADE}" not in (sample.html / "regressions.xml").read_text()
+
+
+def test_the_feed_holds_the_standing_regressions_as_text(sample):
+    entries = ElementTree.parse(sample.html / "regressions.xml").findall("entry", ATOM)
+    titles = [entry.findtext("title", namespaces=ATOM) for entry in entries]
+    assert f"+30% {SORT} (confirmed)" in titles
+    assert not any("noise" in title or "time_parse" in title for title in titles)
+    assert not any("<img" in entry.findtext("content", namespaces=ATOM) for entry in entries)
+    assert len({entry.findtext("id", namespaces=ATOM) for entry in entries}) == len(entries)
+
+
+def test_the_command_selects_its_benchmark_and_no_other(sample):
+    content = ElementTree.parse(sample.html / "regressions.xml").findall("entry/content", ATOM)
+    command = next(each.text for each in content if "2.6 ms" in each.text).split("<br>")[-1].replace("&#x27;", "'")
+    _, _, base, head, _, pattern, _, env = shlex.split(command)
+    assert (base, head, env) == (sample.main[SLOWER - 1][:10], sample.main[SLOWER][:10], "core")
+    assert re.search(pattern, f"{SORT}(100, 'random')")
+    assert not re.search(pattern, f"{SORT}_twice(100, 'random')")
+
+
+def test_a_regression_that_was_undone_is_set_apart(archive):
+    record(archive, [1] * 6 + [2] * 6 + [1] * 6)
+    archive.publish()
+    assert [change["ratio"] for change in archive.changes()] == [2, 0.5]
+    overview = (archive.html / "index.html").read_text()
+    assert "No regressions found" in overview
+    assert "Since recovered" in overview
+
+
+def test_a_verdict_replaces_the_wider_step_that_it_was_bisected_from(archive):
+    archive.benchmark("suite.time_work")
+    commits = archive.commits([f"Change {n}" for n in range(24)])
+    for number in range(0, 24, 4):
+        archive.result(commits[number], {"suite.time_work": [1 + (number >= 10)]}, "box-paired")
+    verdicts = [
+        Step(CaseId("suite.time_work", (), version), base, commits[10], "confirmed", 1, 2, 2, 1.9, 2.1)
+        for version, base in [("1", commits[9]), ("an earlier version", commits[9]), ("1", "0" * 40)]
+    ]
+    Ledger(archive.results, "box-paired", CORE).add_steps(verdicts)
+    archive.publish()
+    assert [(change["commit"], change["status"]) for change in archive.changes()] == [(commits[10], "confirmed")]
+
+
+def test_the_configured_threshold_is_respected(archive):
+    record(archive, [1] * 6 + [1.2] * 6)
+    archive.configure(regressions_thresholds={"suite": 0.5})
+    archive.publish()
+    assert archive.changes() == []
+
+
+def test_a_spike_is_no_step():
+    levels = [steps.Level(0, 4, 1, 0), steps.Level(5, 5, 2, 0), steps.Level(6, 9, 1.01, 0), steps.Level(10, 10, 2, 0)]
+    assert steps.between(levels, 0.05) == [(levels[2], levels[3])]
+
+
+def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):
+    commits, paths = record(archive, [1] * 6 + [2] * 6, machine="box-paired")
+    archive.write(paths[0], json.loads(paths[0].read_text()) | {"version": 1})
+    paths[1].write_text("{")
+    ledger = Ledger(archive.results, "box-paired", CORE).folder
+    archive.write(ledger / "steps.ledger", "nonsense")
+    output = archive.publish("pixtrack")
+    overview = (archive.html / "index.html").read_text()
+    for text in "asv update", paths[0].name, paths[1].name, "steps.ledger":
+        assert text in output
+        assert text in overview
+    assert str(archive.root) not in overview
+    assert [(change["commit"], change["status"]) for change in archive.changes()] == [(commits[6], "unchecked")]
+
+
+def test_an_infinite_result_counts_as_a_failure(archive):
+    record(archive, [1] * 4 + [2] * 4 + [math.inf])
+    archive.publish()
+    assert [change["ratio"] for change in archive.changes()] == [2]
+    assert 'id="failures"' in (archive.html / "index.html").read_text()
+
+
+def test_a_case_added_later_has_not_failed(archive):
+    archive.benchmark("suite.time_work", {"n": [1]})
+    archive.result(*archive.commits(["Only"]), {"suite.time_work": [0.5]})
+    archive.benchmark("suite.time_work", {"n": [1, 2]})
+    archive.publish()
+    assert "[[0.5,null]," in (archive.html / "data/benchmark-0.js").read_text()
+
+
+@pytest.mark.parametrize("missing", ["jinja2", "pixtrack.site"])
+def test_without_our_dependencies_the_stock_site_stays_and_a_hint_is_given(archive, missing):
+    record(archive, [1])
+    script = f"import sys, asv.main; sys.modules[{missing!r}] = None; sys.argv = ['asv', 'publish']; asv.main.main()"
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=archive.root, text=True)
+    assert "stock site only" in " ".join(output.split())
+    assert "airspeed velocity" in (archive.html / "index.html").read_text()
