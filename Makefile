@@ -1,13 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint tools/constraints.txt
+ALL_EXTRAS := dev,torch,tensorflow,peers
+CDN := tests/site/cdn
 NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
 
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 
-.PHONY: track serve test lint peers tools
+.PHONY: track serve test test-all lint peers tools browser
 
 track: $(VENV)/installed  ## Measure the latest commits and publish to html/
 	@$(BIN)/pixtrack run $(ARGS)
@@ -17,6 +19,9 @@ serve: $(VENV)/installed  ## Serve html/ on the loopback address
 
 test: $(VENV)/installed-dev  ## Run the tests
 	$(BIN)/python -m pytest $(ARGS)
+
+test-all: $(CDN)/node_modules $(VENV)/installed-all  ## The same, with nothing skipped (several GB)
+	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/installed-dev  ## Check style and types
 	$(BIN)/ruff check .
@@ -29,6 +34,13 @@ peers: $(VENV)/installed-peers  ## Install the rival libraries (several GB) and 
 tools:
 	@sh tools/check-tools.sh "$(PYTHON)" "$(CXX)"
 
+browser:
+	@sh tools/install-browser.sh
+
+$(CDN)/node_modules: $(CDN)/package.json | browser
+	npm install --prefix $(CDN) --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
 $(BIN)/pip: | tools
 	$(PYTHON) -m venv $(VENV)
 
@@ -39,5 +51,5 @@ $(VENV)/installed: setup.cfg setup.py $(NATIVE) | $(BIN)/pip
 
 $(VENV)/installed-%: setup.cfg | $(VENV)/installed
 	@echo "Installing the $* extra into $(VENV)"
-	@PIXPREP_REQUIRE_NATIVE=1 $(INSTALL) --editable ".[$*]"
+	@PIXPREP_REQUIRE_NATIVE=1 $(INSTALL) --editable ".[$(subst all,$(ALL_EXTRAS),$*)]"
 	@touch $@
