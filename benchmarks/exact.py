@@ -64,3 +64,7 @@ def sampled(images: NDArray, grid: NDArray, mode: str) -> NDArray:
     columns, rows = ([(np.floor(p) + i, weight(p % 1 - i)) for i in steps] for p in (x, y))
     values = sum(at(column, row) * (across * down) for column, across in columns for row, down in rows)
     return values.clip(0, 255) if images.dtype == np.uint8 else values
+
+
+def dense(indices: NDArray, values: NDArray, shape: tuple[int, ...]) -> NDArray:
+    return np.bincount(indices, values, int(np.prod(shape))).reshape(shape)

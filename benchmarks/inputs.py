@@ -53,3 +53,38 @@ def displacement_field() -> NDArray:
     """A (345, 456, 2) grid that moves each pixel by a few, at random."""
     x, y = np.meshgrid(np.linspace(-1, 1, 456), np.linspace(-1, 1, 345))
     return np.stack([x, y], axis=-1) + np.random.default_rng(0).normal(0, 0.02, (345, 456, 2))
+
+
+# The bits of a label are dealt out to R, G and B in turn. 255 is the void.
+VOC_LABELS = np.array([*range(21), 255], np.uint8)
+VOC_COLORS = sum((np.arange(256)[:, None] >> 3 * k + np.arange(3) & 1) << 7 - k for k in range(3)).astype(np.uint8)
+
+
+def label_masks(count: int, content: str) -> NDArray:
+    """(count, 512, 512) VOC labels: "noise", or "regions", which are ellipses with void outlines on background."""
+    rng = np.random.default_rng(0)
+    if content == "noise":
+        return rng.choice(VOC_LABELS, (count, 512, 512))
+    masks, (y, x) = np.zeros((count, 512, 512), np.uint8), np.ogrid[:512, :512]
+    for mask in masks:
+        for label in rng.integers(1, 21, 6):
+            (top, left), (height, width) = rng.integers(0, 512, 2), rng.integers(40, 160, 2)
+            radius = ((y - top) / height) ** 2 + ((x - left) / width) ** 2
+            mask[radius < 1.1] = 255
+            mask[radius < 1] = label
+    return masks
+
+
+def sparse_points(shape: tuple[int, ...], occupancy: str) -> tuple[NDArray, NDArray]:
+    """Flat indices, in no order and with some repeats, and float32 values for an occupancy such as "1%"."""
+    rng, size = np.random.default_rng(0), int(np.prod(shape))
+    count = round(size * float(occupancy.rstrip("%")) / 100)
+    return rng.integers(0, size, count), rng.random(count, np.float32)
+
+
+def mask_file(labels: NDArray, mode: str) -> bytes:
+    """A PNG with the VOC palette ("P") or its colours ("RGB")."""
+    image, stream = Image.fromarray(labels), io.BytesIO()
+    image.putpalette(VOC_COLORS.tobytes())
+    image.convert(mode).save(stream, "png")
+    return stream.getvalue()

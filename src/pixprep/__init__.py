@@ -5,23 +5,35 @@
 (3, 480, 640)
 """
 
+from pixprep.batch import as_batch, densify, stack
 from pixprep.convert import denormalize, normalize, to_tensor
-from pixprep.files import load_image
+from pixprep.files import load_image, load_mask
+from pixprep.masks import decode_mask, encode_mask
+from pixprep.palettes import CITYSCAPES, VOC, Palette
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 from pixprep.sampling import affine_grid, affine_sample, grid_sample
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CITYSCAPES",
+    "VOC",
+    "Palette",
     "affine_grid",
     "affine_sample",
+    "as_batch",
+    "decode_mask",
     "denormalize",
+    "densify",
+    "encode_mask",
     "get_num_threads",
     "grid_sample",
     "info",
     "load_image",
+    "load_mask",
     "normalize",
     "scratch_peak",
     "set_num_threads",
+    "stack",
     "to_tensor",
 ]

@@ -4,6 +4,7 @@ import contextlib
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Collection
 from typing import Any
 
@@ -70,3 +71,8 @@ def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
         whole_number(height, f"the height in {name}", 1, LONGEST_SIDE),
         whole_number(width, f"the width in {name}", 1, LONGEST_SIDE),
     )
+
+
+def shape_of(shape: Any, lowest: int = 0) -> tuple[int, ...]:
+    sizes = shape if hasattr(shape, "__len__") and not isinstance(shape, str) else (shape,)
+    return tuple(whole_number(size, "each size in shape", lowest, sys.maxsize) for size in sizes)

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -69,12 +70,27 @@ def is_same_view(a: Array, b: Array) -> bool:
 
 def as_numbers(value: Any, name: str) -> Array:
     """Like `as_array`, for arguments that are no image and may be nested lists."""
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, range)):
         try:
             value = np.array(value)
         except ValueError:
             raise ValueError(f"{name} is a ragged list; its rows must have one length") from None
     return as_array(value, name)
+
+
+def same_shaped(images: Iterable[Any]) -> list[Array]:
+    """The items of a list as arrays, if there are some and they have one shape."""
+    arrays = [as_array(image, f"item {index} of the list") for index, image in enumerate(images)]
+    check_same_shapes([array.shape for array in arrays])
+    return arrays
+
+
+def check_same_shapes(shapes: Sequence[tuple[int, ...]]) -> None:
+    if not shapes:
+        raise ValueError("the list of images is empty")
+    for index, shape in enumerate(shapes):
+        if shape != shapes[0]:
+            raise ValueError(f"item {index} has shape {shape}, but item 0 has {shapes[0]}")
 
 
 def in_native_order(array: Array) -> Array:

@@ -25,7 +25,7 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 # Pillow stretches 2-bit and 4-bit greys to 0..255, but not the grey that a PNG marks as transparent.
-_GREY_STRETCH = {"L;2": 85, "L;4": 17}
+GREY_STRETCH = {"L;2": 85, "L;4": 17}
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, struct.error)
 
 
@@ -65,8 +65,8 @@ class ImageFile:
     def keyed_pixels(self, image: Image.Image) -> Array:
         """Where the decoded grey or RGB `image` has the one value that the file marks as transparent."""
         key, values, raw_mode = np.array(image.info["transparency"]), pixels(image), self.raw_mode()
-        if raw_mode in _GREY_STRETCH and key * _GREY_STRETCH[raw_mode] <= 255:
-            key = key * _GREY_STRETCH[raw_mode]
+        if raw_mode in GREY_STRETCH and key * GREY_STRETCH[raw_mode] <= 255:
+            key = key * GREY_STRETCH[raw_mode]
         elif raw_mode == "RGB;16B":
             # Pillow keeps each sample's high byte. Told that the order is the other, it keeps the low one.
             values = values.astype(np.uint16) << 8 | pixels(self.decode("RGB;16L"))

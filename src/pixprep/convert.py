@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _backends
 from pixprep._arguments import dtype_among, one_of
-from pixprep._arrays import Array, ImageLike, apart_from, as_array, checked_out, is_same_view
+from pixprep._arrays import Array, ImageLike, apart_from, as_array, checked_out, is_same_view, same_shaped
 from pixprep._layout import LAYOUTS, Layout
 from pixprep._scaling import Normalization, Scaling, Stats, as_stats
 
@@ -173,12 +173,7 @@ def _convert(image: Images, out: Array | None, mean: Any, std: Any, options: tup
 
 
 def _convert_list(images: Sequence[ImageLike], out: Array | None, options: tuple[Any, ...]) -> Array:
-    if not images:
-        raise ValueError("the list of images is empty")
-    arrays = [as_array(image, f"item {index} of the list") for index, image in enumerate(images)]
-    for index, array in enumerate(arrays):
-        if array.shape != arrays[0].shape:
-            raise ValueError(f"item {index} has shape {array.shape}, but item 0 has {arrays[0].shape}")
+    arrays = same_shaped(images)
     plans = [_plan_for(array, options) for array in arrays]
     first = plans[0]
     if first.source.batched:

@@ -5,7 +5,10 @@ from typing import IO, TypeAlias
 
 import numpy as np
 
+from pixprep._arguments import one_of
 from pixprep._arrays import Array, as_array
+from pixprep.masks import Unknown, decoded_type
+from pixprep.palettes import VOC, Palette
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -40,6 +43,28 @@ def load_image(source: Source, *, alpha: bool = False) -> Array:
     if transparent is not None:
         result[transparent, 3] = 0
     return result
+
+
+def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
+    """Read a segmentation mask as (H, W) labels, turned upright by its EXIF orientation.
+
+        labels = load_mask("SegmentationClass/2007_000063.png")
+
+    Args:
+        source: As in `load_image`.
+        palette: The label of each colour.
+        read: "index" takes grey values or palette indices as they are, and "color" looks colours up in
+            `palette`. "auto" does the first for grey and palette files and the second for RGB, and
+            raises a ValueError if a file's own palette has `palette`'s colours in another order.
+        unknown: As in `decode_mask`. It applies only where colours are looked up.
+    """
+    from pixprep._decoding import opened
+    from pixprep._mask_files import read_labels
+
+    one_of(read, "read", ("auto", "index", "color"))
+    decoded_type(palette, unknown)
+    with opened(source) as file:
+        return read_labels(file, palette, read, unknown)
 
 
 def _deep_grey_as_colour(grey: Array, channels: int, name: str) -> Array:

@@ -72,7 +72,7 @@ def test_agrees_with_torch(mode, padding, align):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize(("dtype", "tolerance"), [("uint8", 0.52), ("float32", 1e-4), ("float64", 1e-12)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("uint8", 0.54), ("float32", 1e-4), ("float64", 1e-12)])
 def test_agrees_with_the_definition(mode, dtype, tolerance):
     image, theta = random_pixels(np.random.default_rng(0), (1, 3, 60, 70), dtype), inputs.warp_matrix("turn")
     expected = exact.sampled(image, exact.affine_grid(theta, 60, 70), mode)

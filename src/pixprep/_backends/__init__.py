@@ -25,6 +25,10 @@ def available() -> tuple[str, ...]:
     return ("reference", *(native.supported_isas() if native else ()))
 
 
+def numpy_backend() -> ModuleType:
+    return importlib.import_module("pixprep._backends.reference")
+
+
 def select(name: str) -> None:
     global active, isa
     if name not in available():
@@ -33,7 +37,7 @@ def select(name: str) -> None:
         native.set_isa(name)
         active = native
     else:
-        active = importlib.import_module("pixprep._backends.reference")
+        active = numpy_backend()
     isa = name
 
 

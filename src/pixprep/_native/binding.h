@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <new>
+#include <type_traits>
 
 #include "view.h"
 
@@ -68,25 +69,23 @@ class Array {
     Py_buffer buffer_{};
 };
 
-// Runs `work` with the GIL released. Returns false, with MemoryError set, if it ran out of memory.
+// Runs `work` with the GIL released, and returns what it does: nothing, a bool or an integer.
 template <class Work>
-bool run_without_gil(const Work& work) {
+PyObject* finish(const Work& work) {
+    using Result = decltype(work());
+    long long result = 0;
     bool finished = true;
     PyThreadState* state = PyEval_SaveThread();
     try {
-        work();
+        if constexpr (std::is_void_v<Result>) work();
+        else result = work();
     } catch (const std::bad_alloc&) {
         finished = false;
     }
     PyEval_RestoreThread(state);
-    if (!finished) PyErr_NoMemory();
-    return finished;
-}
-
-// The same, as the last step of a function that returns None.
-template <class Work>
-PyObject* finish(const Work& work) {
-    return run_without_gil(work) ? Py_NewRef(Py_None) : nullptr;
+    if (!finished) return PyErr_NoMemory();
+    if (std::is_void_v<Result>) Py_RETURN_NONE;
+    return std::is_same_v<Result, bool> ? PyBool_FromLong(result) : PyLong_FromLongLong(result);
 }
 
 }  // namespace pixprep

@@ -90,6 +90,15 @@ PIXPREP_INLINE V spread(V v) {
     return permute<OfEachFour<Lane>>(v, v);
 }
 
+// The 32-bit items of `table` at these indices.
+PIXPREP_INLINE U32 gather(const char* table, U32 indices) {
+#ifdef __AVX2__
+    return U32(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(indices), 4));
+#else
+    return from_lanes<U32>([&](int i) { return load<uint32_t>(table + 4 * size_t(indices[i])); });
+#endif
+}
+
 // 0, 1, 2 ..
 template <class T>
 PIXPREP_INLINE Vec<T> lane_numbers() {

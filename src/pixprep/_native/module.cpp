@@ -2,8 +2,10 @@
 #include "binding.h"
 #include "isa.h"
 #include "kernels/convert.h"
+#include "kernels/masks.h"
 #include "kernels/sample.h"
 #include "pool.h"
+#include "scatter.h"
 #include "scratch.h"
 
 namespace pixprep {
@@ -58,9 +60,7 @@ PyObject* py_convert(PyObject*, PyObject* args) {
                           &write)) {
         return nullptr;
     }
-    bool in_range = true;
-    auto work = [&] { in_range = PIXPREP_DISPATCH(convert)(source.view, target.view, scaling, write); };
-    return run_without_gil(work) ? PyBool_FromLong(in_range) : nullptr;
+    return finish([&] { return PIXPREP_DISPATCH(convert)(source.view, target.view, scaling, write); });
 }
 
 PyObject* py_sample(PyObject*, PyObject* args) {
@@ -82,6 +82,39 @@ PyObject* py_affine_grid(PyObject*, PyObject* args) {
     return finish([&] { PIXPREP_DISPATCH(affine_grid)(theta.view, grid.view, align_corners); });
 }
 
+PyObject* py_decode_mask(PyObject*, PyObject* args) {
+    Array mask, labels;
+    PyObject *entries, *values;
+    ColorTable table;
+    int raises, write;
+    if (!PyArg_ParseTuple(args, "O&O&(SSIipi)p", Array::input, &mask, Array::output, &labels, &entries, &values,
+                          &table.multiplier, &table.bits, &raises, &table.unknown, &write)) {
+        return nullptr;
+    }
+    table.entries = PyBytes_AsString(entries), table.labels = PyBytes_AsString(values), table.raises = raises;
+    return finish([&] { return PIXPREP_DISPATCH(decode_mask)(mask.view, labels.view, table, write); });
+}
+
+PyObject* py_encode_mask(PyObject*, PyObject* args) {
+    Array labels, mask, colors;
+    long long lowest;
+    if (!PyArg_ParseTuple(args, "O&O&O&L", Array::input, &labels, Array::output, &mask, Array::input, &colors,
+                          &lowest)) {
+        return nullptr;
+    }
+    return finish([&] { return PIXPREP_DISPATCH(encode_mask)(labels.view, mask.view, colors.view, lowest); });
+}
+
+PyObject* py_scatter_add(PyObject*, PyObject* args) {
+    Array indices, sizes, values, target;
+    int write;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&p", Array::input, &indices, Array::input, &sizes, Array::input, &values,
+                          Array::output, &target, &write)) {
+        return nullptr;
+    }
+    return finish([&] { return scatter_add(indices.view, sizes.view, values.view, target.view, write); });
+}
+
 PyMethodDef methods[] = {
     {"supported_isas", py_supported_isas, METH_NOARGS, nullptr},
     {"set_isa", py_set_isa, METH_VARARGS, nullptr},
@@ -90,6 +123,9 @@ PyMethodDef methods[] = {
     {"convert", py_convert, METH_VARARGS, nullptr},
     {"sample", py_sample, METH_VARARGS, nullptr},
     {"affine_grid", py_affine_grid, METH_VARARGS, nullptr},
+    {"decode_mask", py_decode_mask, METH_VARARGS, nullptr},
+    {"encode_mask", py_encode_mask, METH_VARARGS, nullptr},
+    {"scatter_add", py_scatter_add, METH_VARARGS, nullptr},
     {nullptr, nullptr, 0, nullptr},
 };
 

@@ -195,6 +195,18 @@ PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b)
 PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
 #endif
 
+// Each 32-bit lane of a and b holds two int16. Gives the sum of their two products.
+PIXPREP_INLINE I32 multiply_pairs(I32 a, I32 b) {
+#if defined(__AVX2__)
+    return I32(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+    return I32(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#else
+    const int16x8_t x = int16x8_t(a), y = int16x8_t(b);
+    return I32(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+#endif
+}
+
 // Values must fit an int32.
 #if defined(__AVX2__)
 PIXPREP_INLINE F32 round_down(F32 v) { return _mm256_floor_ps(v); }
@@ -220,6 +232,17 @@ PIXPREP_INLINE bool any(Mask mask) {
     return _mm_movemask_epi8(__m128i(mask)) != 0;
 #else
     return vmaxvq_u32(uint32x4_t(mask)) != 0;
+#endif
+}
+
+template <class Mask>
+PIXPREP_INLINE bool all(Mask mask) {
+#if defined(__AVX2__)
+    return _mm256_movemask_epi8(__m256i(mask)) == -1;
+#elif defined(__SSE2__)
+    return _mm_movemask_epi8(__m128i(mask)) == 0xffff;
+#else
+    return !any(~mask);
 #endif
 }
 

@@ -2,6 +2,7 @@
 // planes. The first and last steps drop out wherever the memory is already in the right order.
 #include "kernels/convert.h"
 
+#include "integers.h"
 #include "planes.h"
 #include "pool.h"
 #include "scale_run.h"
@@ -28,20 +29,10 @@ void swap_bytes(char* items, int64_t count, int size) {
 
 template <class Real>
 void integers_to_real(const char* from, Type type, Real* to, int64_t count) {
-    auto cast = [&](auto item) {
+    with_integer(type, [&](auto item) {
         for (int64_t i = 0; i < count; ++i) to[i] = Real(load<decltype(item)>(from + i * sizeof item));
-    };
-    switch (type) {
-        case Type::i8: return cast(int8_t{});
-        case Type::i16: return cast(int16_t{});
-        case Type::i32: return cast(int32_t{});
-        case Type::u32: return cast(uint32_t{});
-        case Type::i64: return cast(int64_t{});
-        default: return cast(uint64_t{});
-    }
+    });
 }
-
-int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
 
 // Converts up to kGroup channels, a row at a time.
 template <class Real>
@@ -189,20 +180,6 @@ class RowConverter {
     alignas(64) Real cast_[kBlock];
 };
 
-// Folds `axis` into the columns where both images run straight on from one row to the next.
-void join_into_columns(View& a, View& b, Axis axis) {
-    auto continues = [&](const View& v) { return v.stride[axis] == v.shape[kColumn] * v.stride[kColumn]; };
-    const bool single_column = a.shape[kColumn] == 1;
-    if (!single_column && !(continues(a) && continues(b))) return;
-    auto join = [&](View& v) {
-        if (single_column) v.stride[kColumn] = v.stride[axis];
-        v.shape[kColumn] *= v.shape[axis];
-        v.shape[axis] = 1;
-    };
-    join(a);
-    join(b);
-}
-
 template <class Real>
 bool convert_as(View source, View target, const Scaling& scaling, bool write) {
     join_into_columns(source, target, kRow);
@@ -216,12 +193,8 @@ bool convert_as(View source, View target, const Scaling& scaling, bool write) {
             for (int64_t first = 0; first < channels; first += kGroup) {
                 RowConverter<Real> converter(source, target, scaling, write, first);
                 for (int64_t pixel = start; pixel < stop;) {
-                    const int64_t row = pixel / width, x = pixel % width, count = lesser(width - x, stop - pixel);
-                    auto at = [&](const View& v) {
-                        return v.data + row / height * v.stride[kBatch] + row % height * v.stride[kRow] +
-                               x * v.stride[kColumn];
-                    };
-                    if (!converter.convert(at(source), at(target), count)) {
+                    const int64_t count = lesser(width - pixel % width, stop - pixel);
+                    if (!converter.convert(pixel_at(source, pixel), pixel_at(target, pixel), count)) {
                         __atomic_store_n(&all_in_range, false, __ATOMIC_RELAXED);
                     }
                     pixel += count;

@@ -1,5 +1,6 @@
-// The target goes tile by tile, so that however it is turned, the source pixels that neighbouring
-// rows share are still in L1 cache. See Note [Sampling in runs] in sampling/positions.h.
+// The target goes in wide tiles: wide enough for the hardware to prefetch its rows and the grid's,
+// and narrow enough that the source lines which one row crosses are in L2 cache for the next.
+// See Note [Sampling in runs] in sampling/positions.h.
 #include "kernels/sample.h"
 
 #include "pool.h"
@@ -11,7 +12,8 @@
 namespace pixprep {
 namespace {
 
-constexpr int64_t kTileRows = 16;
+constexpr int64_t kTileRows = 64;
+constexpr int64_t kRowsAhead = 8;
 constexpr int64_t kTapsPerThread = 128 * 1024;
 constexpr int64_t kLongestFloatSide = 1 << 21;  // past this, a float cannot tell which pixel is nearest
 
@@ -69,7 +71,10 @@ class BandSampler {
   public:
     BandSampler(const Job& job, int64_t image, const Sampler& sampler, const Loops<Real>& loops)
         : job_(job),
-          index_(image),
+          image_(job.source.data + image * job.source.stride[kBatch]),
+          grid_(job.map.data + image % job.map.shape[0] * job.map.stride[0]),
+          result_(job.target.data + image * job.target.stride[kBatch]),
+          matrix_(job.affine ? job.matrix(image) : Matrix{}),
           sampler_(sampler),
           loops_(loops),
           locator_(job.source, sampler, loops.margin),
@@ -78,27 +83,55 @@ class BandSampler {
           staged_(channels_ * kRun * size_) {}
 
     void sample(int64_t top, int64_t bottom) {
-        const View &map = job_.map, &target = job_.target;
-        const int64_t width = target.shape[kColumn];
-        const Matrix matrix = job_.affine ? job_.matrix(index_) : Matrix{};
-        const char* const grid = map.data + index_ % map.shape[0] * map.stride[0];
+        const int64_t width = job_.target.shape[kColumn];
         for (int64_t band = top; band < bottom; band += kTileRows) {
             for (int64_t column = 0; column < width; column += kRun) {
                 const int count = int(lesser<int64_t>(kRun, width - column));
                 for (int64_t row = band; row < lesser(band + kTileRows, bottom); ++row) {
-                    if (job_.affine) locator_.along_matrix(matrix, row, column, count, positions_);
-                    else
-                        locator_.along_grid(map, grid + row * map.stride[1] + column * map.stride[2], count,
-                                            positions_);
-                    write_run(target.data + index_ * target.stride[kBatch] + row * target.stride[kRow] +
-                                  column * target.stride[kColumn],
-                              count);
+                    if (job_.affine) locator_.along_matrix(matrix_, row, column, count, positions_);
+                    else locator_.along_grid(job_.map, grid_at(row, column), count, positions_);
+                    look_ahead(row, column + count / 2);
+                    write_run(target_at(row, column), count);
                 }
             }
         }
     }
 
   private:
+    char* target_at(int64_t row, int64_t column) const {
+        return result_ + row * job_.target.stride[kRow] + column * job_.target.stride[kColumn];
+    }
+
+    const char* grid_at(int64_t row, int64_t column) const {
+        return grid_ + row * job_.map.stride[1] + column * job_.map.stride[2];
+    }
+
+    // Notes how far the source pixel moves between this row and a later one. See fetch_ahead.
+    void look_ahead(int64_t row, int64_t column) {
+        const int64_t later = lesser(row + kRowsAhead, job_.target.shape[kRow] - 1);
+        ahead_ = 0, phase_ = int(row * 3);
+        for (int axis = 0; axis < 2; ++axis) {
+            const Axis along = axis ? kRow : kColumn;
+            const double size = double(job_.source.shape[along]);
+            auto at = [&](int64_t y) { return grid_value(job_.map, grid_at(y, column), axis) * size / 2; };
+            const double moved = job_.affine ? matrix_.per_row[axis] * kRowsAhead : at(later) - at(row);
+            ahead_ += int64_t(clamp(moved, -size, size)) * job_.source.stride[along];
+        }
+    }
+
+    // A turned row crosses many source rows and meets only a few new cache lines, in no order that the
+    // hardware can predict. So every few pixels, ask for what lies some rows further on.
+    void fetch_ahead(int begin, int end) const {
+        const View& source = job_.source;
+        const int64_t pixel_bytes = magnitude(source.stride[kColumn]);
+        const int every = pixel_bytes > 8 ? 2 : pixel_bytes > 4 ? 4 : pixel_bytes > 1 ? 8 : 32;
+        for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
+            const int64_t ahead = ahead_ + c * source.stride[kChannel];
+            for (int i = begin + (phase_ & (every - 1)); i < end; i += every)
+                prefetch<1>(image_, ahead + positions_.offset[i]);
+        }
+    }
+
     // Whole vectors go straight to a target that is in the loops' order. The rest go through staged_.
     void write_run(char* out, int count) {
         const int64_t channel_step = job_.target.stride[kChannel], pixel_step = job_.target.stride[kColumn];
@@ -106,13 +139,6 @@ class BandSampler {
         const int64_t staged_pixel = loops_.packed ? channels_ * size_ : size_;
         const bool in_order = pixel_step == staged_pixel && (!loops_.packed || channel_step == size_);
         const int direct = in_order ? count - count % kLanes<Real> : 0;
-        if (in_order) {
-            for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
-                for (int64_t i = 0; i < count * pixel_step; i += 64) {
-                    prefetch<1>(out + c * channel_step + i, 2 * job_.target.stride[kRow]);
-                }
-            }
-        }
         run_loops(out, channel_step, pixel_step, 0, direct);
         if (direct == count) return;
         run_loops(staged_.data(), staged_channel, staged_pixel, direct, count);
@@ -124,23 +150,29 @@ class BandSampler {
 
     void run_loops(char* out, int64_t channel_step, int64_t pixel_step, int begin, int end) {
         constexpr int lanes = kLanes<Real>;
-        const char* const image = job_.source.data + index_ * job_.source.stride[kBatch];
-        Span<Real> span{job_.source, sampler_, positions_, image, out, channel_step, pixel_step, begin, begin};
+        Span<Real> span{job_.source, sampler_, positions_, image_, out, channel_step, pixel_step, begin, begin};
         for (; span.begin < end; span.begin = span.end) {
             const Reach reach = positions_.reach[span.begin / lanes];
+            if (positions_.all_inside) span.end = end;
             while (span.end < end && positions_.reach[span.end / lanes] == reach) span.end += lanes;
+            if (reach == Reach::inside) fetch_ahead(span.begin, span.end);
             if (reach == Reach::outside) fill_outside(span, loops_.packed);
             else (reach == Reach::inside ? loops_.inside : loops_.edge)(span);
         }
     }
 
     const Job& job_;
-    const int64_t index_;
+    const char* const image_;
+    const char* const grid_;
+    char* const result_;
+    const Matrix matrix_;
     const Sampler& sampler_;
     const Loops<Real> loops_;
     const Locator<Real> locator_;
     const int64_t channels_;
     const int size_;
+    int64_t ahead_;
+    int phase_;
     Scratch<char> staged_;
     Positions<Real> positions_;
 };

@@ -21,7 +21,8 @@ void nearest_planes(const Span<Real>& span) {
     }
 }
 
-// Pixels of at most `Size` bytes. All but the last are copied with some of what follows them.
+// Pixels of over half `Size` bytes and at most that, or of any size if it is 0.
+// All but the last are copied with some of what follows them.
 template <class Real, int Size>
 void nearest_pixels(const Span<Real>& span) {
     const int32_t* offset = span.positions.offset;
@@ -31,7 +32,9 @@ void nearest_pixels(const Span<Real>& span) {
     char* out = span.out + span.begin * bytes;
 #pragma GCC unroll 4
     for (int i = span.begin; i < last; ++i, out += bytes) std::memcpy(out, image + offset[i], Size ? Size : bytes);
-    std::memcpy(out, image + offset[last], bytes);
+    const int64_t half = Size ? Size / 2 : (bytes + 1) / 2;
+    std::memcpy(out, image + offset[last], half);
+    std::memcpy(out + bytes - half, image + offset[last] + bytes - half, half);
 }
 
 template <class Real, class Word>

@@ -77,30 +77,82 @@ void interpolate_pixels(const Span<Real>& span) {
     }
 }
 
-// The same for bytes, with pixels at most 4 apart: one load of 4 * Taps bytes holds a row of taps.
+// For bytes, with pixels at most 4 apart, one load of 4 * Taps bytes holds a row of taps.
+// These give levels[j] for pixels j and j + 4 of the vector at `i`.
+template <int Taps>
+class ByteTaps;
+
+template <>
+class ByteTaps<4> {
+  public:
+    explicit ByteTaps(uint32_t column_step) {
+        for (int k = 0; k < 4; ++k) {
+            pick_[k] = U8(from_lanes<U32>([](int i) { return kZeroByte * 0x01010100u + i % 4; }) + k * column_step);
+        }
+    }
+
+    PIXPREP_INLINE void blend(const Positions<float>& positions, int i, const char* image, int64_t row_step,
+                              I32* levels) const {
+        F32 values[4];
+        interpolate_vector<float, 4>(positions, i, row_step, values,
+                                     [&](int64_t first, int64_t second, F32* taps) __attribute__((always_inline)) {
+                                         const U8 row = load_halves(image + first, image + second);
+                                         for (int k = 0; k < 4; ++k)
+                                             taps[k] = to_float(I32(shuffle_bytes(row, pick_[k])));
+                                     });
+        for (int j = 0; j < 4; ++j) levels[j] = round_to_int(values[j]);
+    }
+
+  private:
+    U8 pick_[4];
+};
+
+// In fixed point, with four weights that add up to exactly 1. They cost at most 1/32 of a level.
+template <>
+class ByteTaps<2> {
+  public:
+    explicit ByteTaps(uint32_t column_step)
+        : pairs_(U8(from_lanes<U32>([](int i) { return kZeroByte * 0x01000100u + i % 4 * 0x10001u; }) +
+                    (column_step << 16))) {}
+
+    PIXPREP_INLINE void blend(const Positions<float>& positions, int i, const char* image, int64_t row_step,
+                              I32* levels) const {
+        constexpr int bits = 14, one = 1 << bits;
+        const F32 across = Weights<F32, 2>::at(load<F32>(positions.x + i)).of[0] * float(one);
+        const F32 down = Weights<F32, 2>::at(load<F32>(positions.y + i)).of[0];
+        const I32 right = round_to_int(across), below = round_to_int(down * float(one)),
+                  both = round_to_int(across * down);
+        const I32 upper = ((one - right - below + both) & 0xffff) | (right - both) << 16;
+        const I32 lower = (below - both) | both << 16;
+        unrolled<4>([&](auto pixel) __attribute__((always_inline)) {
+            constexpr int j = decltype(pixel)::value;
+            const int64_t first = positions.offset[i + j], second = positions.offset[i + (j + 4) % kLanes<float>];
+            auto weigh = [&](const char* row, I32 weights) __attribute__((always_inline)) {
+                return multiply_pairs(I32(shuffle_bytes(load_low_halves<8>(row + first, row + second), pairs_)),
+                                      spread<j>(weights));
+            };
+            levels[j] = (weigh(image, upper) + weigh(image + row_step, lower) + one / 2) >> bits;
+        });
+    }
+
+  private:
+    const U8 pairs_;  // r r' g g' b b' a a' as words, from a pixel and the next
+};
+
 template <int Taps, int Channels>
 void interpolate_byte_pixels(const Span<float>& span) {
     constexpr int lanes = kLanes<float>;
     const char* const image = span.image;
     const int64_t row_step = span.source.stride[kRow];
-    const uint32_t column_step = uint32_t(span.source.stride[kColumn]);
-    U8 pick[Taps];
-    for (int k = 0; k < Taps; ++k) {
-        pick[k] = U8(from_lanes<U32>([](int i) { return kZeroByte * 0x01010100u + i % 4; }) + k * column_step);
-    }
+    const ByteTaps<Taps> taps(uint32_t(span.source.stride[kColumn]));
     const U8 close_up = from_lanes<U8>([](int i) { return uint8_t((i % 16 / Channels * 4 + i % 16 % Channels) % 16); });
+    const Positions<float>& positions = span.positions;
     const int end = span.end;
     char* out = span.out + span.begin * Channels;
     for (int i = span.begin; i < end; i += lanes, out += lanes * Channels) {
-        F32 values[4];
-        interpolate_vector<float, Taps>(span.positions, i, row_step, values,
-                                        [&](int64_t first, int64_t second, F32* taps) __attribute__((always_inline)) {
-                                            const U8 row = load_low_halves<4 * Taps>(image + first, image + second);
-                                            for (int k = 0; k < Taps; ++k)
-                                                taps[k] = to_float(I32(shuffle_bytes(row, pick[k])));
-                                        });
-        U8 bytes = narrow_four(round_to_int(values[0]), round_to_int(values[1]), round_to_int(values[2]),
-                               round_to_int(values[3]));
+        I32 levels[4];
+        taps.blend(positions, i, image, row_step, levels);
+        U8 bytes = narrow_four(levels[0], levels[1], levels[2], levels[3]);
         if constexpr (Channels < 4) bytes = shuffle_bytes(bytes, close_up);
         store_halves<4 * Channels>(out, bytes);
     }

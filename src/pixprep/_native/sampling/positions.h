@@ -13,7 +13,7 @@
 namespace pixprep {
 namespace {
 
-constexpr int kRun = 64;  // pixels
+constexpr int kRun = 512;  // pixels
 
 enum class Reach : uint8_t { inside, outside, edge };
 
@@ -31,7 +31,13 @@ struct Positions {
     alignas(64) Real y[kRun];
     alignas(64) int32_t offset[kRun];  // bytes from the image to the first tap, where the reach is inside
     Reach reach[kRun / kLanes<Real>];
+    bool all_inside;
 };
+
+inline double grid_value(const View& grid, const char* point, int axis) {
+    point += axis * grid.stride[3];
+    return grid.type == Type::f32 ? load<float>(point) : load<double>(point);
+}
 
 // One axis of the source, and what the padding mode does to positions along it.
 template <class Real>
@@ -62,6 +68,7 @@ struct SourceAxis {
 
     V limited(V v) const { return clamp(v, splat(lowest), splat(highest)); }
     auto leaves(V whole) const { return (whole < first_inside) | (whole > last_inside); }
+    auto nears_edge(V v) const { return ~((v >= first_inside) & (v <= last_inside)); }
     auto touches(V whole) const { return (whole >= first_touching) & (whole <= last_touching); }
 
     Real lowest, highest, first_inside, last_inside, first_touching, last_touching, half_span, period, start;
@@ -78,82 +85,114 @@ class Locator {
         : across_(source.shape[kColumn], sampler, has_short_offsets(source) ? margin : -1),
           down_(source.shape[kRow], sampler, 0),
           sampler_(sampler),
-          column_step_(uint32_t(source.stride[kColumn])),
-          row_step_(uint32_t(source.stride[kRow])) {}
+          steps_{uint32_t(source.stride[kColumn]), uint32_t(source.stride[kRow]),
+                 sampler.taps == 4 ? uint32_t(source.stride[kColumn] + source.stride[kRow]) : 0} {}
 
     // Each of these fills whole vectors, the last one with harmless positions past `count`.
     void along_matrix(const Matrix& matrix, int64_t row, int64_t column, int count, Positions<Real>& found) const {
         const Real dx = Real(matrix.per_column[0]), x0 = Real(matrix.row_start(0, row));
         const Real dy = Real(matrix.per_column[1]), y0 = Real(matrix.row_start(1, row));
         V columns = lane_numbers<Real>() + Real(column);
-        locate(count, found, [&](int, V& x, V& y) __attribute__((always_inline)) {
+        auto next = [&](int, V& x, V& y) __attribute__((always_inline)) {
             x = columns * dx + x0, y = columns * dy + y0;
             columns += lanes;
-        });
+        };
+        // A line whose ends are inside is inside all along. Reflecting would round it, so that has no shortcut.
+        const V ends = lesser(lane_numbers<Real>(), splat(Real(1))) * Real((count - 1) | (lanes - 1)) + Real(column);
+        const V x_ends = ends * dx + x0, y_ends = ends * dy + y0;
+        if (sampler_.padding == Padding::reflection || any(across_.nears_edge(x_ends) | down_.nears_edge(y_ends))) {
+            return locate(count, found, next);
+        }
+        const Steps steps = steps_;
+        found.all_inside = true, found.reach[0] = Reach::inside;
+        if (count % lanes) found.reach[count / lanes] = Reach::inside;
+        if (sampler_.taps == 1) {
+            for (int i = 0; i < count; i += lanes) {
+                V x, y;
+                next(i, x, y);
+                store(found.offset + i, steps.offsets(rounded(x), rounded(y)));
+            }
+            return;
+        }
+        for (int i = 0; i < count; i += lanes) {
+            V x, y;
+            next(i, x, y);
+            store(found.x + i, x), store(found.y + i, y), store(found.offset + i, steps.offsets(x, y));
+        }
     }
 
     void along_grid(const View& grid, const char* points, int count, Positions<Real>& found) const {
         Real copy[2 * kRun];
         if (grid.item_size != sizeof(Real) || grid.stride[3] != sizeof(Real) || grid.stride[2] != 2 * sizeof(Real) ||
             count % lanes) {
-            for (int i = 0; i < 2 * count; ++i) {
-                const char* item = points + i / 2 * grid.stride[2] + i % 2 * grid.stride[3];
-                copy[i] = grid.type == Type::f32 ? Real(load<float>(item)) : Real(load<double>(item));
-            }
+            for (int i = 0; i < 2 * count; ++i)
+                copy[i] = Real(grid_value(grid, points + i / 2 * grid.stride[2], i % 2));
             for (int i = 2 * count; i % (2 * lanes); ++i) copy[i] = 0;
             points = reinterpret_cast<const char*>(copy);
         }
         const SourceAxis<Real> across = across_, down = down_;
-        const int64_t next_row = grid.stride[1];
         locate(count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
             const char* at = points + 2 * sizeof(Real) * i;
-            prefetch<1>(at, 2 * next_row);
             const V a = V(load_halves(at, at + 32)), b = V(load_halves(at + 16, at + 48));
             x = across.from_grid(evens(a, b)), y = down.from_grid(odds(a, b));
         });
     }
 
   private:
+    struct Steps {
+        uint32_t column, row, back_to_first_tap;
+
+        // For positions that are inside, and so not negative.
+        PIXPREP_INLINE auto offsets(V x, V y) const {
+            using Offsets = Vec<uint32_t, lanes>;
+            return Offsets(to_indices<Real>(x)) * column + Offsets(to_indices<Real>(y)) * row - back_to_first_tap;
+        }
+    };
+
+    // Half to even: the sum has no bits left for a fraction.
+    static PIXPREP_INLINE V rounded(V v) {
+        constexpr Real large = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
+        return v + large - large;
+    }
+
     // Whether offsets fit an int32, and indices a float.
     static bool has_short_offsets(const View& source) {
-        auto bytes = [&](Axis axis) { return source.shape[axis] * greater(source.stride[axis], -source.stride[axis]); };
+        auto bytes = [&](Axis axis) { return source.shape[axis] * magnitude(source.stride[axis]); };
         return bytes(kRow) + bytes(kColumn) <= INT32_MAX &&
                greater(source.shape[kRow], source.shape[kColumn]) < 1 << 24;
     }
 
     template <class Next>
     PIXPREP_INLINE void locate(int count, Positions<Real>& found, const Next& next) const {
-        using Offsets = Vec<uint32_t, lanes>;
         const SourceAxis<Real> across = across_, down = down_;
         const bool reflects = sampler_.padding == Padding::reflection, pads = sampler_.padding == Padding::zeros;
         const bool nearest = sampler_.taps == 1;
-        const uint32_t column_step = column_step_, row_step = row_step_;
-        const uint32_t to_first_tap = sampler_.taps == 4 ? column_step + row_step : 0;
-        // Adding this leaves no bits for a fraction, which rounds half to even.
-        constexpr Real rounder = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
+        const Steps steps = steps_;
+        bool all_inside = true;
         for (int i = 0; i < count; i += lanes) {
             V x, y;
             next(i, x, y);
             if (reflects) x = across.reflected(x), y = down.reflected(y);
             x = across.limited(x), y = down.limited(y);
-            if (nearest) x = x + rounder - rounder, y = y + rounder - rounder;
+            if (nearest) x = rounded(x), y = rounded(y);
             store(found.x + i, x);
             store(found.y + i, y);
             x = round_down(x), y = round_down(y);
             Reach reach = Reach::inside;
             if (any(across.leaves(x) | down.leaves(y))) {
                 reach = pads && !any(across.touches(x) & down.touches(y)) ? Reach::outside : Reach::edge;
+                all_inside = false;
             } else {
-                store(found.offset + i, Offsets(to_indices<Real>(x)) * column_step +
-                                            Offsets(to_indices<Real>(y)) * row_step - to_first_tap);
+                store(found.offset + i, steps.offsets(x, y));
             }
             found.reach[i / lanes] = reach;
         }
+        found.all_inside = all_inside;
     }
 
     const SourceAxis<Real> across_, down_;
     const Sampler& sampler_;
-    const uint32_t column_step_, row_step_;
+    const Steps steps_;
 };
 
 // What a sampling loop works on: some whole vectors of one run.

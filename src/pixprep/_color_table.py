@@ -1,0 +1,51 @@
+"""A palette as a hash table from colours to labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pixprep._arrays import Array
+
+VACANT = -(2**31)
+
+_TRIES = 256
+
+
+class ColorTable(NamedTuple):
+    """A colour c, as R + 256 G + 65536 B, belongs in the slot that the top `bits` of c * multiplier give.
+
+    If that is taken it is in a later one, with no vacant slot between. A table of up to 256 colours
+    takes at most 16 kB of entries, and as a rule has every colour in its own slot.
+    """
+
+    entries: bytes  # uint32: the colour, and the label's low byte above it
+    labels: bytes  # int32, or VACANT
+    multiplier: int
+    bits: int
+    raises: bool = True  # on a colour that is not here
+    unknown: int = 0  # its label otherwise
+
+
+def packed(colors: Array) -> Array:
+    """RGB along the last axis as one number."""
+    wide = colors.astype(np.uint32)
+    return np.asarray(wide[..., 0] | wide[..., 1] << 8 | wide[..., 2] << 16)
+
+
+def color_table(colors: Array, labels: Array) -> ColorTable:
+    keys, first = np.unique(packed(colors), return_index=True)
+    count = len(keys)
+    bits = max(min(2 * count.bit_length(), 12), count.bit_length() + 1)
+    multipliers = np.random.default_rng(0).integers(0, 2**32, _TRIES if count <= 1024 else 2, np.uint32) | 1
+    hashed = keys * multipliers[:, None] >> np.uint32(32 - bits)
+    best = np.count_nonzero(np.diff(np.sort(hashed), axis=1), axis=1).argmax()
+
+    order = np.argsort(hashed[best], kind="stable")
+    ranks = np.arange(count)
+    slots = np.maximum.accumulate(hashed[best, order] - ranks) + ranks
+    keys, values = keys[order], labels[first][order].astype(np.int32)
+    size = max(2**bits, slots[-1] + 1) + 1
+    # A vacant slot repeats a colour that belongs elsewhere or earlier, so nothing matches there.
+    entries, found = np.full(size, keys[0], np.uint32), np.full(size, VACANT, np.int32)
+    entries[slots], found[slots] = keys | values.astype(np.uint32) << 24, values
+    return ColorTable(entries.tobytes(), found.tobytes(), int(multipliers[best]), bits)
