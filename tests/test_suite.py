@@ -10,6 +10,7 @@ from asv_runner._aux import update_sys_path
 from asv_runner.discovery import disc_benchmarks
 
 import pixprep
+from benchmarks import inputs
 from tests.kernels.support import running_on
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
@@ -62,7 +63,9 @@ def test_no_case_is_skipped_or_wrong(kind, params):
 
 
 @pytest.mark.parametrize(("kind", "params"), [case for case in cases("rivals") if case.values[1][-1] == "pixprep"])
-def test_we_do_the_job_in_every_contest(kind, params):
+def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
+    (tmp_path / "mask.png").write_bytes(inputs.mask_file(np.eye(40, dtype=np.uint8), "P"))
+    monkeypatch.setenv("PIXPREP_VOC", str(tmp_path))
     contest = kind()
     contest.setup(*params)
     assert math.isfinite(contest.track_error(*params))
