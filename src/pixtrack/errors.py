@@ -3,6 +3,12 @@
 from pathlib import Path
 from typing import Self
 
+_LINES_SHOWN = 30
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(text.strip().splitlines()[-_LINES_SHOWN:])
+
 
 class TrackerError(Exception):
     """Something that the user can put right. The message says what, and how."""
@@ -16,5 +22,5 @@ class CorruptFileError(TrackerError):
     """A stored file cannot be read. It is never overwritten."""
 
     @classmethod
-    def at(cls, path: Path, cause: Exception) -> Self:
+    def at(cls, path: Path, cause: BaseException) -> Self:
         return cls(f"{path} is corrupt ({type(cause).__name__}: {cause}). Restore it, or move it away to measure again")

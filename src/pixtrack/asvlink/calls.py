@@ -8,9 +8,7 @@ from pathlib import Path
 
 from asv import util
 
-from pixtrack.errors import TrackerError
-
-_LINES_SHOWN = 30
+from pixtrack.errors import TrackerError, last_lines
 
 
 class _Collector(logging.Handler):
@@ -20,10 +18,6 @@ class _Collector(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage().strip())
-
-
-def last_lines(text: str) -> str:
-    return "\n".join(text.strip().splitlines()[-_LINES_SHOWN:])
 
 
 @contextlib.contextmanager

@@ -1,0 +1,69 @@
+"""A case is one benchmark at one combination of its parameters."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixtrack.errors import TrackerError
+from pixtrack.ledger import CaseId
+
+# Differences that are rounding: a few float32 ulps of a value near 1, or a few small Python objects.
+_TOLERANCES = {"seconds": 0.0, "bytes": 1024.0}
+_OTHER_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Case:
+    """`benchmark` is asv's description of it, as in benchmarks.json."""
+
+    id: CaseId
+    benchmark: Mapping[str, Any] = field(compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.id.name
+
+    @property
+    def params(self) -> dict[str, str]:
+        return dict(zip(self.benchmark["param_names"], self.id.params, strict=True))
+
+    @property
+    def unit(self) -> str:
+        return str(self.benchmark["unit"])
+
+    @property
+    def timed(self) -> bool:
+        """Timed by us, in turns. Every other kind of benchmark returns one value for each process."""
+        return "rounds" in self.benchmark and self.benchmark["type"] == "time"
+
+    @property
+    def tolerance(self) -> float:
+        """The absolute difference up to which a value counts as the same."""
+        tolerance = self.benchmark.get("tolerance", _TOLERANCES.get(self.unit, _OTHER_TOLERANCE))
+        if not isinstance(tolerance, int | float) or not tolerance >= 0:
+            raise TrackerError(f"{self.name}.tolerance must be a number from 0 up, got {tolerance!r}")
+        return tolerance
+
+    def __str__(self) -> str:
+        """As asv writes it, and as --bench matches it."""
+        return f"{self.name}({', '.join(self.id.params)})" if self.id.params else self.name
+
+
+def cases_of(benchmarks: Iterable[Mapping[str, Any]], patterns: Sequence[str] = ()) -> list[Case]:
+    """Given patterns, only the cases that match one."""
+    cases = (
+        Case(CaseId(benchmark["name"], params, benchmark["version"]), benchmark)
+        for benchmark in benchmarks
+        for params in itertools.product(*benchmark["params"])
+    )
+    return [case for case in cases if not patterns or any(re.search(p, str(case)) for p in patterns)]
+
+
+def require_some(cases: list[Case], patterns: Sequence[str], suite: Path) -> list[Case]:
+    if not cases:
+        which = f" that match {' or '.join(patterns)}" if patterns else ""
+        raise TrackerError(f"there are no benchmarks{which} in {suite}")
+    return cases

@@ -1,0 +1,1 @@
+"""Measures builds in live processes that take turns, so that both meet the same machine."""

@@ -1,0 +1,68 @@
+"""Spends pairs on the cases that are still undecided."""
+
+import functools
+import math
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from pixtrack import stats
+from pixtrack.cases import Case
+from pixtrack.paired.engine import OnPair, run_round
+from pixtrack.paired.trial import Trial
+from pixtrack.paired.worker import Side
+from pixtrack.verdicts import EXACT_AFTER, Judgement, is_exact, judge
+
+# With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
+# have changed is worth the overtime.
+_USUAL, _OVERTIME = 1.5, 2.3
+_SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
+
+
+class AddPairs(Protocol):
+    """Measures each trial once more, as `run_round` does."""
+
+    def __call__(self, trials: Sequence[Trial], *, deadline: float, linger: bool) -> None: ...
+
+
+def decide(trials: Sequence[Trial], add_pairs: AddPairs, threshold: float, budget: float | None) -> list[Judgement]:
+    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, reaches its first look."""
+
+    def needs_statistics(trial: Trial) -> bool:
+        return not trial.stopped and not is_exact(trial)
+
+    def bring(active: Sequence[Trial], pairs: int, deadline: float, linger: bool = False) -> None:
+        while (due := [t for t in active if t.pairs < pairs and needs_statistics(t)]) and time.monotonic() < deadline:
+            add_pairs(due, deadline=deadline, linger=linger)
+
+    started = time.monotonic()
+    deadline = math.inf if budget is None else started + budget
+    bring(trials, 1, math.inf)
+    bring(trials, EXACT_AFTER, deadline)
+    active = list(filter(needs_statistics, trials))
+    plan = stats.plan(len(active))
+    bring(active, plan.looks[0], deadline)
+    usual = overtime = deadline
+    if budget is None:
+        first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
+        usual, overtime = (started + min(multiple * first, _LONGEST_BUDGET) for multiple in (_USUAL, _OVERTIME))
+    for look in plan.looks[1:]:
+        active = [trial for trial in active if judge(trial, threshold, plan.alpha).verdict == "inconclusive"]
+        bring(active, look, usual, linger=True)
+        if time.monotonic() >= usual:
+            active = [trial for trial in active if _leans(trial, threshold)]
+            bring(active, look, overtime, linger=True)
+    # A case that the budget cut short uses the share of alpha of the look that it did not reach.
+    return [judge(trial, threshold, plan.alpha) for trial in trials]
+
+
+def _leans(trial: Trial, threshold: float) -> bool:
+    return not trial.typical or abs(stats.center(trial.typical)) >= math.log1p(threshold) * 0.8
+
+
+def compare(
+    base: Side, head: Side, cases: Sequence[Case], threshold: float, budget: float | None, on_pair: OnPair
+) -> list[tuple[Trial, Judgement]]:
+    trials = [Trial(case) for case in cases]
+    add_pairs = functools.partial(run_round, base, head, on_pair=on_pair)
+    return list(zip(trials, decide(trials, add_pairs, threshold, budget), strict=True))

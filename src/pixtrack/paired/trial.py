@@ -1,0 +1,53 @@
+"""What has been measured of one case."""
+
+import statistics
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pixtrack.cases import Case
+
+
+class Problem(NamedTuple):
+    skipped: bool  # or else failed
+    text: str
+
+
+@dataclass
+class Readings:
+    """One side's figure in each fresh process: the time of a call, or the value returned."""
+
+    values: list[float] = field(default_factory=list)
+    problem: Problem | None = None
+    threads: int = 1
+
+
+@dataclass
+class Trial:
+    """For each pair of a timed case, the log of head's time over base's: of a typical call, and of the mean."""
+
+    case: Case
+    base: Readings = field(default_factory=Readings)
+    head: Readings = field(default_factory=Readings)
+    typical: list[float] = field(default_factory=list)
+    mean: list[float] = field(default_factory=list)
+
+    @property
+    def pairs(self) -> int:
+        return len(self.head.values)
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.base.problem or self.head.problem)
+
+    def absorb(self, visits: "Trial") -> None:
+        """Count all that one pair of interpreters measured as one more pair."""
+        for ours, theirs in (self.base, visits.base), (self.head, visits.head):
+            ours.values += _average(theirs.values)
+            ours.problem = ours.problem or theirs.problem
+            ours.threads = max(ours.threads, theirs.threads)
+        self.typical += _average(visits.typical)
+        self.mean += _average(visits.mean)
+
+
+def _average(values: list[float]) -> list[float]:
+    return [statistics.fmean(values)] if values else []

@@ -1,0 +1,138 @@
+"""Starts, asks and ends the process of workers/paired.py."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import asv_runner
+
+from pixtrack.errors import last_lines
+
+_SCRIPT = Path(__file__).parents[1] / "workers" / "paired.py"
+
+# glibc never hands pages back, so neither side is charged for faulting in fresh ones while the other is not.
+STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
+
+
+class WorkerError(Exception):
+    """The benchmark crashed or hung, and the worker is of no more use."""
+
+
+@dataclass
+class Side:
+    """A build, and the suite to run on it. `scratch` is its own, and holds what `setup_cache` makes."""
+
+    python: Path
+    environ: dict[str, str]
+    suite: Path
+    scratch: Path
+    launch_method: str | None
+    timeout: float
+    imports: dict[str, None] = field(default_factory=dict)
+
+    def learn_imports(self, files: dict[str, str]) -> None:
+        """What one child had to import, the server imports for all later ones.
+
+        A benchmark module may start threads, which a fork does not survive, so it is shared only under forkserver.
+        """
+        if self.launch_method != "spawn":
+            shares_all = self.launch_method == "forkserver"
+            package = self.suite.name
+            shared = [n for n, file in files.items() if shares_all or "-packages" in file or "/lib/python" in file]
+            # The suite's __init__ comes first: it is where suites configure a library before its import.
+            self.imports |= dict.fromkeys([package, *shared])
+
+    def runner_folder(self) -> Path:
+        """Holds only our own asv_runner, which the environment may lack or have in another version."""
+        link = self.scratch / "runner" / "asv_runner"
+        if not link.exists():
+            link.parent.mkdir(parents=True)
+            link.symlink_to(Path(asv_runner.__file__).parent)
+        return link.parent
+
+
+class Worker:
+    def __init__(self, side: Side, *, plain: bool = False) -> None:
+        """A `plain` worker imports nothing ahead and leaves the allocator alone, as peak memory requires."""
+        self.side, self._plain = side, plain
+        self._preloaded = 0
+        self._pending = b""
+        self._server: int | None = None
+        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
+        watched, self._lifeline = os.pipe()
+        try:
+            self._process = subprocess.Popen(
+                [side.python, _SCRIPT, str(watched), side.suite, side.runner_folder()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                bufsize=0,
+                cwd=side.scratch,
+                env=side.environ if plain else STEADY_ALLOCATOR | side.environ,
+                pass_fds=[watched],
+                process_group=0,
+            )
+        finally:
+            os.close(watched)
+
+    def begin(self, **request: Any) -> None:
+        """Have a fresh child handle the request."""
+        preload = [] if self._plain else list(self.side.imports)[self._preloaded :]
+        self._preloaded += len(preload)
+        if self._server is None:
+            self._server = self._next_line(self.side.timeout)["pid"]
+        self._log.truncate(0)
+        self.send(preload=preload, **request)
+
+    def send(self, **request: Any) -> None:
+        assert self._process.stdin
+        data = json.dumps(request).encode() + b"\n"
+        with contextlib.suppress(BrokenPipeError):  # The next `receive` says why.
+            while data:
+                data = data[self._process.stdin.write(data) :]
+
+    def receive(self, timeout: float) -> dict[str, Any]:
+        """The child's next reply. Its last one has the key "done"."""
+        reply = self._next_line(timeout)
+        if "exit" in reply:
+            status = reply["exit"]
+            raise self._error(f"crashed: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}")
+        if "done" in reply:
+            self._next_line(timeout)
+            self.side.learn_imports(reply["imported"])
+        return reply
+
+    def signal(self, number: signal.Signals) -> None:
+        """To the child and to all that it started."""
+        if self._server:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._server, number)
+
+    def close(self) -> None:
+        os.close(self._lifeline)
+        with self._process, self._log:
+            pass
+
+    def _next_line(self, timeout: float) -> dict[str, Any]:
+        assert self._process.stdout
+        deadline = time.monotonic() + timeout
+        while b"\n" not in self._pending:
+            if not select.select([self._process.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+                raise self._error(f"timed out after {timeout:g} s")
+            if not (data := self._process.stdout.read(1 << 16)):
+                raise self._error("its process ended")
+            self._pending += data
+        line, _, self._pending = self._pending.partition(b"\n")
+        return dict(json.loads(line))
+
+    def _error(self, what: str) -> WorkerError:
+        self._log.seek(0)
+        return WorkerError(f"{what}\n{last_lines(self._log.read())}".strip())

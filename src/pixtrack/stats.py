@@ -1,0 +1,101 @@
+"""Intervals for paired samples, and the plan of when to look at them. docs/gate.md explains the method."""
+
+import functools
+import math
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+FALSE_ALARM_RATE = 0.05  # for a whole report
+LOOKS = 6
+# "Unchanged" is no alarm, so it is not corrected for the other cases: two one-sided tests at 5%, over all the looks.
+EQUIVALENCE_ALPHA = 2 * 0.05 / LOOKS
+_TESTS = 1.5  # at each look: a two-sided one of the typical call, and a one-sided one of the mean
+_GROWTH = 1.5
+_EFFICIENCY = 3 / math.pi  # of the signed-rank test beside the t test, on normal noise
+
+
+class Estimate(NamedTuple):
+    center: float
+    low: float
+    high: float
+
+
+class Plan(NamedTuple):
+    """A case is judged only after so many pairs, each time with the error rate `alpha`."""
+
+    alpha: float
+    looks: tuple[int, ...]
+
+
+def plan(cases: int) -> Plan:
+    """Bonferroni over the cases, looks and tests. The first look is the earliest that can decide anything."""
+    alpha = FALSE_ALARM_RATE / (max(cases, 1) * LOOKS * _TESTS)
+    first = math.ceil(math.log2(2 / alpha))
+    return Plan(alpha, tuple(math.ceil(first * _GROWTH**look) for look in range(LOOKS)))
+
+
+@functools.cache
+def _critical_rank_sum(count: int, alpha: float) -> int:
+    """The largest sum of positive ranks that the two-sided signed-rank test rejects, or -1."""
+    from scipy.stats import wilcoxon  # A second to import, which most commands need not pay.
+
+    def p_value(rank_sum: int) -> float:
+        sample = []
+        for rank in range(count, 0, -1):
+            sample.append(rank if rank <= rank_sum else -rank)
+            rank_sum -= max(sample[-1], 0)
+        return float(wilcoxon(sample, method="exact").pvalue)
+
+    rejected, accepted = -1, count * (count + 1) // 4
+    while accepted - rejected > 1:
+        middle = (rejected + accepted) // 2
+        rejected, accepted = (middle, accepted) if p_value(middle) <= alpha else (rejected, middle)
+    return rejected
+
+
+def _walsh_averages(samples: Sequence[float]) -> list[float]:
+    first, second = np.triu_indices(len(samples))
+    values = np.asarray(samples, np.float64)
+    return sorted(((values[first] + values[second]) / 2).tolist())
+
+
+def center(samples: Sequence[float]) -> float:
+    """The Hodges-Lehmann estimate: nearly as precise as the mean, and unmoved by outliers."""
+    return statistics.median(_walsh_averages(samples))
+
+
+def estimate(samples: Sequence[float], alpha: float) -> Estimate:
+    """The center, and the shifts that the signed-rank test does not reject. Too few samples give no bounds."""
+    averages = _walsh_averages(samples)
+    index = _critical_rank_sum(len(samples), alpha)
+    low, high = (averages[index], averages[-1 - index]) if index >= 0 else (-math.inf, math.inf)
+    return Estimate(statistics.median(averages), low, high)
+
+
+def standard_error(samples: Sequence[float]) -> float:
+    """Of `center`, from the middle half of the pairwise averages, so that one outlier does not inflate it."""
+    if len(samples) < 2:
+        return math.inf
+    return math.sqrt(2 / (_EFFICIENCY * len(samples))) * deviation(_walsh_averages(samples))
+
+
+def deviation(samples: Sequence[float]) -> float:
+    """The standard deviation that normal noise with these quartiles has."""
+    low, high = np.quantile(samples, [0.25, 0.75])
+    return float(high - low) / (2 * statistics.NormalDist().inv_cdf(0.75))
+
+
+def spread(values: Sequence[float]) -> float | None:
+    """`deviation` as a share of the median."""
+    if len(values) < 2 or not all(map(math.isfinite, values)) or not statistics.median(values):
+        return None
+    return deviation(values) / abs(statistics.median(values))
+
+
+def detectable(samples: Sequence[float], alpha: float, power: float = 0.95) -> float:
+    """The smallest shift whose interval leaves out 0 with the chance `power`, given as many samples as noisy."""
+    normal = statistics.NormalDist()
+    return (normal.inv_cdf(1 - alpha / 2) + normal.inv_cdf(power)) * standard_error(samples)

@@ -1,0 +1,115 @@
+"""From what was measured of a case to a verdict. Pure functions."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pixtrack import stats
+from pixtrack.paired.trial import Readings, Trial
+
+Verdict = Literal["slower", "faster", "unchanged", "inconclusive", "added", "removed", "failed"]
+
+EXACT_AFTER = 3  # A value that repeats in this many processes is taken to be exact.
+_UNEXPLAINED_MEAN = math.log(1.15)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`ratio`, `low` and `high` are head over base, where those exist."""
+
+    verdict: Verdict
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    note: str = ""
+
+
+def middle(readings: Readings) -> float | None:
+    return statistics.median(readings.values) if readings.values else None
+
+
+def is_exact(trial: Trial) -> bool:
+    """Whether a value needs no statistics: both sides agree, or each repeats itself, or one is not finite."""
+    base, head = trial.base.values, trial.head.values
+    if trial.case.timed or not head:
+        return False
+    repeats = len(head) >= EXACT_AFTER and len(set(base)) == len(set(head)) == 1
+    return base == head or repeats or not all(map(math.isfinite, base + head))
+
+
+def judge(trial: Trial, threshold: float, alpha: float) -> Judgement:
+    """`threshold` is a fraction: 0.03 for 3%."""
+    base, head = trial.base.problem or _not_a_number(trial.base), trial.head.problem or _not_a_number(trial.head)
+    if trial.head.problem and not trial.head.problem.skipped:
+        return Judgement("failed", note=trial.head.problem.text)
+    if head and base:
+        return Judgement("unchanged", note="skipped on both sides")
+    if head:
+        # A wrong answer often shows as an error of NaN, which must not pass as a skip.
+        skipped = trial.head.problem is not None
+        return Judgement("removed", note="skipped on head") if skipped else Judgement("failed", note="returned NaN")
+    if base:
+        problem = trial.base.problem
+        failed = problem and not problem.skipped
+        note = f"fails on base: {problem.text.splitlines()[-1]}" if problem and failed else "skipped on base"
+        return Judgement("added", note=note)
+    return _judge_times(trial, threshold, alpha) if trial.case.timed else _judge_values(trial, threshold, alpha)
+
+
+def _not_a_number(readings: Readings) -> bool:
+    return any(map(math.isnan, readings.values))
+
+
+def classify(shift: stats.Estimate, below: float, above: float) -> Verdict:
+    """`below` and `above` bound the shifts that do not matter."""
+    if shift.low > 0 and shift.center >= above:
+        return "slower"
+    if shift.high < 0 and shift.center <= below:
+        return "faster"
+    return "unchanged" if below <= shift.low and shift.high <= above else "inconclusive"
+
+
+def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> tuple[Verdict, stats.Estimate]:
+    """The verdict, and the interval that it rests on."""
+    strict = stats.estimate(samples, alpha)
+    verdict = classify(strict, below, above)
+    if verdict in ("slower", "faster"):
+        return verdict, strict
+    usual = stats.estimate(samples, stats.EQUIVALENCE_ALPHA)
+    return ("unchanged", usual) if classify(usual, below, above) == "unchanged" else (verdict, strict)
+
+
+def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
+    def in_ratios(verdict: Verdict, shift: stats.Estimate, note: str = "") -> Judgement:
+        ratio, low, high = (math.exp(x) if math.isfinite(x) else None for x in shift)
+        return Judgement(verdict, ratio, low, high, note)
+
+    margin = math.log1p(threshold)
+    verdict, typical = _weigh(trial.typical, alpha, -margin, margin)
+    mean = stats.estimate(trial.mean, alpha)
+    if verdict != "slower" and mean.low > margin:
+        return in_ratios("slower", mean, "in the mean: some calls are much slower than the typical one")
+    if verdict in ("unchanged", "faster") and statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN:
+        return in_ratios("inconclusive", mean, "in the mean: some calls or processes were much slower than the rest")
+    return in_ratios(verdict, typical)
+
+
+def margins(base: float, threshold: float, tolerance: float) -> tuple[float, float]:
+    """How far a value may fall and rise from `base` and still be the same."""
+    size = abs(base) if math.isfinite(base) else 0
+    return -max(size * threshold / (1 + threshold), tolerance), max(size * threshold, tolerance)
+
+
+def _judge_values(trial: Trial, threshold: float, alpha: float) -> Judgement:
+    base = statistics.median(trial.base.values)
+    differences = [0 if a == b else b - a for a, b in zip(trial.base.values, trial.head.values, strict=True)]
+    limits = margins(base, threshold, trial.case.tolerance)
+    exact = stats.Estimate(*[differences[-1]] * 3)
+    verdict, shift = (classify(exact, *limits), exact) if is_exact(trial) else _weigh(differences, alpha, *limits)
+    judgement = Judgement(verdict)
+    if not 0 < base < math.inf:
+        return judgement
+    ratio, low, high = (1 + x / base if math.isfinite(x) else None for x in shift)
+    return replace(judgement, ratio=ratio, low=low, high=high)

@@ -1,0 +1,106 @@
+"""One side of a paired measurement. Usage: paired.py LIFELINE_FD BENCHMARK_DIR ASV_RUNNER_PARENT
+
+Three kinds of process, each forked from the one before:
+
+    guard    waits until pixtrack closes the lifeline, or dies, and then kills the other two
+    server   holds the imports, and forks once for each request
+    child    sets one case up, and runs it when asked to (paired_case.py)
+
+Requests and replies are JSON lines on standard input and output. The server answers {"exit": status} when a child
+ends. This runs on the project's Python, which may be older than pixtrack's.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pixtrack.workers import paired_case
+else:
+    import paired_case
+
+
+class Channel:
+    """Takes over standard input and output. Whatever the benchmarks print goes to standard error."""
+
+    def __init__(self) -> None:
+        self._requests, self._replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def ask(self, **reply: Any) -> Any:
+        """Replies, and returns the next request."""
+        self.say(**reply)
+        return json.loads(self._requests.readline())
+
+    def say(self, **reply: Any) -> None:
+        self._replies.write(json.dumps(reply) + "\n")
+
+
+def importable_files(names: list[str]) -> dict[str, str]:
+    specs = (getattr(sys.modules[name], "__dict__", {}).get("__spec__") for name in names)
+    return {spec.name: spec.origin for spec in specs if getattr(spec, "has_location", False)}  # type: ignore[union-attr]
+
+
+def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
+    known = set(sys.modules)
+    try:
+        reply = paired_case.ACTIONS[request["action"]](root, request, channel)
+    except BaseException:
+        reply = {"error": traceback.format_exc()}
+    channel.say(done=True, imported=importable_files([name for name in sys.modules if name not in known]), **reply)
+
+
+def serve(root: str) -> None:
+    from asv_runner._aux import update_sys_path
+
+    importlib.import_module("asv_runner.discovery")
+    update_sys_path(root)
+    channel = Channel()
+    request = channel.ask(pid=os.getpid())
+    while True:
+        for name in request["preload"]:
+            with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
+                importlib.import_module(name)
+        sys.stdout.flush()
+        child = os.fork()
+        if not child:
+            try:
+                handle(request, root, channel)
+                sys.stdout.flush()
+            finally:
+                os._exit(0)
+        status = os.waitpid(child, 0)[1]
+        request = channel.ask(exit=-os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
+
+
+def main(lifeline: str, root: str, runner: str) -> None:
+    sys.path.remove(str(Path(__file__).resolve().parent))
+    sys.path.insert(0, runner)
+    sys.dont_write_bytecode = True
+    server = os.fork()
+    if not server:
+        os.setpgid(0, 0)
+        os.close(int(lifeline))
+        serve(root)
+    with contextlib.suppress(OSError):
+        os.setpgid(server, server)
+    os.close(0)
+    os.close(1)
+    os.read(int(lifeline), 1)
+    with contextlib.suppress(OSError):
+        os.killpg(server, signal.SIGKILL)
+    os.waitpid(server, 0)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

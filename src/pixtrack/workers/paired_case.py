@@ -1,0 +1,176 @@
+"""What a freshly forked child of paired.py does. Each action returns its last reply."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import io
+import itertools
+import json
+import math
+import os
+import pickle
+import random
+import resource
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pixtrack.workers.paired import Channel
+
+WARM_UP_SECONDS = 0.002
+BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
+LONG_CALL_SECONDS = 0.02
+THREADED_SHARE = 0.05
+MOST_HOLES = 4096
+HUGE_PAGE = 1 << 21
+CACHE = Path("cache.pickle")
+
+_libc = ctypes.CDLL(None)
+
+
+def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    from asv_runner.discovery import list_benchmarks
+
+    listing = io.StringIO()
+    list_benchmarks(root, listing)
+    return {"benchmarks": json.loads(listing.getvalue())}
+
+
+def list_packages(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    from importlib.metadata import distributions
+
+    # Where a package is on the path twice, the first is the one that gets imported.
+    found = {each.metadata["Name"]: each.version for each in reversed(list(distributions()))}
+    return {"packages": {"Python": sys.version.split()[0], **{name: found[name] for name in found if name}}}
+
+
+def fill_cache(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    os.chdir(request["folder"])
+    try:
+        CACHE.write_bytes(pickle.dumps(_find(root, request).do_setup_cache()))
+    except NotImplementedError as error:
+        return {"skipped": str(error)}
+    return {}
+
+
+def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    from asv_runner.benchmarks.mark import SkipNotImplemented
+
+    os.chdir(request["folder"])
+    benchmark = _find(root, request)
+    if benchmark.setup_cache_key is not None:
+        benchmark.set_cache(pickle.loads(CACHE.read_bytes()))
+    if request["timed"]:
+        _shift_heap(request["seed"])
+    skipped = benchmark.do_setup()
+    try:
+        if skipped:
+            return {"skipped": ""}
+        if request["timed"]:
+            _take_turns(benchmark, channel)
+            return {}
+        value = benchmark.do_run()
+        if not hasattr(value, "__float__"):
+            raise TypeError(f"{benchmark.name} must return a number, got {value!r}")
+        return {"value": float(value)}
+    except SkipNotImplemented as error:
+        return {"skipped": str(error)}
+    finally:
+        benchmark.do_teardown()
+
+
+ACTIONS = {"discover": discover, "list_packages": list_packages, "fill_cache": fill_cache, "run": run}
+
+
+def _find(root: str, request: dict[str, Any]) -> Any:
+    from asv_runner.benchmarks import _base
+    from asv_runner.discovery import get_benchmark_from_name
+
+    # Only the version needs the source, and parsing it would be a sixth of a pair's cost.
+    _base.get_source_code = lambda functions: ""
+    benchmark = get_benchmark_from_name(root, request["name"])
+    cases = list(itertools.product(*benchmark.params))
+    if tuple(request["params"]) not in cases:
+        raise LookupError(f"{benchmark.name} has no case {request['params']} with this build")
+    benchmark.set_param_idx(cases.index(tuple(request["params"])))
+    return benchmark
+
+
+def _shift_heap(seed: int) -> None:
+    """Where data lies, and how fragmented the heap is, follows from all earlier allocations, and changes speed by 10%.
+
+    Left alone, one side could be the lucky one in every pair. So the heap's holes are filled, and its end is put at
+    an offset that is the same for both sides of a pair, and differs from pair to pair.
+    """
+    if not hasattr(_libc, "gnu_get_libc_version"):
+        return
+    malloc, sbrk = _libc.malloc, _libc.sbrk
+    malloc.argtypes = sbrk.argtypes = [ctypes.c_size_t]
+    malloc.restype = sbrk.restype = ctypes.c_size_t
+    end = sbrk(0)
+    for size in 65536, 4096, 1024, 256, 24:
+        for _ in range(MOST_HOLES):
+            if malloc(size) + size > end:
+                break
+    offset = random.Random(seed).randrange(0, HUGE_PAGE, 16)
+    malloc(4096 + (offset - malloc(4096)) % HUGE_PAGE)
+
+
+def _other_threads_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() - time.thread_time() + children.ru_utime + children.ru_stime
+
+
+class _Clock:
+    """Times calls as asv does: setup runs again, untimed, before each. Without a setup, short calls are batched."""
+
+    def __init__(self, benchmark: Any) -> None:
+        self._timer = benchmark._get_timer(*benchmark._build_params())
+        has_setup = benchmark._setups and benchmark._setup_isolates_timed_calls
+        self._grows = not has_setup and not benchmark.number
+        self._number = 1 if has_setup else benchmark.number or 1
+
+    def warm_up(self, seconds: float) -> float:
+        """Returns about how long a batch takes, its setup included."""
+        self._timer.timeit(self._number)
+        end = time.perf_counter() + seconds
+        costs: list[float] = []
+        # One batch may have been interrupted, so a short one is tried several times.
+        while time.perf_counter() < end or not costs or (len(costs) < 3 and sum(costs) < LONG_CALL_SECONDS):
+            start = time.perf_counter()
+            self._timer.timeit(self._number)
+            costs.append(time.perf_counter() - start)
+            if self._grows and costs[-1] < BATCH_SECONDS:
+                self._number *= 2
+                costs.clear()
+        return min(costs)
+
+    def turn(self, batches: int) -> list[float]:
+        """The time of one call, in each batch."""
+        return [self._timer.timeit(self._number) / self._number for _ in range(batches)]
+
+
+def _take_turns(benchmark: Any, channel: Channel) -> None:
+    clock = _Clock(benchmark)
+    default = 1.0 if sys.implementation.name != "cpython" else WARM_UP_SECONDS
+    others, start = _other_threads_seconds(), time.perf_counter()
+    cost = clock.warm_up(benchmark.warmup_time if benchmark.warmup_time >= 0 else default)
+    threaded = _other_threads_seconds() - others > THREADED_SHARE * (time.perf_counter() - start)
+    cpu = _libc.sched_getcpu() if hasattr(os, "sched_setaffinity") else None
+    request = channel.ask(cost=cost, threaded=threaded, cpu=cpu, threads=_thread_count())
+    if request.get("cpu") is not None:
+        os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
+    while "batches" in request:
+        times = clock.turn(request["batches"])
+        # The first call refills the caches that the other side has just used.
+        request = channel.ask(median=statistics.median(times[1:] or times), mean=math.fsum(times) / len(times))
+
+
+def _thread_count() -> int | None:
+    with contextlib.suppress(OSError):
+        return len(list(Path("/proc/self/task").iterdir()))
+    return None

@@ -1,0 +1,160 @@
+"""The paired workers, on this interpreter and real benchmark classes."""
+
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from pixtrack.cases import cases_of
+from pixtrack.paired import survey
+from pixtrack.paired.engine import run_round
+from pixtrack.paired.trial import Trial
+from pixtrack.paired.worker import Side
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity and /proc")
+
+
+@pytest.fixture
+def measure(tmp_path):
+    """Runs a suite on two sides, whose SIDE variable tells them apart. Fails on a problem unless told to expect one."""
+
+    def measure(source, rounds=1, launch_method=None, problems=False):
+        suite = tmp_path / "benchmarks"
+        suite.mkdir()
+        (suite / "__init__.py").write_text(textwrap.dedent(source))
+        sides = []
+        for name in "base", "head":
+            (tmp_path / name).mkdir()
+            environ = os.environ | {"SIDE": name, "LOG": str(tmp_path / "log")}
+            sides.append(Side(Path(sys.executable), environ, suite, tmp_path / name, launch_method, 60))
+        trials = [Trial(case) for case in cases_of(survey.benchmarks(sides[1]))]
+        for _ in range(rounds):
+            run_round(*sides, trials, lambda trial: None)
+        assert problems or not any(trial.stopped for trial in trials), trials
+        return {str(trial.case): trial for trial in trials}
+
+    return measure
+
+
+def test_setup_runs_before_every_call_and_is_not_timed(measure):
+    trial = measure("""
+        import time
+        class Once:
+            def setup(self):
+                time.sleep(0.02)
+                self.items = [1]
+            def time_pop(self):
+                self.items.pop()
+    """)["Once.time_pop"]
+    assert trial.head.values[0] < 0.01
+
+
+def test_short_calls_are_batched_on_the_benchmarks_own_timer(measure):
+    trial = measure("""
+        ticks = 0
+        def time_tick():
+            global ticks
+            ticks += 1
+        def clock():
+            global ticks
+            ticks += 1
+            return ticks
+        time_tick.timer = clock
+    """)["time_tick"]
+    assert 1 < trial.head.values[0] < 1.2  # One reading of the clock is spread over many calls.
+
+
+@linux
+def test_the_sides_alternate_on_one_cpu_in_fresh_processes(measure, tmp_path):
+    source = """
+        import os, time
+        def time_logged():
+            with open(os.environ["LOG"], "a") as log:
+                print(os.environ["SIDE"], os.getppid(), *os.sched_getaffinity(0), file=log)
+            time.sleep(0.003)
+    """
+    measure(source, rounds=2)
+    calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
+    assert len({parent for _, parent, *_ in calls}) == 4
+    sides, _, cpus = zip(*calls[-4:], strict=True)
+    assert sides in [("base", "head") * 2, ("head", "base") * 2]
+    assert len(set(cpus)) == 1
+
+
+@linux
+def test_a_threaded_case_keeps_its_cpus_and_rests_while_the_other_side_runs(measure, tmp_path):
+    trial = measure(f"""
+        import os, pathlib, threading
+        def time_threads():
+            assert len(os.sched_getaffinity(0)) == {len(os.sched_getaffinity(0))}
+            worker = threading.Thread(target=sum, args=[range(200_000)])
+            worker.start()
+            worker.join()
+            log = pathlib.Path(os.environ["LOG"])
+            for mark in log.parent.glob("*.pid"):
+                if mark.stem != str(os.getpid()):
+                    state = pathlib.Path("/proc", mark.stem, "stat").read_text().rpartition(")")[2].split()[0]
+                    log.with_name("state-" + state).touch()
+            log.with_name(f"{{os.getpid()}}.pid").touch()
+    """)["time_threads"]
+    assert trial.head.threads >= 2
+    assert (tmp_path / "state-T").exists()
+
+
+@pytest.mark.parametrize("launch_method", [None, "forkserver", "spawn"])
+def test_cases_do_not_see_each_others_state(measure, launch_method):
+    source = """
+        seen = []
+        def track_seen(n):
+            seen.append(n)
+            return len(seen)
+        track_seen.params = [1, 2, 3]
+    """
+    assert [trial.head.values for trial in measure(source, launch_method=launch_method).values()] == [[1]] * 3
+
+
+def test_setup_cache_runs_once_for_each_side(measure, tmp_path):
+    source = """
+        import os, pathlib
+        class Cached:
+            params = [10]
+            def setup_cache(self):
+                with open(os.environ["LOG"], "a") as log:
+                    print(os.environ["SIDE"], file=log)
+                pathlib.Path("file").write_text("300")
+                return 2
+            def track_sum(self, cache, n):
+                return cache + n + int(pathlib.Path("file").read_text())
+    """
+    assert measure(source, rounds=2)["Cached.track_sum(10)"].head.values == [312, 312]
+    assert sorted((tmp_path / "log").read_text().split()) == ["base", "head"]
+
+
+def test_asvs_other_kinds_of_benchmark(measure):
+    trials = measure("""
+        import os
+        SIZE = 10**8 if os.environ["SIDE"] == "head" else 1
+        def peakmem_fill(): b"x" * SIZE
+        def mem_list(): return [0] * 1000
+        def timeraw_sleep(): return "import time; time.sleep(0.01)"
+    """)
+    assert trials["peakmem_fill"].head.values[0] - trials["peakmem_fill"].base.values[0] == pytest.approx(1e8, rel=0.1)
+    assert trials["mem_list"].head.values[0] == pytest.approx(8000, rel=0.1)
+    assert trials["timeraw_sleep"].head.values[0] >= 0.01
+
+
+def test_skips_and_failures_are_told_apart(measure):
+    source = """
+        import sys
+        from asv_runner.benchmarks.mark import SkipNotImplemented, skip_for_params
+        def time_skips(): raise SkipNotImplemented("later")
+        @skip_for_params([(1,)])
+        def track_listed(n): return n
+        track_listed.params = [1]
+        def track_none(): pass
+        def time_exits(): sys.exit(0)
+    """
+    skipped = {name: trial.head.problem.skipped for name, trial in measure(source, problems=True).items()}
+    assert skipped == {"time_skips": True, "track_listed(1)": True, "track_none": False, "time_exits": False}
