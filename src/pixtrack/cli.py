@@ -1,23 +1,34 @@
 """The pixtrack command: argument parsing and exit codes."""
 
 import argparse
+import contextlib
+import dataclasses
 import importlib.metadata
+import math
 import os
 import re
+import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from pixtrack import git
 from pixtrack.asvlink.project import Project, find_config
+from pixtrack.commands import nightly
+from pixtrack.commands.calibrate import calibrate
+from pixtrack.commands.gate import GateOptions, gate
 from pixtrack.commands.peers import peers
 from pixtrack.commands.publish import publish
-from pixtrack.commands.run import run
+from pixtrack.commands.run import RunOptions, run
 from pixtrack.commands.serve import serve
 from pixtrack.errors import TrackerError
 
 FAILED = 2
 INTERRUPTED = 130
+
+_Options = TypeVar("_Options", GateOptions, RunOptions)
 
 
 def _regex(text: str) -> str:
@@ -34,6 +45,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _positive(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number above 0, got {text!r}")
+
+
 def _output_file(text: str) -> Path:
     path = Path(text).absolute()
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -46,10 +64,37 @@ def _common_options() -> argparse.ArgumentParser:
     common = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     add = common.add_argument
     add("--config", type=Path, metavar="FILE", help="asv's configuration (default: the nearest asv.conf.json)")
-    add("--machine", metavar="NAME", help="the name that results are stored under (default: the host name)")
+    add("--repo", metavar="PATH_OR_URL", help="the project to work on; a URL is cloned into the current folder")
+    add("--machine", metavar="NAME", help="results are stored under NAME-paired (default: the host name)")
     add("--bench", type=_regex, action="append", metavar="REGEX", help="measure only matching benchmarks; may repeat")
     add("--env", action="append", metavar="NAME", help="asv's name for an environment, or an alias; may repeat")
     return common
+
+
+def _add_threshold(parser: argparse.ArgumentParser) -> None:
+    text = "the smallest change that matters (default: 3)"
+    parser.add_argument("--threshold", type=_positive, default=3.0, metavar="PERCENT", help=text)
+
+
+def _add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--retry-failed", action="store_true", help="measure again what failed, and steps that stayed unchecked")
+    add("--budget", type=_positive, default=15.0, metavar="SECONDS", help="time to spend on each commit (default: 15)")
+    _add_threshold(parser)
+
+
+def _add_gate_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("base", nargs="?", metavar="BASE", help="default: the merge base with the main branch")
+    add("head", nargs="?", metavar="HEAD", help="default: the working tree")
+    add("--base-python", metavar="PYTHON", help="compare two existing environments, in place of two commits")
+    add("--head-python", metavar="PYTHON", help="the other of the two")
+    _add_threshold(parser)
+    add("--budget", type=_positive, metavar="SECONDS", help="time to spend measuring (default: by the suite's size)")
+    add("--markdown", type=_output_file, metavar="FILE", help="also write the report for a pull request")
+    add("--json", type=_output_file, metavar="FILE", help="also write the report as JSON")
+    add("--strict", action="store_true", help="exit with 1 for inconclusive and removed cases too")
+    add("--all", action="store_true", help="list the unchanged cases too")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,10 +113,23 @@ def _parser() -> argparse.ArgumentParser:
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", parents=[common]
         )
 
-    add = command("run", "measure what is not yet measured, and publish").add_argument
+    record = command("run", "measure what is not yet measured, check the steps, and publish")
+    add = record.add_argument
     add("range", nargs="?", metavar="RANGE", help="A..B, A^! or a branch (default: the library's last five commits)")
-    add("--repo", metavar="PATH_OR_URL", help="the project to track; a URL is cloned into the current folder")
-    add("--retry-failed", action="store_true", help="measure again what failed before")
+    _add_run_options(record)
+
+    _add_gate_options(command("gate", "tell whether HEAD is slower than BASE"))
+
+    add = command("calibrate", "show this machine's noise, and the smallest change that the gate can see").add_argument
+    add("--budget", type=_positive, default=30.0, metavar="SECONDS", help="time to spend measuring (default: 30)")
+    add("--json", type=_output_file, metavar="FILE", help="also write the figures as JSON")
+
+    scheduled = command("nightly", "measure or publish on a schedule, with the results on a branch")
+    add = scheduled.add_argument
+    add("stage", choices=["measure", "publish"], help="measure and push; or publish all, and move the ref `nightly`")
+    add("--remote", default="origin", help="default: origin")
+    add("--branch", default="benchmark-results", help="where the results are kept (default: benchmark-results)")
+    _add_run_options(scheduled)
 
     add = command("peers", "time the project's code beside its rivals").add_argument
     add("--processes", type=_count, default=3, metavar="N", help="fresh processes to repeat in (default: 3)")
@@ -90,18 +148,23 @@ def _project(config: Path | None, repo: str | None) -> Project:
     return Project(find_config(git.working_copy(repo) if repo else Path.cwd()))
 
 
+def _options(kind: type[_Options], args: argparse.Namespace) -> _Options:
+    return kind(**{field.name: getattr(args, field.name) for field in dataclasses.fields(kind)})
+
+
 def _dispatch(args: argparse.Namespace) -> int:
     project = _project(args.config, args.repo)
     match args.command:
         case "run":
-            return run(
-                project,
-                args.range,
-                machine_name=args.machine,
-                patterns=args.bench,
-                env_names=args.env,
-                retry_failed=args.retry_failed,
-            )
+            return run(project, args.range, _options(RunOptions, args))
+        case "gate":
+            return gate(project, _options(GateOptions, args))
+        case "calibrate":
+            return calibrate(project, args.bench, args.env, args.budget, args.json)
+        case "nightly" if args.stage == "measure":
+            return nightly.measure(project, args.remote, args.branch, _options(RunOptions, args))
+        case "nightly":
+            return nightly.publish_and_mark(project, args.remote, args.branch)
         case "peers":
             if args.env:
                 raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
@@ -116,6 +179,8 @@ def _dispatch(args: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv, argparse.Namespace(config=None, machine=None, bench=[], env=[], repo=None))
+    # A cancelled job cleans up as after Ctrl-C.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return _dispatch(args)
     except (TrackerError, OSError) as error:
@@ -124,3 +189,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("pixtrack: interrupted", file=sys.stderr)
         return INTERRUPTED
+    except Exception:
+        traceback.print_exc()  # Python would exit with 1, which means a regression.
+        return FAILED
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,5 +1,6 @@
 """The questions that the tracker asks git."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -25,14 +26,29 @@ def require_git() -> None:
         )
 
 
-def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+def git_bytes(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, feed: bytes = b"") -> bytes:
+    """`env` is added to the environment."""
     require_git()
     done = subprocess.run(
-        ["git", "-C", folder, *arguments], capture_output=True, encoding="utf-8", errors="replace", env=env
+        ["git", "-C", folder, *arguments], input=feed, capture_output=True, env={**os.environ, **(env or {})}
     )
     if done.returncode:
-        raise TrackerError(f"`git {shlex.join(arguments)}` failed in {folder}: {done.stderr.strip()}")
-    return done.stdout.strip()
+        complaint = done.stderr.decode(errors="replace").strip()
+        raise TrackerError(f"`git {shlex.join(arguments)}` failed in {folder}: {complaint}")
+    return done.stdout
+
+
+def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, feed: bytes = b"") -> str:
+    return git_bytes(folder, *arguments, env=env, feed=feed).decode(errors="replace").strip()
+
+
+def ask(folder: Path, *arguments: str) -> str | None:
+    """None where git fails."""
+    require_git()
+    try:
+        return git(folder, *arguments)
+    except TrackerError:
+        return None
 
 
 def _log(folder: Path, *arguments: str) -> list[Commit]:
@@ -54,6 +70,44 @@ def commits_in(folder: Path, revisions: str) -> list[Commit]:
 def latest_commits(folder: Path, count: int, paths: Sequence[str]) -> list[Commit]:
     """The last commits that changed any of `paths` (or anything, given none), newest first."""
     return _log(folder, f"--max-count={count}", "HEAD", "--", *paths)
+
+
+def first_parents(folder: Path, tip: str, paths: Sequence[str] = ()) -> list[str]:
+    """The history of `tip`, oldest first. Given paths, only the commits that changed them."""
+    return git(folder, "rev-list", "--first-parent", "--reverse", tip, "--", *paths).split()
+
+
+def find(folder: Path, name: str) -> str | None:
+    """The hash of a revision, or of origin's branch of that name, since a CI checkout has no local ones."""
+    for candidate in name, f"refs/remotes/origin/{name}":
+        if found := ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{candidate}^{{commit}}"):
+            return found
+    return None
+
+
+def commit(folder: Path, name: str) -> Commit:
+    found = find(folder, name)
+    if not found:
+        raise TrackerError(f"there is no commit {name!r} in {folder}. {shallow_hint(folder)}".strip())
+    return _log(folder, "--max-count=1", found, "--")[0]
+
+
+def shallow_hint(folder: Path) -> str:
+    if git(folder, "rev-parse", "--is-shallow-repository") == "false":
+        return ""
+    return "This is a shallow clone: run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0)"
+
+
+def main_branch(folder: Path, configured: Sequence[str | None] = ()) -> str | None:
+    """The first that exists of the configured branches, origin's default and the usual names; or the only branch."""
+    default = ask(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
+    usual = [default.removeprefix("origin/"), "main", "master", "trunk", ask(folder, "config", "init.defaultBranch")]
+    for name in *configured, *usual:
+        if name and name != "HEAD" and find(folder, name):
+            return name
+    local = git(folder, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
+    others = [name for name in local if name != git(folder, "branch", "--show-current")] or local
+    return others[0] if len(others) == 1 else None
 
 
 def working_copy(source: str) -> Path:

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import subprocess
@@ -21,6 +22,15 @@ def time_work():
 
 time_work.version = "1"
 time_work.rounds, time_work.repeat, time_work.number, time_work.warmup_time = 1, 9, 1, 0
+"""
+
+COUNTER_SUITE = """
+import toy
+
+def track_value():
+    return toy.VALUE
+
+track_value.version = "1"
 """
 
 
@@ -86,6 +96,24 @@ class Toy:
         assert process.returncode == code, output
         return output
 
+    def gate(self, *arguments, code=0):
+        """What the gate printed, and its JSON cases by name and parameter values."""
+        report = self.root.parent / "gate.json"
+        output = self.run("pixtrack", "gate", "--json", report, *arguments, code=code)
+        cases = json.loads(report.read_text())["cases"]
+        return output, {" ".join([case["name"].split(".")[-1], *case["params"].values()]): case for case in cases}
+
+    def changes(self, status):
+        changes = json.loads((self.root / "html/changes.json").read_text())["changes"]
+        return [change for change in changes if change["status"] == status]
+
+    def clone(self, folder, *options, source=None):
+        """The same project in another checkout."""
+        self.git("clone", "--quiet", *options, f"file://{source or self.root}", str(folder))
+        other = copy.copy(self)
+        other.root = folder
+        return other
+
     def results(self):
         """commit -> benchmark -> values"""
         files = [path for path in self.root.glob("results/*/*.json") if path.name != "machine.json"]
@@ -93,10 +121,21 @@ class Toy:
         return {each["commit_hash"]: {name: row[0] for name, row in each["results"].items()} for each in stored}
 
 
+def verdicts(cases):
+    return {name: case["verdict"] for name, case in cases.items()}
+
+
 @pytest.fixture(scope="session")
 def env_dir(tmp_path_factory):
     """Shared, because asv takes many seconds to make an environment."""
     return tmp_path_factory.mktemp("environments")
+
+
+@pytest.fixture
+def counter(toy):
+    """A toy whose one benchmark returns toy.VALUE, for tests that need no timing."""
+    toy.write("benchmarks/suite.py", COUNTER_SUITE)
+    return toy
 
 
 @pytest.fixture

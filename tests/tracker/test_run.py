@@ -7,6 +7,8 @@ import urllib.request
 import filelock
 import pytest
 
+from pixtrack.cli import main
+
 PARAMETERISED = """
 def track_square(n):
     if n == 13:
@@ -18,14 +20,14 @@ track_square.params = {}
 """
 
 
-def test_the_default_is_the_last_five_commits_that_changed_the_library(toy):
-    commits = [toy.commit(f"change [red]{n}") for n in range(6)]
+def test_the_default_is_the_last_five_commits_that_changed_the_library(toy, counter):
+    commits = [toy.commit(f"change [red]{n}", f"VALUE = 1  # {n}") for n in range(6)]
     toy.git("commit", "--allow-empty", "--message", "docs only")
     output = toy.run("pixtrack", "run")
     assert set(toy.results()) == set(commits[1:])
     assert re.search(r"\[2/5\] \w{8} change \[red\]4 \(about \d+ s left\)", output)
     assert f"The site is in {toy.root / 'html'}" in output
-    assert "suite.time_work" in (toy.root / "html/index.json").read_text()
+    assert "suite.track_value" in (toy.root / "html/index.json").read_text()
     assert toy.git("status", "--porcelain") == ""
 
     measured = toy.results()
@@ -67,7 +69,7 @@ def test_failures_are_shown_and_the_rest_is_published(toy):
 def test_another_folder_a_detached_head_and_a_machine_name(toy, tmp_path):
     toy.git("checkout", "--quiet", toy.commit("only"))
     toy.run("pixtrack", "run", "--repo", toy.root, "--machine", "bench-1", cwd=tmp_path)
-    assert list(json.loads((toy.root / "html/index.json").read_text())["machines"]) == ["bench-1"]
+    assert list(json.loads((toy.root / "html/index.json").read_text())["machines"]) == ["bench-1-paired"]
 
 
 def test_a_url_is_cloned_and_kept_up_to_date(toy, tmp_path):
@@ -115,6 +117,14 @@ def test_serve_names_a_port_that_is_taken(toy):
         (["run", "--machine", "../up"], "cannot be the name of a folder"),
         (["run", "--repo", "missing"], "neither a folder nor a URL"),
         (["--config", "gone.json", "run"], "cannot read"),
+        (["gate", "nope"], "no commit 'nope'"),
+        (["gate", "--threshold", "-1"], "a number above 0"),
+        (["gate", "--budget", "nan"], "a number above 0"),
+        (["gate", "--json", "gone/report.json"], "cannot write a file"),
+        (["gate", "--base-python", "python3"], "go together"),
+        (["gate", "--base-python", "gone", "--head-python", "gone"], "neither a Python interpreter"),
+        (["nightly", "publish", "--remote", "."], "has no branch benchmark-results"),
+        (["nightly", "measure", "--remote", ".", "--branch", "trunk"], "something other than results"),
         (["publish"], "no results"),
         (["serve"], "no site"),
     ],
@@ -126,12 +136,31 @@ def test_bad_usage_is_explained(toy, arguments, message):
     assert "Traceback" not in output
 
 
-def test_a_config_as_windows_saves_it_works_and_a_broken_one_gets_its_line(toy):
-    config = toy.root / "asv.conf.json"
-    config.write_bytes(b"\xef\xbb\xbf// a comment\r\n" + config.read_bytes() + b"\r\n")
-    assert "no site" in toy.run("pixtrack", "serve", code=2)
-    config.write_text('{\n"version": 1\n"repo": "."}')
-    assert "line 3" in toy.run("pixtrack", "serve", code=2)
+def test_a_config_as_windows_saves_it_works(counter):
+    counter.commit("only", "VALUE = 7")
+    text = "// a comment\n" + json.dumps(counter.config, indent=1).replace("{\n", "{ /* another */\n", 1)
+    (counter.root / "asv.conf.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    counter.run("pixtrack", "run")
+    assert list(counter.results().values()) == [{"suite.track_value": [7]}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b'{\n"version": 1\n"repo": "."}', "line 3"),
+        (b'{\r\n"version": 1,\r\n\r\n"repo": }', "line 4"),
+        (b"", "not valid JSON"),
+        (b"[1]", "not an asv configuration"),
+        (b'{"version": 1}', "No repo"),
+        (b'{"version": 1, "repo": ".", "branches": "main"}', '"branches" in'),
+        (b'{"version": 1, "repo": ".", "html_dir": null}', '"html_dir" in'),
+        (b'{"version": 1, "repo": ".", "pixtrack": {"environments": {"core": "numpy"}}}', "alias 'core'"),
+    ],
+)
+def test_a_broken_config_is_explained(tmp_path, capsys, text, message):
+    (tmp_path / "asv.conf.json").write_bytes(text)
+    assert main(["serve", "--config", str(tmp_path / "asv.conf.json")]) == 2
+    assert message in capsys.readouterr().err
 
 
 def test_missing_git_says_what_to_install(toy):

@@ -1,32 +1,88 @@
-"""Creates asv's environments, installs commits in them, and finds the benchmarks."""
+"""Builds commits with asv, and keeps several of them ready to run at once."""
 
-from collections.abc import Sequence
+import contextlib
+import importlib.metadata
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from asv.benchmarks import Benchmarks
-
 from pixtrack.asvlink.calls import calling_asv
+from pixtrack.asvlink.freezing import freeze
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import BuildError, TrackerError
-from pixtrack.git import Commit
+from pixtrack.paired.worker import Side
+
+_KEPT = 8
 
 
-def create(project: Project, env: Any) -> None:
-    with calling_asv(project.root, f"create the environment {env.name}"):
-        env.create()
+@contextlib.contextmanager
+def workshop(project: Project) -> Iterator[Path]:
+    """Takes the project's lock, and yields an empty folder. What a killed run left there goes first."""
+    folder = project.env_dir.absolute() / "pixtrack-builds"
+    with project.locked():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def install(project: Project, env: Any, commit: Commit) -> None:
-    with calling_asv(project.root, f"build {commit.hash[:8]}", BuildError):
-        env.install_project(project.conf, project.repo, commit.hash)
+def side_of(project: Project, python: Path, folder: Path, variables: dict[str, str]) -> Side:
+    """The working tree's suite under `python`, with the variables that asv gives a benchmark."""
+    environ = os.environ | {"ASV": "true", "ASV_PROJECT": project.conf.project, "ASV_CONF_DIR": str(project.root)}
+    environ |= {"PATH": f"{python.parent}{os.pathsep}{environ.get('PATH', '')}"} | variables
+    scratch = Path(tempfile.mkdtemp(dir=folder))
+    timeout = project.conf.default_benchmark_timeout
+    return Side(python, environ, project.benchmark_dir, scratch, project.conf.launch_method, timeout)
 
 
-def discover(project: Project, env: Any, commits: Sequence[Commit], patterns: list[str]) -> Any:
-    """The working tree's suite, narrowed to `patterns`. It is imported under a commit that builds."""
-    hashes = sorted((commit.hash for commit in commits), key=lambda hash: hash != env.installed_commit_hash)
-    with calling_asv(project.root, "find the benchmarks"):
-        suite = Benchmarks.discover(project.conf, project.repo, [env], hashes, regex=patterns)
-    if not suite:
-        which = f" that match {' or '.join(patterns)}" if patterns else ""
-        raise TrackerError(f"there are no benchmarks{which} in {project.benchmark_dir}")
-    return suite
+class Builds:
+    """The commits of one environment. `folder` is a workshop."""
+
+    def __init__(self, project: Project, env: Any, folder: Path) -> None:
+        if not env.can_install_project():
+            raise TrackerError(
+                f'asv cannot install commits in an "existing" environment. Set "environment_type": "virtualenv" in '
+                f"{project.config}, or compare two environments with `pixtrack gate --base-python A --head-python B`"
+            )
+        self.project, self.env = project, env
+        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self._ready: dict[str, Side] = {}
+        self._broken: dict[str, BuildError] = {}
+
+    def side(self, commit: str) -> Side:
+        """Raises BuildError. A side stays valid until several others have been asked for."""
+        if commit in self._broken:
+            raise self._broken[commit]
+        self._ready[commit] = self._ready.pop(commit) if commit in self._ready else self._build(commit)
+        for old in list(self._ready)[:-_KEPT]:
+            shutil.rmtree(self._folder / old)
+            del self._ready[old]
+        return self._ready[commit]
+
+    def project_files(self, commit: str) -> list[Path]:
+        """What the commit's own distribution installed at the top of site-packages."""
+        self.side(commit)
+        path = [str(folder) for folder in (self._folder / commit).glob("env/lib/*/site-packages")]
+        found = importlib.metadata.distributions(name=self.project.conf.project, path=path)
+        tops = {Path(str(each.locate_file(file.parts[0]))) for each in found for file in each.files or []}
+        return sorted(top for top in tops if top.name not in ("..", "__pycache__"))
+
+    def _build(self, commit: str) -> Side:
+        project, env, copy = self.project, self.env, self._folder / commit / "env"
+        with calling_asv(project.root, f"create the environment {env.name}"):
+            env.create()
+        try:
+            with calling_asv(project.root, f"build {commit[:8]}", BuildError):
+                env.install_project(project.conf, project.repo, commit)
+        except BuildError as error:
+            self._broken[commit] = error
+            raise
+        freeze(Path(env._path), copy)
+        variables = env._global_env_vars | {"ASV_ENV_DIR": str(copy)} | env.env_vars
+        variables["PYTHONPATH"] = os.environ.get("ASV_PYTHONPATH", "")
+        return side_of(project, copy / "bin" / "python", copy.parent, variables)

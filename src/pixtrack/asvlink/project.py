@@ -1,7 +1,9 @@
 """An asv project: its configuration, repository, environments and site."""
 
 import contextlib
+import copy
 import functools
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,18 @@ from asv.config import Config
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
 
-from pixtrack import asv_plugin
+from pixtrack import asv_plugin, git
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.errors import TrackerError
-from pixtrack.git import require_git
 
 _CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
-_SETTING_TYPES = {"environments": dict, "library": list, "peers": str, "libraries": list}
+_JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
+_ASV_TYPES: dict[str, type] = {
+    **dict.fromkeys(("project", "repo", "benchmark_dir", "env_dir", "results_dir", "html_dir"), str),
+    **dict.fromkeys(("branches", "plugins", "include", "exclude"), list),
+    **dict.fromkeys(("matrix", "pixtrack"), dict),
+}
+_SETTING_TYPES: dict[str, type] = {"environments": dict, "library": list, "peers": str, "libraries": list}
 
 
 def find_config(start: Path) -> Path:
@@ -41,13 +48,19 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise TrackerError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}") from error
     if not isinstance(data, dict) or data.pop("version", None) != Config.api_version:
         raise TrackerError(f'{path} is not an asv configuration with "version": {Config.api_version}')
+    _check_types(data, _ASV_TYPES, f"in {path}")
     settings = data.setdefault("pixtrack", {})
-    if not isinstance(settings, dict):
-        raise TrackerError(f'"pixtrack" in {path} must be an object, got {settings!r}')
-    for key, kind in _SETTING_TYPES.items():
-        if not isinstance(settings.get(key, kind()), kind):
-            raise TrackerError(f'"{key}" under "pixtrack" in {path} must be a {kind.__name__}, got {settings[key]!r}')
+    _check_types(settings, _SETTING_TYPES, f'under "pixtrack" in {path}')
+    for alias, requirements in settings.get("environments", {}).items():
+        if not isinstance(requirements, dict):
+            raise TrackerError(f'the alias {alias!r} in {path} must name requirements, as in {{"numpy": "1.26.4"}}')
     return data
+
+
+def _check_types(data: dict[str, Any], kinds: dict[str, type], where: str) -> None:
+    for key, kind in kinds.items():
+        if not isinstance(data.get(key, kind()), kind):
+            raise TrackerError(f'"{key}" {where} must be {_JSON_NAMES[kind]}, got {json.dumps(data[key])}')
 
 
 class Project:
@@ -72,7 +85,7 @@ class Project:
     @functools.cached_property
     def repo(self) -> Any:
         """asv's repository object. A remote repository is mirrored, and brought up to date."""
-        require_git()
+        git.require_git()
         with calling_asv(self.root, f"open the git repository {self.conf.repo!r} that {self.config} names"):
             repo = get_repo(self.conf)
             repo.pull()
@@ -99,6 +112,17 @@ class Project:
             chosen |= {match.name: match for match in matches}
         return list(chosen.values()) or known
 
+    @functools.cached_property
+    def branches(self) -> list[str]:
+        """The configured branches that this clone has, under names that git resolves.
+
+        asv would look for `master` where none is configured, and crash on one that a CI checkout lacks.
+        """
+        names = [name or git.main_branch(self.repo_dir) for name in self.conf.branches]
+        found = [name for name in names if name and git.find(self.repo_dir, name)]
+        local = [n if git.ask(self.repo_dir, "rev-parse", "--verify", "--quiet", n) else f"origin/{n}" for n in found]
+        return local or ["HEAD"]
+
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Two runs that share the environments would measure each other's commits."""
@@ -110,12 +134,11 @@ class Project:
         with held:
             yield
 
-    def publish(self) -> list[str]:
+    def publish(self, results_dir: Path) -> list[str]:
         """Write the site, and return asv's warnings."""
-        if not (self.results_dir / "benchmarks.json").exists():
-            raise TrackerError(f"there are no results in {self.results_dir} yet. Run `pixtrack run` first")
-        require_git()
+        conf = copy.copy(self.conf)
+        conf.results_dir, conf.branches = str(results_dir), self.branches
         asv_plugin.setup()
         with calling_asv(self.root, "publish") as warnings:
-            Publish.run(self.conf)
+            Publish.run(conf, pull=False)
         return list(dict.fromkeys(warnings))

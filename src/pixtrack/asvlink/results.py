@@ -1,111 +1,129 @@
 """Reads and writes asv's own result files."""
 
-import contextlib
 import itertools
+import json
+import math
+import statistics
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from asv import runner, util
+from asv import util
 from asv.benchmarks import Benchmarks
-from asv.machine import Machine, MachineCollection
-from asv.results import Results
+from asv.machine import Machine
+from asv.results import Results, get_filename
+from asv.runner import BenchmarkResult
 
-from pixtrack.asvlink.calls import calling_asv, last_lines
+from pixtrack import atomic
 from pixtrack.asvlink.project import Project
-from pixtrack.errors import TrackerError
-from pixtrack.git import Commit
+from pixtrack.cases import Case, cases_of
+from pixtrack.errors import CorruptFileError
+from pixtrack.ledger import CaseId
+
+_Z_99 = statistics.NormalDist().inv_cdf(0.995)
+UNREADABLE = (util.UserError, OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
-@contextlib.contextmanager
-def _staging(project: Project) -> Iterator[Path]:
-    """A folder whose files then replace their namesakes among the results, each in one step."""
-    project.results_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".staging-", dir=project.results_dir) as folder:
-        yield Path(folder)
-        for file in list(Path(folder).rglob("*.json")):
-            target = project.results_dir / file.relative_to(folder)
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)
+class Point(NamedTuple):
+    """A case at a commit. The value is None if it failed and NaN if it was skipped, as in asv.
+
+    `error` is the standard error of a time's logarithm, and `samples` has the time that each pair gave.
+    """
+
+    value: float | None
+    error: float = 0.0
+    samples: Sequence[float] = ()
 
 
-def describe_machine(project: Project, name: str | None) -> dict[str, Any]:
-    """What `asv machine` stored, or what earlier results say, or else what can be detected."""
-    name = name or Machine.get_unique_machine_name()
-    if Path(name).name != name or name.startswith("."):
-        raise TrackerError(f"the machine name {name!r} cannot be the name of a folder")
-    with contextlib.suppress(util.UserError):
-        return dict(MachineCollection.load(name))
-    with contextlib.suppress(util.UserError, OSError):
-        return dict(util.load_json(project.results_dir / name / "machine.json", Machine.api_version))
-    return {**Machine.get_defaults(), "machine": name}
+def _write_json(path: Path, data: Mapping[str, Any], version: int) -> None:
+    atomic.write(path, json.dumps({**data, "version": version}, indent=4, sort_keys=True).encode())
 
 
-def save_index(project: Project, machine: dict[str, Any], suite: Any) -> None:
-    """Store the descriptions of the machine and of the benchmarks, which the results refer to."""
-    with _staging(project) as folder:
-        util.write_json(folder / machine["machine"] / "machine.json", machine, Machine.api_version)
-        util.write_json(folder / "benchmarks.json", suite._all_benchmarks, Benchmarks.api_version)
+def save_machine(results_dir: Path, machine: Mapping[str, Any]) -> None:
+    path = results_dir / machine["machine"] / "machine.json"
+    if not path.exists():
+        _write_json(path, machine, Machine.api_version)
 
 
-class _ObservedResults(Results):  # type: ignore[misc]
-    on_result: Callable[[str], None]
-
-    def add_result(self, benchmark: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        super().add_result(benchmark, *args, **kwargs)
-        self.on_result(benchmark["name"])
+def save_benchmarks(results_dir: Path, benchmarks: Sequence[Mapping[str, Any]]) -> None:
+    _write_json(results_dir / "benchmarks.json", {each["name"]: each for each in benchmarks}, Benchmarks.api_version)
 
 
-class Record:
-    """The results of one commit in one environment on one machine, and the cases that they lack."""
+def load(path: Path) -> tuple[Any, dict[CaseId, Point]]:
+    """asv's object for a result file, and its points."""
+    try:
+        results = Results.load(str(path))
+        return results, dict(_points(results))
+    except UNREADABLE as error:
+        if "file format" in str(error) or "format that is newer" in str(error):
+            raise CorruptFileError(str(error)) from error
+        raise CorruptFileError.at(path, error.__context__ or error) from error
 
-    def __init__(
-        self, project: Project, machine: dict[str, Any], env: Any, commit: Commit, suite: Any, retry_failed: bool
-    ) -> None:
-        self.project, self.env, self.commit = project, env, commit
-        params = {**machine, "python": env.python, **env.requirements}
-        with calling_asv(project.root, "read a result file (move it away to measure that commit again)"):
-            date = project.repo.get_date(commit.hash)
-            self._results = _ObservedResults(
-                params, env.requirements, commit.hash, date, env.python, env.name, env.env_vars
-            )
-            self._results.load_data(str(project.results_dir))
-        current = self._results.get_result_keys(suite)
-        lacking = {name: self._lacking(suite, name, name in current, retry_failed) for name in suite}
-        self.pending = suite.filter_out({name for name, cases in lacking.items() if not cases})
-        self.pending.benchmark_selection.update({n: lacking[n] for n in self.pending if suite[n]["params"]})
 
-    def _lacking(self, suite: Any, name: str, is_current: bool, retry_failed: bool) -> list[int]:
-        # All of a benchmark's cases, whichever --bench matched: asv stores one that was left out as
-        # skipped, and it would never be measured.
-        params = suite[name]["params"]
-        cases = list(itertools.product(*params))
-        if not is_current:
-            return list(range(len(cases)))
-        stored = set(itertools.product(*self._results.get_result_params(name)))
-        values = self._results.get_result_value(name, params)
-        return [i for i, case in enumerate(cases) if case not in stored or (retry_failed and values[i] is None)]
+def _points(results: Any) -> Iterator[tuple[CaseId, Point]]:
+    for name in results.get_all_result_keys():
+        axes, version = results.get_result_params(name), results.benchmark_version.get(name)
+        values, stats = results.get_result_value(name, axes), results.get_result_stats(name, axes)
+        for params, value, stat in zip(itertools.product(*axes), values, stats, strict=True):
+            low, high = (stat or {}).get("ci_99_a"), (stat or {}).get("ci_99_b")
+            error = math.log(high / low) / (2 * _Z_99) if low and high and low > 0 else 0.0
+            yield CaseId(name, params, version), Point(value, error)
 
-    @property
-    def steps(self) -> int:
-        """How many times `measure` reports progress, at most."""
-        return sum(benchmark.get("rounds", 1) for benchmark in self.pending.values())
 
-    def measure(self, on_result: Callable[[str], None]) -> dict[str, str]:
-        """Run the pending cases on the installed build, and store them. Returns each failure's output."""
-        self._results.on_result = on_result
-        with calling_asv(self.project.root, f"measure {self.commit.hash[:8]}"):
-            runner.run_benchmarks(self.pending, self.env, self._results, launch_method=self.project.conf.launch_method)
-        self._save()
-        return {name: last_lines(self._results.stderr[name]) for name, code in self._results.errcode.items() if code}
+def _stats(point: Point) -> dict[str, float] | None:
+    if not point.value or not point.samples:
+        return None
+    quartiles = statistics.quantiles(point.samples) if len(point.samples) > 1 else [point.value]
+    factor = math.exp(_Z_99 * point.error)
+    interval = {"ci_99_a": point.value / factor, "ci_99_b": point.value * factor}
+    return interval | {"q_25": quartiles[0], "q_75": quartiles[-1], "number": 1, "repeat": len(point.samples)}
 
-    def mark_failed(self) -> None:
-        self._results.on_result = lambda name: None
-        with calling_asv(self.project.root, f"record the failure of {self.commit.hash[:8]}"):
-            runner.skip_benchmarks(self.pending, self.env, self._results)
-        self._save()
 
-    def _save(self) -> None:
-        with _staging(self.project) as folder:
-            self._results.save(str(folder))
+class Store:
+    """The results of one machine in one environment, by commit. A file that cannot be read is never written."""
+
+    def __init__(self, project: Project, machine: Mapping[str, Any], env: Any) -> None:
+        self._project, self._env, self._machine = project, env, machine["machine"]
+        self._params = {**machine, "python": env.python, **env.requirements}
+        self.points: dict[str, dict[CaseId, Point]] = {}
+        self._dates: dict[str, int] = {}
+        self._corrupt: set[Path] = set()
+        for path in (project.results_dir / self._machine).glob("*.json"):
+            if path == self._path(path.name):
+                try:
+                    results, points = load(path)
+                except CorruptFileError:
+                    self._corrupt.add(path)
+                else:
+                    self.points[results.commit_hash], self._dates[results.commit_hash] = points, results.date
+                    self._params = results.params  # Any other value would start a new line in asv's graphs.
+
+    def _path(self, commit: str) -> Path:
+        return self._project.results_dir / str(get_filename(self._machine, commit, self._env.name))
+
+    def newest_first(self) -> list[str]:
+        return sorted(self._dates, key=self._dates.__getitem__, reverse=True)
+
+    def is_corrupt(self, commit: str) -> bool:
+        return self._path(commit) in self._corrupt
+
+    def save(self, commit: str, points: Mapping[Case, Point]) -> None:
+        """Each benchmark's other cases must be stored already: asv cannot record that one is still to come."""
+        env, path = self._env, self._path(commit)
+        if path.exists():
+            results = load(path)[0]
+        else:
+            date = self._project.repo.get_date(commit)
+            results = Results(self._params, env.requirements, commit, date, env.python, env.name, env.env_vars)
+        for benchmark in {case.name: case.benchmark for case in points}.values():
+            cases = cases_of([benchmark])
+            fresh = {index: points[case] for index, case in enumerate(cases) if case in points}
+            values, nothing = [fresh[i].value if i in fresh else None for i in range(len(cases))], [None] * len(cases)
+            results.add_result(benchmark, BenchmarkResult(values, nothing, nothing, 0, "", None), selected_idx=fresh)
+            kept = results.get_result_stats(benchmark["name"], benchmark["params"])
+            results._stats[benchmark["name"]] = [_stats(fresh[i]) if i in fresh else old for i, old in enumerate(kept)]
+        with tempfile.TemporaryDirectory() as folder:
+            results.save(folder)
+            atomic.write(path, next(Path(folder).rglob("*.json")).read_bytes())
+        self.points[commit], self._dates[commit] = load(path)[1], results.date

@@ -11,19 +11,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pixtrack.asvlink.calls import last_lines
+from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import describe_machine
-from pixtrack.errors import TrackerError
+from pixtrack.errors import TrackerError, last_lines
+from pixtrack.paired.worker import STEADY_ALLOCATOR
 from pixtrack.report import peers as report
 from pixtrack.report.names import plain
 from pixtrack.report.terminal import Progress
 from pixtrack.standings import Standing, standing
 
 WORKER = Path(__file__).parents[1] / "workers" / "peers.py"
-
-# glibc never hands pages back, so no contender is charged for faulting in fresh ones while another is not.
-STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
 
 def peers(

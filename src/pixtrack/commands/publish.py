@@ -5,12 +5,17 @@ import shutil
 import sys
 from pathlib import Path
 
+from pixtrack.asvlink.audit import Audit
 from pixtrack.asvlink.project import Project
 from pixtrack.report.terminal import console
 
 
 def publish(project: Project) -> int:
-    for warning in project.publish():
+    audit = Audit(project)
+    with audit.readable_results() as results:
+        # The audit explains these better, and once.
+        warnings = [text for text in project.publish(results) if not text.startswith("Couldn't find")]
+    for warning in audit.warnings + warnings:
         console(errors=True).print(f"warning: {warning}", soft_wrap=True)
     is_default = project.config == Path.cwd() / "asv.conf.json"
     option = "" if is_default else f" --config {shlex.quote(str(project.config))}"

@@ -1,46 +1,46 @@
-"""pixtrack run: measure what is not yet measured, then publish."""
+"""pixtrack run: measure what is not yet measured, check the steps, then publish."""
 
-from pixtrack import git
-from pixtrack.asvlink import builds
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pixtrack import git, ledger
+from pixtrack.asvlink.builds import Builds, workshop
+from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import Record, describe_machine, save_index
+from pixtrack.asvlink.results import Store, save_benchmarks, save_machine
+from pixtrack.cases import Case, cases_of, require_some
 from pixtrack.commands.publish import publish
-from pixtrack.errors import BuildError, TrackerError
+from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.history.checker import Checker
+from pixtrack.history.recorder import Recorder
+from pixtrack.paired import survey
+from pixtrack.report.steps import describe_context_change, describe_step
 from pixtrack.report.terminal import Progress, console
 
 DEFAULT_COMMITS = 5
+_DISCOVERY_ATTEMPTS = 5
 
 
-def run(
-    project: Project,
-    revisions: str | None,
-    *,
-    machine_name: str | None,
-    patterns: list[str],
-    env_names: list[str],
-    retry_failed: bool,
-) -> int:
-    commits = _commits(project, revisions)
-    environments = project.environments(env_names)
-    machine = describe_machine(project, machine_name)
-    log = console(errors=True)
-    with project.locked():
-        for env in environments:
-            log.print(f"Preparing {env.name}")
-            builds.create(project, env)
-        suite = builds.discover(project, environments[0], commits, patterns)
-        save_index(project, machine, suite)
-        records = [Record(project, machine, e, c, suite, retry_failed) for e in environments for c in commits]
-        pending = [record for record in records if record.pending]
-        log.print(f"{len(pending)} to measure on {machine['machine']}, {len(records) - len(pending)} already done")
-        failures = _measure(pending, name_environments=len(environments) > 1)
+@dataclass(frozen=True)
+class RunOptions:
+    """`threshold` is in percent, and `budget` is in seconds for each commit."""
+
+    machine: str | None
+    bench: list[str]
+    env: list[str]
+    retry_failed: bool
+    threshold: float
+    budget: float
+
+
+def run(project: Project, revisions: str | None, options: RunOptions) -> int:
+    code = measure(project, choose_commits(project, revisions), options)
     publish(project)
-    if failures:
-        log.print(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
-    return 2 if failures else 0
+    return code
 
 
-def _commits(project: Project, revisions: str | None) -> list[git.Commit]:
+def choose_commits(project: Project, revisions: str | None) -> list[git.Commit]:
     if revisions is None:
         library = project.settings.get("library", [])
         commits = git.latest_commits(project.repo_dir, DEFAULT_COMMITS, library)
@@ -53,25 +53,74 @@ def _commits(project: Project, revisions: str | None) -> list[git.Commit]:
     return commits
 
 
-def _measure(records: list[Record], name_environments: bool) -> int:
-    """Returns how many records had a failure."""
-    failures = 0
-    with Progress(sum(record.steps for record in records)) as progress:
-        for number, record in enumerate(records, 1):
-            where = f" in {record.env.name}" if name_environments else ""
-            progress.milestone(f"[{number}/{len(records)}] {record.commit}{where}")
-            progress.update("building")
-            finish = progress.done + record.steps
+def measure(project: Project, commits: list[git.Commit], options: RunOptions) -> int:
+    """`commits` come newest first. Returns the exit code."""
+    environments = project.environments(options.env)
+    machine = describe_machine(project, options.machine, ledger.PAIRED)
+    log = console(errors=True)
+    failed = False
+    with workshop(project) as folder:
+        for env in environments:
+            log.print(f"Preparing {env.name}")
+            builds = Builds(project, env, folder)
+            benchmarks = _discover(builds, commits)
+            matching = require_some(cases_of(benchmarks, options.bench), options.bench, project.benchmark_dir)
+            # All of a benchmark's cases: asv would store one that was left out as skipped, never to be measured.
+            cases = cases_of({case.name: case.benchmark for case in matching}.values())
+            save_benchmarks(project.results_dir, benchmarks)
+            save_machine(project.results_dir, machine)
             try:
-                builds.install(record.project, record.env, record.commit)
-            except BuildError as error:
-                record.mark_failed()
-                problems = [str(error)]
-            else:
-                failed = record.measure(lambda name: progress.update(name, 1))
-                problems = [f"{name} failed:\n{output}" for name, output in failed.items()]
-            progress.update("", finish - progress.done)
+                failed |= _measure_in(builds, machine, commits, cases, options)
+            except CorruptFileError as error:
+                log.print(f"Stopped measuring in {env.name}: {error}", soft_wrap=True)
+                failed = True
+    return 2 if failed else 0
+
+
+def _discover(builds: Builds, commits: list[git.Commit]) -> list[dict[str, Any]]:
+    """The working tree's suite, imported under the newest commit that builds and can."""
+    newest, *older = (commit.hash for commit in commits)
+    errors = []
+    for commit in list(dict.fromkeys([newest, git.commit(builds.project.repo_dir, "HEAD").hash, *older])):
+        try:
+            return survey.benchmarks(builds.side(commit))
+        except TrackerError as error:
+            errors.append(error)
+            if len(errors) == _DISCOVERY_ATTEMPTS or not builds.env.check_presence():
+                break
+    raise errors[0]
+
+
+def _measure_in(
+    builds: Builds, machine: dict[str, Any], commits: list[git.Commit], cases: Sequence[Case], options: RunOptions
+) -> bool:
+    """Returns whether anything failed."""
+    project, progress = builds.project, Progress()
+    book = ledger.Ledger(project.results_dir, machine["machine"], builds.env.name)
+    store = Store(project, machine, builds.env)
+    recorder = Recorder(builds, store, book, options.budget, lambda trial: progress.update(str(trial.case)))
+    pending = {c: lacking for c in commits if (lacking := recorder.lacking(c.hash, cases, options.retry_failed))}
+    known = book.contexts()
+    failures = 0
+    with progress:
+        progress.total = sum(map(len, pending.values()))
+        progress.say(f"{len(pending)} to measure on {machine['machine']}, {len(commits) - len(pending)} already done")
+        for number, (commit, lacking) in enumerate(pending.items(), 1):
+            progress.milestone(f"[{number}/{len(pending)}] {commit}")
+            progress.update("building")
+            problems = recorder.record(commit.hash, lacking)
+            progress.update("", len(lacking))
             for problem in problems:
                 progress.say(problem)
             failures += bool(problems)
-    return failures
+        progress.total = 0
+        checker = Checker(recorder, cases, options.threshold / 100, progress.say)
+        steps = checker.check([*project.branches, commits[0].hash], options.retry_failed)
+    for change in ledger.context_changes(book.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
+        if change.previous not in known or change.commit not in known:
+            console().print(describe_context_change(change), soft_wrap=True)
+    for step in steps:
+        console().print(describe_step(step, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
+    if failures:
+        progress.say(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
+    return bool(failures) or any(store.is_corrupt(commit.hash) for commit in commits)

@@ -13,5 +13,10 @@ def plain(value: str) -> str:
     return parsed if isinstance(parsed, str) else value
 
 
+def printable(text: str) -> str:
+    """On one line, with control characters spelled out, so that it cannot steer a terminal or break a table."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def parameters(params: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value}" for name, value in params.items())

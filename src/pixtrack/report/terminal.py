@@ -6,11 +6,14 @@ import time
 from types import TracebackType
 from typing import Self
 
-from rich.console import Console
+from rich import filesize
+from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
+
+from pixtrack.report.names import printable
 
 _PIPE_WIDTH = 200
 
@@ -30,6 +33,15 @@ def seconds(value: float) -> str:
     return f"{three_figures(value / 1e-9)} ns"
 
 
+def quantity(value: float, unit: str) -> str:
+    """A benchmark's value in its own unit."""
+    if unit == "seconds" and 0 < value < math.inf:
+        return seconds(value)
+    if unit == "bytes" and math.isfinite(value):
+        return filesize.decimal(round(value), precision=2)
+    return f"{value:.4g}"
+
+
 def three_figures(value: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"
 
@@ -41,9 +53,12 @@ def duration(value: float) -> str:
 
 
 class Progress:
-    """A bar with the time left on a terminal, and plain lines in a log. Both go to standard error."""
+    """A bar with the time left on a terminal, and plain lines in a log. Both go to standard error.
 
-    def __init__(self, total: float) -> None:
+    With no total, the terminal shows only what is going on.
+    """
+
+    def __init__(self, total: float = 0) -> None:
         self.total, self.done = total, 0.0
         self._started = time.monotonic()
         self._console = console(errors=True)
@@ -61,14 +76,17 @@ class Progress:
         self._live.stop()
 
     def time_left(self) -> str:
-        if not self.done:
+        if not self.done or not self.total:
             return ""
         return f"about {duration((time.monotonic() - self._started) * (self.total / self.done - 1))} left"
 
     def update(self, activity: str, advance: float = 0) -> None:
         self.done = min(self.done + advance, self.total)
         row = Table.grid(padding=(0, 2))
-        row.add_row(ProgressBar(self.total, self.done, width=24), self.time_left(), Text(activity, no_wrap=True))
+        bar: list[RenderableType] = (
+            [ProgressBar(self.total, self.done, width=24), self.time_left()] if self.total else []
+        )
+        row.add_row(*bar, Text(printable(activity), no_wrap=True))
         self._live.update(row, refresh=self._console.is_terminal)
 
     def say(self, message: str) -> None:

@@ -1,0 +1,62 @@
+"""pixtrack calibrate: this machine's noise, from one build measured against itself."""
+
+import dataclasses
+import json
+import math
+import time
+from pathlib import Path
+
+from pixtrack import stats
+from pixtrack.asvlink.builds import workshop
+from pixtrack.asvlink.machines import this_cpu
+from pixtrack.asvlink.project import Project
+from pixtrack.cases import cases_of, require_some
+from pixtrack.errors import TrackerError
+from pixtrack.gating import sides
+from pixtrack.paired import survey
+from pixtrack.paired.engine import run_round
+from pixtrack.paired.trial import Trial
+from pixtrack.report import calibration
+from pixtrack.report.names import plain
+from pixtrack.report.terminal import Progress
+from pixtrack.verdicts import middle
+
+
+def calibrate(
+    project: Project, patterns: list[str], env_names: list[str], budget: float, json_path: Path | None
+) -> int:
+    with workshop(project) as folder, Progress() as progress:
+        builds, commit = sides.builds_for(project, env_names, folder), sides.head_commit(project, None)
+        progress.say(f"Building {commit} in {builds.env.name}")
+        side = builds.side(commit.hash)
+        cases = require_some(cases_of(survey.benchmarks(side), patterns), patterns, side.suite)
+        trials = [Trial(case) for case in cases if case.timed]
+        plan = stats.plan(len(trials))
+        progress.say(f"Measuring {len(trials)} timed cases against themselves")
+        deadline = time.monotonic() + budget
+        for pair in range(plan.looks[-1]):
+            if (due := [t for t in trials if not t.stopped]) and (pair < plan.looks[0] or time.monotonic() < deadline):
+                run_round(side, side, due, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"))
+        failed = [(t.case, p) for t in trials if (p := t.head.problem or t.base.problem) and not p.skipped]
+        for case, problem in failed:
+            progress.say(f"{case} failed:\n{problem.text}")
+    rows = [_noise(trial, plan.alpha) for trial in trials if not trial.stopped]
+    if not rows:
+        raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
+    calibration.show(rows, this_cpu())
+    if json_path:
+        document = {"version": 1, "cpu": this_cpu(), "cases": [dataclasses.asdict(row) for row in rows]}
+        json_path.write_text(json.dumps(document, indent=1), encoding="utf-8")
+    return 2 if failed else 0
+
+
+def _noise(trial: Trial, alpha: float) -> calibration.Noise:
+    return calibration.Noise(
+        name=trial.case.name,
+        params={name: plain(value) for name, value in trial.case.params.items()},
+        seconds=middle(trial.head) or 0,
+        pairs=trial.pairs,
+        unpaired=math.sqrt(2) * (stats.spread(trial.head.values) or 0),
+        paired=stats.deviation(trial.typical),
+        detectable=math.expm1(stats.detectable(trial.typical, alpha)),
+    )

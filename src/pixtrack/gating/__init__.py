@@ -1,0 +1,1 @@
+"""What the gate compares: two sides, and the cases of their suites."""

@@ -1,0 +1,116 @@
+"""Finds and prepares the two things to compare: commits in one environment, or environments on one commit."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from pixtrack import git, trees
+from pixtrack.asvlink.builds import Builds, side_of
+from pixtrack.asvlink.project import Project
+from pixtrack.errors import TrackerError
+from pixtrack.paired import survey
+from pixtrack.paired.worker import Side
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`id` is a commit's hash or an interpreter's path. `own_suite` is the side with the suite that its commit has."""
+
+    id: str
+    title: str
+    side: Side
+    own_suite: Side | None = None
+
+
+def head_commit(project: Project, name: str | None) -> git.Commit:
+    if name:
+        return git.commit(project.repo_dir, name)
+    if git.git(project.repo_dir, "rev-parse", "--is-bare-repository") == "true":
+        raise TrackerError(
+            f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
+            f"Name both commits, or point to your checkout with --config {project.config} --repo PATH"
+        )
+    return trees.working_tree(project.repo_dir, [project.env_dir, project.results_dir, project.html_dir])
+
+
+def base_commit(project: Project, name: str | None) -> git.Commit:
+    if name:
+        return git.commit(project.repo_dir, name)
+    repo = project.repo_dir
+    main = git.main_branch(repo, project.conf.branches)
+    if not main:
+        raise TrackerError(f'cannot tell the main branch of {repo}. Name a base, or set "branches" in {project.config}')
+    shared = git.ask(repo, "merge-base", "HEAD", git.commit(repo, main).hash)
+    if not shared:
+        raise TrackerError(f"HEAD and {main} have no commit in common. {git.shallow_hint(repo) or 'Name a base'}")
+    return git.commit(repo, shared)
+
+
+def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
+    first, *others = project.environments(env_names)
+    if others and env_names:
+        choices = ", ".join(env.name for env in (first, *others))
+        raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
+    return Builds(project, first, folder)
+
+
+def commits(builds: Builds, base: git.Commit, head: git.Commit, folder: Path, say: Say) -> tuple[Contender, Contender]:
+    project = builds.project
+    suite = Path(os.path.relpath(project.benchmark_dir, project.repo_dir.resolve()))
+    versions = [git.ask(project.repo_dir, "rev-parse", f"{each.hash}:{suite}") for each in (base, head)]
+
+    def prepare(role: str, commit: git.Commit) -> Contender:
+        say(f"Building {role}, {commit}, in {builds.env.name}")
+        side = builds.side(commit.hash)
+        if not all(versions) or versions[0] == versions[1]:
+            return Contender(commit.hash, str(commit), side)
+        trees.export(project.repo_dir, commit.hash, folder / role)
+        return Contender(commit.hash, str(commit), side, replace(side, suite=folder / role / suite, imports={}))
+
+    return prepare("base", base), prepare("head", head)
+
+
+def interpreters(
+    project: Project, pythons: tuple[str, str], env_names: list[str], folder: Path, say: Say
+) -> tuple[Contender, Contender]:
+    """Unless both have the project installed, both get one build of the working tree, ahead on their path."""
+    base, head = (side_of(project, _interpreter(name), folder, {}) for name in pythons)
+    name = canonicalize_name(project.conf.project)
+    installed = all(name in survey.packages(side) for side in (base, head))
+    if not installed and (overlay := _overlay(project, env_names, folder, say)):
+        for side in base, head:
+            side.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(overlay), os.getenv("PYTHONPATH")]))
+    return Contender(str(base.python), str(base.python), base), Contender(str(head.python), str(head.python), head)
+
+
+def _interpreter(name: str) -> Path:
+    """Links are not followed: a venv's python is one, and means another environment than its target."""
+    found = shutil.which(Path(name, "bin", "python") if Path(name).is_dir() else name)
+    if not found:
+        raise TrackerError(f"{name} is neither a Python interpreter nor the folder of an environment")
+    return Path(found).absolute()
+
+
+def _overlay(project: Project, env_names: list[str], folder: Path, say: Say) -> Path | None:
+    if project.conf.environment_type == "existing":
+        return None
+    overlay = folder / "overlay"
+    overlay.mkdir()
+    try:
+        head = head_commit(project, None)
+        say(f"Building {head} for both environments")
+        files = builds_for(project, env_names, folder).project_files(head.hash)
+    except TrackerError as error:
+        say(f"warning: each environment runs on what it has installed, because pixtrack {error}")
+        return None
+    for file in files:
+        with contextlib.suppress(FileExistsError):
+            (overlay / file.name).symlink_to(file)
+    return overlay

@@ -1,0 +1,1 @@
+"""Records a history against anchors, and checks its steps."""

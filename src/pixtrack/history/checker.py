@@ -1,0 +1,93 @@
+"""Measures each suspected step again, and narrows a real one down to its commit."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from pixtrack import git
+from pixtrack.cases import Case
+from pixtrack.errors import BuildError
+from pixtrack.history.recorder import Recorder
+from pixtrack.history.suspects import Suspect, suspects
+from pixtrack.ledger import Context, Status, Step, narrowest
+from pixtrack.paired.compare import compare
+from pixtrack.verdicts import Judgement
+
+
+class Checker:
+    """All its state is in the results and the ledger, so an interrupted check carries on where it stopped."""
+
+    def __init__(self, recorder: Recorder, cases: Sequence[Case], threshold: float, say: Callable[[str], None]) -> None:
+        self._recorder, self._ledger, self._project = recorder, recorder.ledger, recorder.builds.project
+        self._cases, self._threshold, self._say = cases, threshold, say
+
+    def check(self, tips: Sequence[str], retry_unchecked: bool) -> list[Step]:
+        """Along the history of each tip. Returns the new verdicts."""
+        earlier = self._ledger.steps()
+        repo, paths = self._project.repo_dir, self._project.settings.get("library", [])
+        stale = {id_of(step) for step in earlier if retry_unchecked and step.status == "unchecked"}
+        for tip in tips:
+            line, library = git.first_parents(repo, tip), set(git.first_parents(repo, tip, paths))
+            while self._advance(line, library, stale):
+                pass
+        return [step for step in narrowest(self._ledger.steps()) if step not in earlier]
+
+    def _advance(self, line: list[str], library: set[str], stale: set[object]) -> bool:
+        """Confirms before it bisects, since bisecting noise would cost many builds."""
+        steps = self._ledger.steps()
+        judged = {id_of(step) for step in steps} - stale
+        real = {(s.case, commit) for s in steps if s.status == "confirmed" for commit in (*s.between, s.commit)}
+        to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
+        to_measure: dict[str, set[str]] = defaultdict(set)
+        for suspect in suspects(line, library, self._recorder.store.points, self._cases, self._threshold):
+            untried = [commit for commit in suspect.between if self._recorder.lacking(commit, [suspect.case])]
+            if untried and (suspect.case.id, suspect.commit) in real:
+                to_measure[untried[len(untried) // 2]].add(suspect.case.name)
+            elif (suspect.case.id, suspect.previous, suspect.commit) not in judged:
+                to_confirm[suspect.previous, suspect.commit].append(suspect)
+        for (previous, commit), group in to_confirm.items():
+            self._say(f"Checking {len(group)} suspected at {git.commit(self._project.repo_dir, commit)}")
+            verdicts = list(map(self._step, group, self._measure_again(previous, commit, group)))
+            self._ledger.add_steps(verdicts)
+            stale -= set(map(id_of, verdicts))
+        for commit, names in to_measure.items():
+            self._say(f"Bisecting: {git.commit(self._project.repo_dir, commit)}")
+            cases = self._recorder.lacking(commit, [case for case in self._cases if case.name in names])
+            for problem in self._recorder.record(commit, cases):
+                self._say(f"Stepping over {commit[:8]}: {problem}")
+        return bool(to_confirm or to_measure)
+
+    def _measure_again(self, previous: str, commit: str, group: list[Suspect]) -> list[Judgement]:
+        try:
+            sides = [self._recorder.builds.side(each) for each in (previous, commit)]
+        except BuildError as error:
+            self._say(str(error))
+            return [Judgement("failed")] * len(group)
+        cases = [suspect.case for suspect in group]
+        return [j for _, j in compare(sides[0], sides[1], cases, self._threshold, None, self._recorder.on_pair)]
+
+    def _step(self, suspect: Suspect, judgement: Judgement) -> Step:
+        status = status_of(suspect, judgement)
+        old, new = (self._context(suspect.case, commit) for commit in (suspect.previous, suspect.commit))
+        cause = old.differences(new) if old and new and status != "confirmed" else []
+        figures = suspect.before, suspect.after, judgement.ratio, judgement.low, judgement.high
+        return Step(suspect.case.id, suspect.previous, suspect.commit, status, *figures, suspect.between, tuple(cause))
+
+    def _context(self, case: Case, commit: str) -> Context | None:
+        sittings = reversed(self._ledger.sittings(commit))
+        return next((each.context for each in sittings if any(r.case == case.id for r in each.readings)), None)
+
+
+def id_of(step: Step) -> object:
+    return step.case, step.previous, step.commit
+
+
+def status_of(suspect: Suspect, judgement: Judgement) -> Status:
+    """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen."""
+    if judgement.verdict in ("slower", "faster"):
+        return "confirmed"
+    if judgement.verdict == "unchanged" and not judgement.note:
+        return "noise"
+    seen = suspect.after / suspect.before if suspect.before else math.nan
+    bounded = judgement.verdict == "inconclusive" and judgement.low is not None and judgement.high is not None
+    return "noise" if bounded and (seen < judgement.low or seen > judgement.high) else "unchecked"  # type: ignore[operator]

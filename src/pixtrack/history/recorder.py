@@ -1,0 +1,141 @@
+"""Measures one commit against each case's anchor, and stores it."""
+
+import datetime
+import itertools
+import math
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+from packaging.utils import canonicalize_name
+
+from pixtrack import git, stats
+from pixtrack.asvlink.builds import Builds
+from pixtrack.asvlink.machines import this_cpu
+from pixtrack.asvlink.results import Point, Store
+from pixtrack.cases import Case
+from pixtrack.errors import BuildError
+from pixtrack.ledger import Anchor, Context, Ledger, Reading, Sitting
+from pixtrack.paired import survey
+from pixtrack.paired.engine import OnPair, run_round
+from pixtrack.paired.trial import Trial
+from pixtrack.paired.worker import Side
+
+FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
+STEADY_ERROR = 0.005
+ANCHOR_PROCESSES = 3
+SPARE_ANCHORS = 3
+
+
+def is_steady(trial: Trial) -> bool:
+    precise = trial.pairs >= STEADY_PAIRS and stats.standard_error(trial.typical) <= STEADY_ERROR
+    return precise or trial.pairs >= MOST_PAIRS
+
+
+class Recorder:
+    """`budget` is the time for one commit, after which no case gets more than the fewest pairs."""
+
+    def __init__(self, builds: Builds, store: Store, ledger: Ledger, budget: float, on_pair: OnPair) -> None:
+        self.builds, self.store, self.ledger, self.on_pair = builds, store, ledger, on_pair
+        self._budget = budget
+
+    def lacking(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
+        if self.store.is_corrupt(commit):
+            return []
+        stored = self.store.points.get(commit, {})
+        return [case for case in cases if case.id not in stored or (retry_failed and stored[case.id].value is None)]
+
+    def record(self, commit: str, cases: Sequence[Case]) -> list[str]:
+        """Returns a message for each failure. The ledger is written first, so a result always has its raw timings."""
+        self.ledger.sittings(commit)  # Raises now, not after the measurement, if the file is corrupt.
+        try:
+            head = self.builds.side(commit)
+        except BuildError as error:
+            self.store.save(commit, dict.fromkeys(cases, Point(None)))
+            return [str(error)]
+        values = [Trial(case) for case in cases if not case.timed]
+        if values:
+            run_round(None, head, values, self.on_pair)
+        measured = self._time(commit, [case for case in cases if case.timed])
+        measured += [(trial, None) for trial in values]
+        readings = tuple(
+            Reading(t.case.id, tuple(t.head.values), anchor.commit if anchor else None, tuple(t.base.values))
+            for t, anchor in measured
+            if not t.head.problem
+        )
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        self.ledger.add_sitting(commit, Sitting(now, self._context(commit), readings))
+        self.store.save(commit, {trial.case: _point(trial, anchor) for trial, anchor in measured})
+        problems = ((trial.case, trial.head.problem) for trial, _ in measured)
+        return [f"{case} failed:\n{problem.text}" for case, problem in problems if problem and not problem.skipped]
+
+    def _context(self, commit: str) -> Context:
+        packages = survey.packages(self.builds.side(commit))
+        packages.pop(canonicalize_name(self.builds.project.conf.project), None)
+        return Context(this_cpu(), packages)
+
+    def _time(self, commit: str, cases: Sequence[Case]) -> list[tuple[Trial, Anchor | None]]:
+        measured: list[tuple[Trial, Anchor | None]] = []
+        stored = self.ledger.anchors()
+        candidates = {case: self._anchors(case, stored.get(case.id)) for case in cases}
+        while candidates:
+            groups: dict[str, dict[Case, Anchor | None]] = defaultdict(dict)
+            for case, anchors in candidates.items():
+                anchor = anchors.pop(0) if anchors else None
+                groups[anchor.commit if anchor else commit][case] = anchor
+            for base, group in groups.items():
+                share = self._budget * len(group) / len(cases)
+                for trial in self._against(base, commit, list(group), share):
+                    if trial.head.problem or not trial.base.problem:
+                        measured.append((trial, group[trial.case] or _first_anchor(trial, commit)))
+                        del candidates[trial.case]
+        if moved := [a for trial, a in measured if a and not trial.head.problem and a != stored.get(a.case)]:
+            self.ledger.set_anchors(moved)
+        return measured
+
+    def _anchors(self, case: Case, usual: Anchor | None) -> list[Anchor]:
+        """Should the usual anchor fail, a measured commit takes over at its stored value, so the curve carries on."""
+        others = ((commit, self.store.points[commit].get(case.id)) for commit in self.store.newest_first())
+        spares = (Anchor(case.id, c, point.value) for c, point in others if point and point.value and point.value > 0)
+        return [*filter(None, [usual]), *itertools.islice((spare for spare in spares if spare != usual), SPARE_ANCHORS)]
+
+    def _against(self, base: str, commit: str, cases: list[Case], budget: float) -> list[Trial]:
+        """Nothing, if `base` is gone or no longer builds."""
+        trials = [Trial(case) for case in cases]
+        if base == commit:
+            self._add_pairs(None, self.builds.side(commit), trials, ANCHOR_PROCESSES)
+            return trials
+        if not git.find(self.builds.project.repo_dir, base):
+            return []
+        try:
+            sides = self.builds.side(base), self.builds.side(commit)
+        except BuildError:
+            return []
+        deadline = time.monotonic() + budget
+        self._add_pairs(*sides, trials, FEWEST_PAIRS)
+        while (due := [t for t in trials if not t.stopped and not is_steady(t)]) and time.monotonic() < deadline:
+            noisiest_first = sorted(due, key=lambda trial: -stats.standard_error(trial.typical))
+            linger = all(trial.pairs >= STEADY_PAIRS for trial in due)
+            run_round(*sides, noisiest_first, self.on_pair, deadline, linger)
+        return trials
+
+    def _add_pairs(self, base: Side | None, head: Side, trials: list[Trial], count: int) -> None:
+        for _ in range(count):
+            if due := [trial for trial in trials if not trial.stopped]:
+                run_round(base, head, due, self.on_pair)
+
+
+def _first_anchor(trial: Trial, commit: str) -> Anchor | None:
+    return None if trial.stopped else Anchor(trial.case.id, commit, statistics.median(trial.head.values))
+
+
+def _point(trial: Trial, anchor: Anchor | None) -> Point:
+    if trial.head.problem:
+        return Point(math.nan if trial.head.problem.skipped else None)
+    if not anchor:
+        return Point(trial.head.values[0])
+    if not trial.typical:
+        return Point(anchor.seconds, 0.0, [anchor.seconds])
+    samples = [anchor.seconds * math.exp(each) for each in trial.typical]
+    return Point(anchor.seconds * math.exp(stats.center(trial.typical)), stats.standard_error(trial.typical), samples)

@@ -1,0 +1,52 @@
+"""Finds where a recorded curve seems to step. Pure functions."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from pixtrack.asvlink.results import Point
+from pixtrack.cases import Case
+from pixtrack.ledger import CaseId
+from pixtrack.verdicts import margins
+
+_STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
+
+
+class Suspect(NamedTuple):
+    """`between` holds the commits, oldest first, that could have made the step in place of `commit`."""
+
+    case: Case
+    previous: str
+    commit: str
+    before: float
+    after: float
+    between: tuple[str, ...]
+
+
+def differs(case: Case, before: float, after: float, error: float, threshold: float) -> bool:
+    below, above = margins(before, threshold, case.tolerance)
+    if before == after or below < after - before < above:
+        return False
+    return not case.timed or abs(math.log(after / before)) > _STANDARD_ERRORS * error
+
+
+def suspects(
+    line: Sequence[str],
+    library: Collection[str],
+    points: Mapping[str, Mapping[CaseId, Point]],
+    cases: Sequence[Case],
+    threshold: float,
+) -> Iterator[Suspect]:
+    """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared."""
+    measured = [(index, points[commit]) for index, commit in enumerate(line) if commit in points]
+    for case in cases:
+        found = ((index, *stored.get(case.id, Point(None))[:2]) for index, stored in measured)
+        curve = [(index, value, error) for index, value, error in found if value is not None and not math.isnan(value)]
+        for (first, before, error), (last, after, next_error) in itertools.pairwise(curve):
+            if differs(case, before, after, math.hypot(error, next_error), threshold):
+                gap = line[first + 1 : last + 1]
+                possible = [commit for commit in gap if commit in library] or gap
+                yield Suspect(
+                    case, line[first], line[last], before, after, tuple(c for c in possible if c != line[last])
+                )

@@ -1,0 +1,62 @@
+"""The gate's report for a pull request. All text from the project stands in code spans, where it stays text."""
+
+import re
+from collections.abc import Sequence
+
+from pixtrack.report.comparison import HEADINGS, Comparison, Row
+
+_LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.
+_OURS = re.compile(r"[a-zA-Z0-9µ±%.,+ -]*")
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    fence, pad = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{pad}{text}{pad}{fence}" if text else ""
+
+
+def _block(text: str) -> str:
+    return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
+
+
+def _line(row: Row) -> str:
+    verdict, name, params, *figures = row.cells()
+    cells = [f"**{verdict}**" if verdict in ("slower", "failed") else verdict, _code(name), _code(params)]
+    cells += [cell if _OURS.fullmatch(cell) and "www." not in cell else _code(cell) for cell in figures]
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _table(rows: Sequence[Row], limit: int) -> str:
+    lines = ["| " + " | ".join(HEADINGS) + " |", "|---|---|---|--:|--:|--:|---|---|", *map(_line, rows[:limit])]
+    return "\n".join(lines) + (f"\n\n{len(rows) - limit} more are in the JSON report." if len(rows) > limit else "")
+
+
+def _render(comparison: Comparison, limit: int) -> str:
+    shown = [row for row in comparison.ordered() if row.verdict != "unchanged"]
+    folded = [row for row in comparison.rows if row.verdict == "unchanged"]
+    parts = [f"### Benchmarks: {comparison.tally()}"]
+    if shown:
+        parts.append(_table(shown, limit))
+    patterns = list(comparison.patterns())[:limit]
+    parts += [f"{_code(name)} is {verdict} only with {_code(where)}." for name, verdict, where in patterns]
+    failed = [row for row in shown[:limit] if row.verdict == "failed"]
+    parts += [f"Error on head in {_code(row.title)}:\n\n{_block(row.note)}" for row in failed]
+    if folded:
+        parts.append(f"<details><summary>{len(folded)} unchanged</summary>\n\n{_table(folded, limit)}\n\n</details>")
+    parts.append(" ".join(comparison.footer()))
+    parts.append("\n".join(f"- {label}: {_code(text)}" for label, text in comparison.header()))
+    return "\n\n".join(parts) + "\n"
+
+
+def render(comparison: Comparison) -> str:
+    limit = len(comparison.rows)
+    while len(text := _render(comparison, limit)) > _LONGEST_COMMENT and limit:
+        limit = limit * 3 // 4
+    return text
+
+
+def render_error(message: str) -> str:
+    return f"### Benchmarks: nothing could be compared\n\n{_block(message)}\n"

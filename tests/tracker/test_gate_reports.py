@@ -1,0 +1,85 @@
+import dataclasses
+import html
+import json
+import math
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from pixtrack.report import gate_markdown, gate_terminal
+from pixtrack.report.comparison import Comparison, Row, as_json
+
+ODD = ["a|b", "`x``", "<img src=x>", "[red]**b**[/red]", "@someone #1", ":smile: $x$", "[a](b)"]
+
+
+def row(verdict="unchanged", ratio=1.0, name="time_x", **params):
+    figures = {"base": 1e-3, "head": ratio * 1e-3, "base_spread": 0.02, "head_spread": 0.04}
+    interval = {"ratio": ratio, "low": ratio * 0.99, "high": ratio * 1.01}
+    return Row(name, params, "seconds", True, **figures, **interval, verdict=verdict, pairs=13, threads=1, note="")
+
+
+def comparison(*rows):
+    packages = {"python": "3.11.7", "numpy": "2.0"}, {"python": "3.11.7", "numpy": "2.1"}
+    return Comparison("aaa", "bbb", "aaa Old", "bbb <b>New</b>", "env", *packages, "A CPU", 2, 3.0, 12.0, list(rows))
+
+
+def as_html(report):
+    return MarkdownIt("commonmark").enable("table").render(gate_markdown.render(report))
+
+
+def test_regressions_come_first_in_words_and_unchanged_rows_are_folded(capsys):
+    report = comparison(row(name="same"), row("faster", 1 / 1.71), row("slower", 1.1), row("slower", 1.5))
+    gate_terminal.show(report, unfold=False)
+    printed = capsys.readouterr().out
+    shown, folded = gate_markdown.render(report).split("<details>")
+    for text in printed, shown:
+        assert re.findall(r"[\d.]+x \w+", text) == ["1.50x slower", "1.10x slower", "1.71x faster"]
+        assert "1.50 ms ±4%" in text
+        assert "same" not in text
+    for text in printed, folded:
+        assert f"{(1.1 * 1.5 / 1.71) ** 0.25:.3f}" in text
+        assert "numpy 2.0 → 2.1" in text
+    assert "same" in folded
+
+
+@pytest.mark.parametrize("text", ODD)
+def test_names_and_parameters_stay_text(text, capsys):
+    failed = dataclasses.replace(row("failed", name=text), note=f"```\n{text}")
+    report = comparison(row("slower", 2, name=text, mode=text), failed)
+    page = as_html(report)
+    assert f"<td><code>{html.escape(text)}</code></td>\n<td><code>mode={html.escape(text)}</code></td>" in page
+    assert not re.search("<img|<a |<b>", page)
+    gate_terminal.show(report, unfold=False)
+    assert f"mode={text}" in capsys.readouterr().out
+    assert json.loads(as_json(report))["cases"][0]["params"] == {"mode": text}
+
+
+def test_control_characters_are_spelled_out(capsys):
+    report = comparison(row("slower", 2, mode="a\nb\x1b[2J"))
+    gate_terminal.show(report, unfold=False)
+    assert r"a\nb\x1b[2J" in capsys.readouterr().out
+    assert r"a\nb\x1b[2J" in as_html(report)
+
+
+def test_a_change_that_follows_one_parameter_is_named():
+    def report(slow):
+        cases = [(size, layout) for size in ("small", "large") for layout in ("plain", "channels_last")]
+        return comparison(*(row("slower" if slow(s, k) else "unchanged", size=s, layout=k) for s, k in cases))
+
+    assert "only with `layout=channels_last`" in gate_markdown.render(report(lambda s, k: k == "channels_last"))
+    assert not list(report(lambda s, k: (s, k) == ("small", "plain")).patterns())
+    assert not list(report(lambda s, k: True).patterns())
+
+
+def test_a_long_report_fits_a_comment():
+    text = gate_markdown.render(comparison(*(row(n=str(n)) for n in range(3000)), row("slower", 2)))
+    assert len(text) < 65536
+    assert "2.00x slower" in text
+    assert "more are in the JSON report" in text
+
+
+def test_the_json_is_strict():
+    document = json.loads(as_json(comparison(dataclasses.replace(row(), head=math.inf))), parse_constant=pytest.fail)
+    assert (document["version"], document["base"], document["head"]) == (1, "aaa", "bbb")
+    assert document["cases"][0]["head"] is None

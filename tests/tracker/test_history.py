@@ -1,0 +1,163 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pixtrack import ledger
+from pixtrack.asvlink.results import load
+from pixtrack.errors import CorruptFileError
+
+# The benchmark reads a clock that the library advances, so that these tests do not depend on the machine's speed.
+CLOCKED_SUITE = """
+import toy
+
+def time_work():
+    toy.work()
+
+time_work.version, time_work.timer, time_work.timeout = "1", lambda: toy.now, 2
+"""
+
+
+def clocked(cost, comment=""):
+    return f"now = 0  # {comment}\ndef work():\n    global now\n    now += {cost}\n"
+
+
+@pytest.fixture
+def project(toy):
+    toy.write("benchmarks/suite.py", CLOCKED_SUITE)
+    return toy
+
+
+def book(toy):
+    (folder,) = toy.root.glob("results/*/ledger/*")
+    return ledger.Ledger(toy.root / "results", folder.parts[-3], folder.name)
+
+
+def steps(toy, status):
+    return {change["commit"]: change["ratio"] for change in toy.changes(status)}
+
+
+def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(project):
+    commits = [project.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]
+    project.run("pixtrack", "run", f"{commits[2]}", "--machine", "m")
+    output = project.run("pixtrack", "run", "--machine", "m")
+    assert f"confirmed: suite.time_work +50.0% at {commits[3][:8]} change 3" in output
+    assert steps(project, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
+    assert [project.results()[c]["suite.time_work"][0] for c in commits] == pytest.approx([10, 10, 8, 12])
+
+    (sitting,) = book(project).sittings(commits[3])
+    (reading,) = sitting.readings
+    assert (reading.anchor, set(reading.anchor_values), set(reading.values)) == (commits[2], {8}, {12})
+    assert {"python", "asv-runner"} <= set(sitting.context.packages)
+
+    assert "1.5" in project.run("asv", "compare", commits[2], commits[3], "--machine", "m-paired")
+    assert "12.0" in project.run("asv", "show", commits[3])
+    assert "Skipping" not in project.run("asv", "publish")
+    assert "Checking" not in project.run("pixtrack", "run", "--machine", "m")
+
+
+def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_hang(project):
+    libraries = [clocked(10 if n < 6 else 20, n) for n in range(8)]
+    libraries[4], libraries[3] = "def work(:", "import time\nnow = 0\ndef work(): time.sleep(600)"
+    commits = [project.commit(f"change {n}", library) for n, library in enumerate(libraries)]
+    project.run("pixtrack", "run", f"{commits[0]}^!")
+    output = project.run("pixtrack", "run", "HEAD^!")
+    assert f"Stepping over {commits[4][:8]}" in output
+    assert f"Stepping over {commits[3][:8]}" in output
+    assert steps(project, "confirmed") == pytest.approx({commits[6]: 2})
+    assert commits[1] not in project.results()
+
+
+def test_a_step_behind_a_broken_commit_names_both(counter):
+    commits = [counter.commit(f"change {n}", text) for n, text in enumerate(["VALUE = 0", "VALUE = (", "VALUE = 5"])]
+    counter.run("pixtrack", "run", code=2)
+    (step,) = book(counter).steps()
+    assert (step.status, step.commit, step.between, step.ratio) == ("confirmed", commits[2], (commits[1],), None)
+
+
+@pytest.mark.parametrize("upgrade", [False, True])
+def test_a_step_that_the_commit_did_not_make_is_noise_with_its_cause(toy, tmp_path, upgrade):
+    toy.write("benchmarks/suite.py", "import os\ndef track_mood(): return float(os.environ['MOOD'])")
+    toy.environ["ASV_PYTHONPATH"] = str(tmp_path / "packages")
+    (tmp_path / "packages/engine-0.dist-info").mkdir(parents=True)
+    for mood in 1, 2:
+        (tmp_path / "packages/engine-0.dist-info/METADATA").write_text(f"Name: engine\nVersion: {mood**upgrade}\n")
+        toy.environ["MOOD"] = str(mood)
+        commit = toy.commit(f"change {mood}")
+        output = toy.run("pixtrack", "run")
+    assert (list(steps(toy, "noise")), steps(toy, "confirmed")) == ([commit], {})
+    assert book(toy).steps()[0].cause == (("engine 1 → 2",) if upgrade else ())
+    assert ("engine 1 → 2" in output) == upgrade
+
+
+def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(project):
+    kept, lost = project.commit("kept", clocked(10)), project.commit("lost", clocked(10, "lost"))
+    project.run("pixtrack", "run")
+    assert [anchor.commit for anchor in book(project).anchors().values()] == [lost]
+    project.git("reset", "--quiet", "--hard", kept)
+    project.git("reflog", "expire", "--expire=now", "--all")
+    (project.root / ".git/ORIG_HEAD").unlink()
+    project.git("gc", "--quiet", "--prune=now")
+    new = project.commit("new", clocked(10, "new"))
+    output = project.run("pixtrack", "run")
+    assert [anchor.commit for anchor in book(project).anchors().values()] == [kept]
+    assert project.results()[new]["suite.time_work"] == pytest.approx([10])
+    assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output
+
+
+def test_history_hidden_by_a_version_or_a_parameter_is_explained(toy):
+    suite = "def track_a(): return 1\ntrack_a.version = '{}'\ndef track_b(n): return n\ntrack_b.params = [{}]"
+    toy.write("benchmarks/suite.py", suite.format(1, 1))
+    toy.commit("first")
+    assert "warning" not in toy.run("pixtrack", "run")
+    toy.write("benchmarks/suite.py", suite.format(2, 2))
+    toy.commit("second")
+    output = toy.run("pixtrack", "run", "HEAD^!")
+    assert "a change of version hides earlier results of suite.track_a" in output
+    assert "a change of parameters hides earlier results of suite.track_b" in output
+    assert "warning" not in toy.run("pixtrack", "run")
+
+
+def test_a_shallow_clone_gets_the_cure(counter, tmp_path):
+    counter.commit("first", "VALUE = 1")
+    counter.commit("second", "VALUE = 1.0")
+    counter.run("pixtrack", "run")
+    shallow = counter.clone(tmp_path / "shallow", "--depth=1")
+    shutil.copytree(counter.root / "results", shallow.root / "results")
+    assert "git fetch --unshallow" in shallow.run("pixtrack", "publish")
+
+
+@pytest.mark.parametrize("branches", [None, ["trunk"]])
+def test_a_detached_head_with_no_local_main_branch(counter, tmp_path, branches):
+    counter.config.pop("branches")
+    counter.configure(**{"branches": branches} if branches else {})
+    commit = counter.commit("only", "VALUE = 1")
+    clone = counter.clone(tmp_path / "clone")
+    clone.git("checkout", "--quiet", "--detach")
+    clone.git("branch", "--delete", "trunk")
+    assert "warning" not in clone.run("pixtrack", "run")
+    assert commit in (clone.root / "html/index.json").read_text()
+
+
+def test_the_first_stored_format_still_opens():
+    results = Path(__file__).with_name("stored") / "1"
+    stored = ledger.Ledger(results, "sample-paired", "virtualenv-py3.11")
+    (anchor,), (step,) = stored.anchors().values(), stored.steps()
+    assert (anchor.case, anchor.seconds) == (ledger.CaseId("suite.time_work", (), "1"), 12)
+    assert (step.commit, step.status, step.ratio) == (anchor.commit, "confirmed", pytest.approx(1.5))
+    assert stored.contexts()[step.previous].packages["python"].startswith("3.11")
+    assert set(stored.sittings(step.previous)[0].readings[0].values) == {8}
+    (file,) = results.glob(f"*/{step.previous[:8]}-*.json")
+    assert load(file)[1][anchor.case].value == pytest.approx(8)
+
+
+def test_a_ledger_from_a_later_release(tmp_path):
+    later = ledger.Ledger(tmp_path, "m", "env")
+    later.folder.mkdir(parents=True)
+    row = {"case": {"name": "a", "params": [], "version": "1"}, "commit": "c", "seconds": 1, "new key": 0}
+    (later.folder / "anchors.ledger").write_text(json.dumps({"version": 1, "rows": [row]}))
+    assert [anchor.commit for anchor in later.anchors().values()] == ["c"]
+    (later.folder / "anchors.ledger").write_text(json.dumps({"version": 2}))
+    with pytest.raises(CorruptFileError, match="needs a newer pixtrack"):
+        later.set_anchors([])
