@@ -1,4 +1,8 @@
 import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 
 def test_a_planted_slowdown_reaches_the_published_regressions(toy):
@@ -25,3 +29,21 @@ def test_a_failed_publish_leaves_the_old_site(toy):
         "index.html": "the old site",
     }
     assert toy.git("status", "--porcelain") == ""
+
+
+def test_the_documented_recipe_for_asv_continuous_leaves_the_results_alone(counter, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/gate.md").read_text(encoding="utf-8")
+    recipe = manual.partition("## With plain asv")[2].partition("```sh")[2].partition("```")[0]
+    counter.configure(results_dir="results")
+    counter.commit("measured last night", "VALUE = 10")
+    counter.git("branch", "nightly")
+    counter.commit("twice as much", "VALUE = 20")
+    clone = counter.clone(tmp_path / "clone")
+    clone.run("asv", "machine", "--yes")
+    clone.run("asv", "run", "HEAD")
+    recorded = {path: path.read_bytes() for path in clone.root.glob("results/**/*.json")}
+
+    script = f'asv() {{ {shlex.quote(sys.executable)} -m asv "$@"; }}\n{recipe}'
+    done = subprocess.run(["sh", "-ec", script], cwd=clone.root, env=clone.environ, capture_output=True, text=True)
+    assert (done.returncode, "PERFORMANCE DECREASED" in done.stdout) == (1, True), done.stdout + done.stderr
+    assert {path: path.read_bytes() for path in clone.root.glob("results/**/*.json")} == recorded

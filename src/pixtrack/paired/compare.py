@@ -14,8 +14,8 @@ from pixtrack.paired.worker import Side
 from pixtrack.verdicts import EXACT_AFTER, Judgement, is_exact, judge
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
-# have changed is worth the overtime.
-_USUAL, _OVERTIME = 1.5, 2.3
+# be slower is worth the overtime.
+_USUAL, _OVERTIME = 1.5, 2.1
 _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
 
 
@@ -50,14 +50,14 @@ def decide(trials: Sequence[Trial], add_pairs: AddPairs, threshold: float, budge
         active = [trial for trial in active if judge(trial, threshold, plan.alpha).verdict == "inconclusive"]
         bring(active, look, usual, linger=True)
         if time.monotonic() >= usual:
-            active = [trial for trial in active if _leans(trial, threshold)]
+            active = [trial for trial in active if _seems_slower(trial, threshold)]
             bring(active, look, overtime, linger=True)
     # A case that the budget cut short uses the share of alpha of the look that it did not reach.
     return [judge(trial, threshold, plan.alpha) for trial in trials]
 
 
-def _leans(trial: Trial, threshold: float) -> bool:
-    return not trial.typical or abs(stats.center(trial.typical)) >= math.log1p(threshold) * 0.8
+def _seems_slower(trial: Trial, threshold: float) -> bool:
+    return not trial.typical or stats.center(trial.typical) >= math.log1p(threshold) * 0.8
 
 
 def compare(
