@@ -9,7 +9,7 @@ NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 
-.PHONY: track serve test test-all lint peers tools browser
+.PHONY: track serve test test-all lint peers figures study-figures tools browser
 
 track: $(VENV)/installed  ## Measure the latest commits and publish to html/
 	@$(BIN)/pixtrack run $(ARGS)
@@ -30,6 +30,12 @@ lint: $(VENV)/installed-dev  ## Check style and types
 
 peers: $(VENV)/installed-peers  ## Install the rival libraries (several GB) and time them beside ours
 	@$(BIN)/pixtrack peers $(ARGS)
+
+figures: $(VENV)/installed-peers  ## The contests alone, and rewrite their figures in docs/performance.md
+	@$(BIN)/pixtrack peers --only contests --figures docs/performance.md $(ARGS)
+
+study-figures: $(VENV)/installed-peers  ## The studies alone, and rewrite their figures in docs/studies.md
+	@$(BIN)/pixtrack peers --only studies --figures docs/studies.md $(ARGS)
 
 tools:
 	@sh tools/check-tools.sh "$(PYTHON)" "$(CXX)"

@@ -27,7 +27,7 @@ def cases(suite):
     return [
         pytest.param(type(benchmark.func.__self__), params, id=f"{name}{params}")
         for name, benchmark in discover(suite).items()
-        if benchmark.type == "time"
+        if benchmark.type == "time" and not name.startswith("study_")
         for params in itertools.product(*benchmark._params)
     ]
 

@@ -17,32 +17,34 @@ from benchmarks.exact import largest_error
 
 Call = Callable[[], Any]
 
+THREADS = int(os.environ.get("PIXTRACK_THREADS", "1"))  # `pixtrack peers --threads` sets it
+
 _asked_for: list[str] = []
 
 
 def library(name: str) -> ModuleType:
-    """A rival library, held to one thread. The contender is skipped where it is not installed."""
+    """A rival library, held to THREADS. The contender is skipped where it is not installed."""
     package = name.partition(".")[0]
     if not importlib.util.find_spec(package):
         raise NotImplementedError(f"{package} is not installed")
-    _hold_to_one_thread(package)
+    _set_threads(package)
     _asked_for.append(package)
     return importlib.import_module(name)
 
 
 @functools.cache
-def _hold_to_one_thread(package: str) -> None:
-    os.environ["RAYON_NUM_THREADS"] = "1"  # the libraries written in Rust
+def _set_threads(package: str) -> None:
+    os.environ["RAYON_NUM_THREADS"] = str(THREADS)  # the libraries written in Rust
     module = importlib.import_module(package)
     if package == "torch":
-        module.set_num_threads(1)
+        module.set_num_threads(THREADS)
     elif package == "torchvision":
-        _hold_to_one_thread("torch")
+        _set_threads("torch")
     elif package == "cv2":
-        module.setNumThreads(1)
+        module.setNumThreads(THREADS)
     elif package == "tensorflow":
-        module.config.threading.set_intra_op_parallelism_threads(1)
-        module.config.threading.set_inter_op_parallelism_threads(1)
+        module.config.threading.set_intra_op_parallelism_threads(THREADS)
+        module.config.threading.set_inter_op_parallelism_threads(THREADS)
 
 
 def only_if(applies: bool) -> None:
@@ -53,8 +55,9 @@ def only_if(applies: bool) -> None:
 class Contest(abc.ABC):
     """The last parameter is the contender. `by_<contender>` returns the call to time.
 
-    The contender named "floor" only moves the job's bytes, so it has no result to check.
-    A contender is shown with the versions of the library that starts its name, and of those it got from `library`.
+    The contender named "floor" only moves the job's bytes, on one thread, so it has no result to check.
+    A contender is shown with its method's docstring, and with the versions of the library that starts its name and
+    of those that it got from `library`.
     """
 
     version = "1"
@@ -78,10 +81,11 @@ class Contest(abc.ABC):
     def setup(self, *params: Any) -> None:
         if params != self._params:
             *case, contender = params
-            pixprep.set_num_threads(1)
+            pixprep.set_num_threads(THREADS)
             self.prepare(*case)
             _asked_for.clear()
-            self._call = getattr(self, f"by_{contender}")()
+            make_call = getattr(self, f"by_{contender}")
+            self._call, self.note = make_call(), make_call.__doc__ or ""
             self.libraries = list(dict.fromkeys([contender.partition("_")[0], *_asked_for]))
             self.before_each_call()
             self._error = float("nan") if contender == "floor" else self.error(self._call())
@@ -97,6 +101,12 @@ class Contest(abc.ABC):
         return self._error
 
     track_error.unit = "largest error"
+
+
+class Study(Contest):
+    """Its module's docstring is a question, a blank line, and the method."""
+
+    study = True
 
 
 def filler(shape: tuple[int, ...], dtype: str = "float32") -> Call:

@@ -19,7 +19,7 @@ from pixtrack.asvlink.project import Project, find_config
 from pixtrack.commands import nightly
 from pixtrack.commands.calibrate import calibrate
 from pixtrack.commands.gate import GateOptions, gate
-from pixtrack.commands.peers import peers
+from pixtrack.commands.peers import PeersOptions, nearest_or_bundled, peers
 from pixtrack.commands.publish import publish
 from pixtrack.commands.run import RunOptions, run
 from pixtrack.commands.serve import serve
@@ -28,7 +28,7 @@ from pixtrack.errors import TrackerError
 FAILED = 2
 INTERRUPTED = 130
 
-_Options = TypeVar("_Options", GateOptions, RunOptions)
+_Options = TypeVar("_Options", GateOptions, PeersOptions, RunOptions)
 
 
 def _regex(text: str) -> str:
@@ -132,6 +132,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_run_options(scheduled)
 
     add = command("peers", "time the project's code beside its rivals").add_argument
+    add("--only", choices=["contests", "studies"], help="default: both")
+    add("--threads", type=_count, action="append", metavar="N", help="for every library (default: 1); may repeat")
+    add("--stored", action="store_true", help="show the stored results, and measure nothing")
+    add(
+        "--figures", type=_output_file, metavar="FILE", help="rewrite the tables at <!-- figures --> in a Markdown file"
+    )
     add("--processes", type=_count, default=3, metavar="N", help="fresh processes to repeat in (default: 3)")
     add("--json", type=_output_file, metavar="FILE", help="also write the figures as JSON")
 
@@ -153,7 +159,8 @@ def _options(kind: type[_Options], args: argparse.Namespace) -> _Options:
 
 
 def _dispatch(args: argparse.Namespace) -> int:
-    project = _project(args.config, args.repo)
+    may_be_bundled = args.command == "peers" and not args.config and not args.repo
+    project = nearest_or_bundled() if may_be_bundled else _project(args.config, args.repo)
     match args.command:
         case "run":
             return run(project, args.range, _options(RunOptions, args))
@@ -166,11 +173,7 @@ def _dispatch(args: argparse.Namespace) -> int:
         case "nightly":
             return nightly.publish_and_mark(project, args.remote, args.branch)
         case "peers":
-            if args.env:
-                raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
-            return peers(
-                project, machine_name=args.machine, patterns=args.bench, processes=args.processes, json_path=args.json
-            )
+            return peers(project, _options(PeersOptions, args))
         case "publish":
             return publish(project)
         case _:

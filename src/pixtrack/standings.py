@@ -1,8 +1,9 @@
 """Turns the timings of a contest into ratios. Pure functions on plain data."""
 
 import dataclasses
+import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 FLOOR = "floor"
@@ -16,31 +17,101 @@ class Entry:
     low: float  # the lowest and highest ratio of any process
     high: float
     error: float | None
+    tracked: dict[str, float] = dataclasses.field(default_factory=dict)  # its other `track_` values
+    libraries: list[str] = dataclasses.field(default_factory=list)
+    note: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
 class Standing:
     name: str
     params: dict[str, str]
-    entries: list[Entry]  # the subject of the comparison comes first
+    subject: str  # the contender that the others are rivals of
+    entries: list[Entry]  # in the benchmark's order
     failures: dict[str, str]
+    threads: int = 1
+    version: str = ""
+    summary: str = ""
+    study: str | None = None  # its question, a blank line, and its method
+    units: dict[str, str] = dataclasses.field(default_factory=dict)  # of the `track_` values
+
+    @property
+    def case(self) -> str:
+        return ", ".join([*self.params.values(), *[f"{self.threads} threads"] * (self.threads > 1)])
+
+    def entry(self, contender: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.contender == contender), None)
+
+    def role(self, entry: Entry) -> str:
+        """ours, floor or rival. A variant of the subject, such as ours_in_place, is no rival."""
+        if self.subject in (entry.contender, entry.contender.partition("_")[0]):
+            return "ours"
+        return FLOOR if entry.contender == FLOOR else "rival"
 
     @property
     def fastest_rival(self) -> Entry | None:
-        return min((e for e in self.entries[1:] if e.contender != FLOOR), key=lambda e: e.ratio, default=None)
+        """None, too, where the subject has no time for the ratio to refer to."""
+        rivals = [entry for entry in self.entries if self.role(entry) == "rival" and self.entry(self.subject)]
+        return min(rivals, key=lambda entry: entry.ratio, default=None)
+
+    @property
+    def ranked(self) -> list[Entry]:
+        """The first contender, then the others from the fastest, with the floor last. A study keeps its order."""
+        if self.study:
+            return self.entries
+        return [*self.entries[:1], *sorted(self.entries[1:], key=lambda entry: (entry.contender == FLOOR, entry.ratio))]
 
 
-def standing(name: str, params: dict[str, str], processes: Sequence[dict[str, Any]]) -> Standing:
-    """Ratios are taken within each round, so that the machine's drift cancels."""
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """The cases of one benchmark."""
+
+    name: str
+    cases: list[Standing]
+
+    @property
+    def title(self) -> str:
+        """Its class, unless its method says more than "time_call"."""
+        return self.name.removesuffix(".time_call").partition(".")[2] or self.name
+
+    @property
+    def tracked(self) -> dict[str, str]:
+        """The unit of each `track_` value, besides the error, that some contender has."""
+        return {name: case.units[name] for case in self.cases for entry in case.entries for name in entry.tracked}
+
+    @property
+    def rivals(self) -> list[Entry]:
+        """The fastest of each case."""
+        return [case.fastest_rival for case in self.cases if case.fastest_rival]
+
+    @property
+    def lead(self) -> float | None:
+        return statistics.geometric_mean(rival.ratio for rival in self.rivals) if self.rivals else None
+
+
+def jobs(standings: Iterable[Standing]) -> list[Job]:
+    return [Job(name, list(cases)) for name, cases in itertools.groupby(standings, lambda case: case.name)]
+
+
+def entries_of(processes: Sequence[Mapping[str, Any]]) -> tuple[list[Entry], dict[str, str]]:
+    """And each failure. Ratios are taken within each round, so that the machine's drift cancels."""
     failures = {who: entry["failure"] for run in processes for who, entry in run.items() if "failure" in entry}
-    timed = [who for who in processes[0] if who not in failures]
+    runs = [run for run in processes if any("times" in entry for entry in run.values())]
+    timed = [who for who in (runs[0] if runs else ()) if all("times" in run.get(who, ()) for run in runs)]
     entries = []
     for who in timed:
         ratios = [
             statistics.median(a / b for a, b in zip(run[who]["times"], run[timed[0]]["times"], strict=True))
-            for run in processes
+            for run in runs
         ]
-        seconds = statistics.median(time for run in processes for time in run[who]["times"])
-        error = processes[0][who]["error"]
-        entries.append(Entry(who, seconds, statistics.median(ratios), min(ratios), max(ratios), error))
-    return Standing(name, params, entries, failures)
+        seconds = statistics.median(time for run in runs for time in run[who]["times"])
+        first = runs[0][who]
+        tracked = {
+            name: statistics.median(run[who]["tracked"].get(name, value) for run in runs)
+            for name, value in first["tracked"].items()
+        }
+        spread = statistics.median(ratios), min(ratios), max(ratios)
+        entries.append(
+            Entry(who, seconds, *spread, tracked.pop("error", None), tracked, first["libraries"], first["note"])
+        )
+    return entries, failures

@@ -3,30 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from pixtrack.report import markdown
 from pixtrack.report.comparison import HEADINGS, Comparison, Row
+from pixtrack.report.markdown import block, code
 
 _LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.
 _OURS = re.compile(r"[a-zA-Z0-9µ±%.,+ -]*")
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    fence, pad = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{pad}{text}{pad}{fence}" if text else ""
-
-
-def _block(text: str) -> str:
-    return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
-
-
 def _line(row: Row) -> str:
     verdict, name, params, *figures = row.cells()
-    cells = [f"**{verdict}**" if verdict in ("slower", "failed") else verdict, _code(name), _code(params)]
-    cells += [cell if _OURS.fullmatch(cell) and "www." not in cell else _code(cell) for cell in figures]
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    cells = [f"**{verdict}**" if verdict in ("slower", "failed") else verdict, code(name), code(params)]
+    cells += [cell if _OURS.fullmatch(cell) and "www." not in cell else code(cell) for cell in figures]
+    return markdown.row(cells)
 
 
 def _table(rows: Sequence[Row], limit: int) -> str:
@@ -41,13 +30,13 @@ def _render(comparison: Comparison, limit: int) -> str:
     if shown:
         parts.append(_table(shown, limit))
     patterns = list(comparison.patterns())[:limit]
-    parts += [f"{_code(name)} is {verdict} only with {_code(where)}." for name, verdict, where in patterns]
+    parts += [f"{code(name)} is {verdict} only with {code(where)}." for name, verdict, where in patterns]
     failed = [row for row in shown[:limit] if row.verdict == "failed"]
-    parts += [f"Error on head in {_code(row.title)}:\n\n{_block(row.note)}" for row in failed]
+    parts += [f"Error on head in {code(row.title)}:\n\n{block(row.note)}" for row in failed]
     if folded:
         parts.append(f"<details><summary>{len(folded)} unchanged</summary>\n\n{_table(folded, limit)}\n\n</details>")
     parts.append(" ".join(comparison.footer()))
-    parts.append("\n".join(f"- {label}: {_code(text)}" for label, text in comparison.header()))
+    parts.append("\n".join(f"- {label}: {code(text)}" for label, text in comparison.header()))
     return "\n\n".join(parts) + "\n"
 
 
@@ -59,4 +48,4 @@ def render(comparison: Comparison) -> str:
 
 
 def render_error(message: str) -> str:
-    return f"### Benchmarks: nothing could be compared\n\n{_block(message)}\n"
+    return f"### Benchmarks: nothing could be compared\n\n{block(message)}\n"

@@ -1,50 +1,88 @@
-"""The table of `pixtrack peers`."""
+"""The tables of `pixtrack peers`."""
 
 import itertools
-import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.table import Table
 
-from pixtrack.report.names import parameters
-from pixtrack.report.terminal import console, seconds, three_figures
-from pixtrack.standings import Standing
+from pixtrack.editions import Edition
+from pixtrack.report.names import parameters, printable
+from pixtrack.report.terminal import console, quantity, seconds, three_figures
+from pixtrack.standings import Entry, Job, jobs
+
+LEGEND = "A ratio is a contender's time over the first one's, with its lowest and highest over the processes."
 
 
-def show(standings: Sequence[Standing], versions: Mapping[str, str | None], cpu: str) -> None:
+def threads(count: int) -> str:
+    return "one thread" if count == 1 else f"{count} threads"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.2g}x" if ratio < 0.1 else f"{three_figures(ratio)}x"
+
+
+def spread(entry: Entry) -> str:
+    return f"{times(entry.low)[:-1]}-{times(entry.high)[:-1]}"
+
+
+def error(entry: Entry) -> str:
+    return "" if entry.error is None else f"{entry.error:.2g}"
+
+
+def detail(job: Job) -> tuple[list[str], list[list[str]]]:
+    """Headings, and a row for each contender of each case. The first two columns are the project's text."""
+    rows = [
+        [
+            "" if place else case.case,
+            entry.contender,
+            seconds(entry.seconds),
+            f"{times(entry.ratio)} ({spread(entry)})" if place else "",
+            error(entry),
+            *(
+                quantity(entry.tracked[name], unit) if name in entry.tracked else ""
+                for name, unit in job.tracked.items()
+            ),
+        ]
+        for case in job.cases
+        for place, entry in enumerate(case.ranked)
+    ]
+    return ["case", "contender", "time", "ratio", "error", *(name.replace("_", " ") for name in job.tracked)], rows
+
+
+def show(edition: Edition) -> None:
     out = console()
-    for name, group in itertools.groupby(standings, lambda standing: standing.name):
-        cases = list(group)
-        out.print(_table(name, cases))
-        leads = [case.fastest_rival.ratio for case in cases if case.fastest_rival]
-        if leads:
-            mean, least = three_figures(statistics.geometric_mean(leads)), three_figures(min(leads))
-            out.print(f"Fastest rival: {mean}x as a geometric mean, {least}x at the least\n")
-    out.print("Ratio: a contender's time over the first one's. Range: its lowest and highest over the processes.")
-    out.print(f"CPU: {cpu}")
-    out.print("Versions: " + ", ".join(f"{name} {version}" for name, version in versions.items() if version))
-    if missing := [name for name, version in versions.items() if version is None]:
-        out.print(f"Not installed, so not measured: {', '.join(missing)}")
-    for case in standings:
+    for study, standings in itertools.groupby(edition.contests, lambda case: case.study):
+        if study:
+            out.print(printable(study.partition("\n\n")[0]), style="bold", end="\n\n")
+        for job in jobs(standings):
+            out.print(_table(job.name, *detail(job)))
+    if leads := list(_leads(edition)):
+        headings = ["job", "fastest rival", "cases", "geometric mean", "least", "most"]
+        out.print(_table("The fastest rival's time over ours", headings, leads))
+    out.print(LEGEND)
+    out.print(f"CPU: {edition.cpu}")
+    out.print(f"Versions: {', '.join([f'Python {edition.python}', *map(str, edition.installed)])}")
+    if edition.missing:
+        out.print(f"Not installed, so not measured: {', '.join(edition.missing)}")
+    for case in edition.contests:
         for contender, failure in case.failures.items():
             out.print(f"\n{contender} failed in {case.name} ({parameters(case.params)}):\n{failure}", soft_wrap=True)
 
 
-def _table(name: str, cases: Sequence[Standing]) -> Table:
-    table = Table("case", "contender", title=name, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in "time", "ratio", "range", "error":
-        table.add_column(heading, justify="right", no_wrap=True)
-    for case in cases:
-        rows = [*case.entries[:1], *sorted(case.entries[1:], key=lambda entry: entry.ratio)]
-        for index, entry in enumerate(rows):
-            table.add_row(
-                "" if index else ", ".join(case.params.values()),
-                entry.contender,
-                seconds(entry.seconds),
-                f"{three_figures(entry.ratio)}x" if index else "",
-                f"{three_figures(entry.low)}-{three_figures(entry.high)}" if index else "",
-                "" if entry.error is None else f"{entry.error:.2g}",
-                style=None if index else "bold",
-            )
+def _leads(edition: Edition) -> Iterator[list[str]]:
+    for count in sorted({case.threads for case in edition.contests}):
+        for job in jobs(case for case in edition.contests if case.threads == count and not case.study):
+            ratios = [rival.ratio for rival in job.rivals]
+            figures = [times(each) for each in (job.lead, min(ratios), max(ratios))] if job.lead else ["", "", ""]
+            rivals = ", ".join(dict.fromkeys(rival.contender for rival in job.rivals)) or "none ran"
+            yield [job.title + f" on {threads(count)}" * (count > 1), rivals, str(len(ratios)), *figures]
+
+
+def _table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, min_width=len(title))
+    for column, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if column > 1 else "left", no_wrap=column > 1, overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
     return table

@@ -1,6 +1,7 @@
 """Adds our pages to the site that asv has just written."""
 
 import importlib.util
+import math
 import shutil
 import time
 from pathlib import Path
@@ -10,9 +11,11 @@ import jinja2
 
 from pixtrack.asv_plugin import Collated
 from pixtrack.asvlink.feed import write_feed
+from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.published import read_history
 from pixtrack.errors import TrackerError
-from pixtrack.site import cards, datafiles, findings, wording
+from pixtrack.report import peers
+from pixtrack.site import cards, datafiles, findings, leaderboard, wording
 
 HERE = Path(__file__).parent
 
@@ -21,6 +24,8 @@ def publish_site(conf: Any, collated: Collated) -> list[str]:
     """Returns warnings."""
     folder = Path(conf.html_dir)
     history = read_history(conf, collated)
+    peers_dir = _peers_dir(conf, history.problems)
+    stored = leaderboard.load_editions(peers_dir or Path(conf.results_dir).absolute(), history.problems)
     sections = findings.sections(history)
 
     (folder / "index.html").rename(folder / "asv.html")
@@ -39,12 +44,25 @@ def publish_site(conf: Any, collated: Collated) -> list[str]:
         "benchmark.html": {},
         "compare.html": {},
     }
+    if peers_dir or stored:
+        pages |= leaderboard.pages(stored)
     templates = _templates()
     shared = {"history": history, "pages": list(pages), "published": time.time_ns() // 10**6}
     for name, context in pages.items():
-        text = templates.get_template(name).render(page=name, **shared, **context)
+        template = context.get("template", name)
+        text = templates.get_template(template).render(page=name, tab=template, **shared, **context)
         (folder / name).write_text(text, encoding="utf-8", errors="replace")
     return history.problems
+
+
+def _peers_dir(conf: Any, problems: list[str]) -> Path | None:
+    """Where the rivals' results are, if they have a configuration of their own."""
+    config = getattr(conf, "pixtrack", {}).get("peers")
+    try:
+        return Project(Path(config)).results_dir if config else None
+    except TrackerError as error:
+        problems.append(f"There is no leaderboard: {str(error).replace(f'{Path.cwd()}/', '')}")
+        return None
 
 
 def _copy_assets(target: Path) -> None:
@@ -70,6 +88,10 @@ def _templates() -> jinja2.Environment:
         "size": wording.size,
         "counted": wording.count,
         "day": wording.day,
+        "times": lambda ratio: peers.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
+        "spread": peers.spread,
+        "threads": peers.threads,
+        "log": math.log,
         "measure_name": cards.measure_name,
     }
     templates.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"

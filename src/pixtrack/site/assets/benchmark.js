@@ -193,4 +193,5 @@ async function show() {
 let drawing = Promise.resolve();
 const redraw = () => (drawing = drawing.catch(() => {}).then(show));
 for (const event of ["hashchange", "themechange", "resize"]) addEventListener(event, redraw);
+script("assets/plotly.min.js"); // the slowest to load, so it starts first
 redraw();

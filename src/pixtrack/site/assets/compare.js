@@ -172,7 +172,7 @@ function showRows() {
 
 function caveatFor(base, head) {
   if (base.source !== head.source) {
-    return "Each side was measured at another moment, so the ratios hold the machine's drift too.";
+    return "Each side was measured at another moment, so the ratios include the machine's drift.";
   }
   const precedes = (commit, side) => commit <= side.commit && sharesBranch(commit, side.commit);
   const upheavals = Object.entries(base.source.upheavals).filter(
@@ -182,7 +182,7 @@ function caveatFor(base, head) {
   if (upheavals.length) {
     return [`Between these commits: ${upheavals.flatMap(([, texts]) => texts).join(", ")}. For the code alone, run `, gate];
   }
-  return !base.source.paired && ["These results are unpaired, so the ratios hold the machine's drift too. To be sure, run ", gate];
+  return !base.source.paired && ["These results are unpaired, so the ratios include the machine's drift. To be sure, run ", gate];
 }
 
 async function show() {
