@@ -68,3 +68,58 @@ def sampled(images: NDArray, grid: NDArray, mode: str) -> NDArray:
 
 def dense(indices: NDArray, values: NDArray, shape: tuple[int, ...]) -> NDArray:
     return np.bincount(indices, values, int(np.prod(shape))).reshape(shape)
+
+
+def resized(image: NDArray, size: tuple[int, ...], interpolation: str = "bilinear", antialias: bool = True) -> NDArray:
+    """An HWC image, by "nearest", "bilinear", or with antialiasing "bicubic" or "lanczos"."""
+    values = image.astype(np.float64)
+    for new in size:
+        scale = len(values) / new
+        x = np.arange(len(values)) + 0.5 - (np.arange(new)[:, None] + 0.5) * scale
+        x /= max(scale, 1) if antialias and interpolation != "nearest" else 1
+        weights = {
+            "nearest": lambda x: np.abs(x - 1e-9) < 0.5,
+            "bilinear": lambda x: (1 - abs(x)).clip(0),
+            "bicubic": lambda x: cubic(x, -0.5),
+            "lanczos": lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3),
+        }[interpolation](x)
+        rows = [(row[taps] / row.sum(), values[taps]) for row in weights for taps in [np.flatnonzero(row)]]
+        values = np.stack([np.einsum("k,kxc->xc", *row) for row in rows], axis=1)
+    return values.clip(0, 255) if image.dtype == np.uint8 else values
+
+
+def classification_tensor(image: NDArray) -> NDArray:
+    """A landscape uint8 image, resized to a height of 256, cropped to 224 and normalised."""
+    width = 256 * image.shape[1] // image.shape[0]
+    left = round((width - 224) / 2)
+    return chw((resized(image, (256, width))[16:240, left : left + 224] / 255 - MEAN) / STD)
+
+
+def letterboxed(frame: NDArray) -> NDArray:
+    """A uint8 BGR frame as a 640x640 RGB tensor."""
+    size = tuple(round(side * 640 / max(frame.shape)) for side in frame.shape[:2])
+    margins = [((640 - side) // 2, (641 - side) // 2) for side in size]
+    return chw(np.pad(resized(frame, size, antialias=False), [*margins, (0, 0)], constant_values=114)[..., ::-1] / 255)
+
+
+def kept_boxes(boxes: NDArray, scores: NDArray, classes: NDArray | None = None) -> NDArray:
+    """Greedy suppression at an IoU of 0.45."""
+    boxes, kept = boxes.astype(np.float64), []
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    for index in np.argsort(-scores, kind="stable"):
+        rivals = np.array(kept, int) if classes is None else np.array(kept, int)[classes[kept] == classes[index]]
+        low, high = np.maximum(boxes[rivals, :2], boxes[index, :2]), np.minimum(boxes[rivals, 2:], boxes[index, 2:])
+        shared = (high - low).clip(0).prod(axis=1)
+        if not (shared > 0.45 * (areas[rivals] + areas[index] - shared)).any():
+            kept.append(index)
+    return np.array(kept)
+
+
+def detections(prediction: NDArray, format: str) -> NDArray:
+    """(K, 6) for the first image, at a confidence of 0.25."""
+    rows = prediction[0].astype(np.float64) if format == "yolov5" else np.insert(prediction[0].T.astype(float), 4, 1, 1)
+    scores = rows[:, 5:] * rows[:, 4:5]
+    corners = [rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2]
+    found = np.column_stack([*corners, scores.max(axis=1), scores.argmax(axis=1)])
+    found = found[found[:, 4] > 0.25]
+    return found[kept_boxes(found[:, :4], found[:, 4], found[:, 5])]

@@ -88,3 +88,21 @@ def mask_file(labels: NDArray, mode: str) -> bytes:
     image.putpalette(VOC_COLORS.tobytes())
     image.convert(mode).save(stream, "png")
     return stream.getvalue()
+
+
+def boxes(count: int) -> tuple[NDArray, NDArray]:
+    """float32 xyxy boxes of 20 to 120 pixels, anywhere in a 640x640 frame, and their scores."""
+    rng = np.random.default_rng(0)
+    corners, sizes = rng.uniform(0, 520, (count, 2)), rng.uniform(20, 120, (count, 2))
+    return np.hstack([corners, corners + sizes]).astype(np.float32), rng.random(count, np.float32)
+
+
+def prediction(format: str) -> NDArray:
+    """A detector's output at 640x640 with 80 classes, in which some 15 candidates see each of 20 objects."""
+    rng = np.random.default_rng(0)
+    count = 25200 if format == "yolov5" else 8400
+    rows = rng.random((count, 85), np.float32) * np.float32([640, 640, 100, 100] + [0.05] * 81)
+    seeing, seen = rng.choice(count, 300, replace=False), rng.integers(0, 20, 300)
+    rows[seeing, :4] = rng.uniform([100, 100, 40, 40], [540, 540, 200, 200], (20, 4))[seen] + rng.normal(0, 4, (300, 4))
+    rows[seeing, 4], rows[seeing, 5 + 4 * seen] = rng.uniform(0.3, 1, (2, 300))
+    return rows[None] if format == "yolov5" else np.delete(rows, 4, axis=1).T[None].copy()

@@ -7,9 +7,12 @@
 
 from pixprep.batch import as_batch, densify, stack
 from pixprep.convert import denormalize, normalize, to_tensor
+from pixprep.detection import decode_detections, nms
 from pixprep.files import load_image, load_mask
+from pixprep.letterboxing import Placement, letterbox
 from pixprep.masks import decode_mask, encode_mask
 from pixprep.palettes import CITYSCAPES, VOC, Palette
+from pixprep.resizing import resize, resize_to_tensor
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 from pixprep.sampling import affine_grid, affine_sample, grid_sample
 
@@ -19,9 +22,11 @@ __all__ = [
     "CITYSCAPES",
     "VOC",
     "Palette",
+    "Placement",
     "affine_grid",
     "affine_sample",
     "as_batch",
+    "decode_detections",
     "decode_mask",
     "denormalize",
     "densify",
@@ -29,9 +34,13 @@ __all__ = [
     "get_num_threads",
     "grid_sample",
     "info",
+    "letterbox",
     "load_image",
     "load_mask",
+    "nms",
     "normalize",
+    "resize",
+    "resize_to_tensor",
     "scratch_peak",
     "set_num_threads",
     "stack",

@@ -39,6 +39,13 @@ def real_number(value: object, name: str) -> float:
     return float(value)
 
 
+def fraction(value: object, name: str) -> float:
+    number = real_number(value, name)
+    if not 0 <= number <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, got {value}")
+    return number
+
+
 def dtype_among(value: Any, choices: Collection[str]) -> np.dtype[Any]:
     with contextlib.suppress(TypeError):
         dtype: np.dtype[Any] = np.dtype(value)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pixprep._arguments import one_of, real_number
+from pixprep._arguments import one_of
 
 Stats = tuple[float, ...]
 
@@ -54,6 +54,8 @@ def as_stats(value: Any, name: str) -> Stats | None:
     if value is None:
         return None
     try:
+        if type(value) in (int, float):
+            return (float(value),)
         if type(value) in (tuple, list):
             return tuple(map(float, value))
         return tuple(np.asarray(value, np.float64).ravel().tolist())
@@ -79,10 +81,8 @@ class Normalization(NamedTuple):
         max_value: float | None,
         bgr: bool,
     ) -> Self:
-        if max_value is not None:
-            max_value = real_number(max_value, "max_value")
-            if not 0 < max_value < math.inf:
-                raise ValueError(f"max_value must be positive and finite, got {max_value}")
+        if max_value is not None and not 0 < max_value < math.inf:
+            raise ValueError(f"max_value must be positive and finite, got {max_value}")
         if mean is None and std is None:
             if mode is None:
                 raise ValueError(f"pass a mode ({', '.join(map(repr, _MODES))}), or mean and std")

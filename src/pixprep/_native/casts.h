@@ -91,18 +91,20 @@ PIXPREP_INLINE Bytes16 narrow_u8(I32 v) {
 
 PIXPREP_INLINE F32 to_float(I32 v) { return __builtin_convertvector(v, F32); }
 
-// Four vectors, saturated to bytes. Each 16-byte half of the result holds that half of a, b, c and d in turn.
-PIXPREP_INLINE U8 narrow_four(I32 a, I32 b, I32 c, I32 d) {
+// Two vectors, saturated to lanes of half the width. Each 16-byte half of the result holds that half of a, then of b.
+using I16 = Vec<int16_t>;
 #if defined(__AVX2__)
-    return U8(
-        _mm256_packus_epi16(_mm256_packs_epi32(__m256i(a), __m256i(b)), _mm256_packs_epi32(__m256i(c), __m256i(d))));
+PIXPREP_INLINE I16 narrow_two(I32 a, I32 b) { return I16(_mm256_packs_epi32(__m256i(a), __m256i(b))); }
+PIXPREP_INLINE U8 narrow_two(I16 a, I16 b) { return U8(_mm256_packus_epi16(__m256i(a), __m256i(b))); }
 #elif defined(__SSE2__)
-    return U8(_mm_packus_epi16(_mm_packs_epi32(__m128i(a), __m128i(b)), _mm_packs_epi32(__m128i(c), __m128i(d))));
+PIXPREP_INLINE I16 narrow_two(I32 a, I32 b) { return I16(_mm_packs_epi32(__m128i(a), __m128i(b))); }
+PIXPREP_INLINE U8 narrow_two(I16 a, I16 b) { return U8(_mm_packus_epi16(__m128i(a), __m128i(b))); }
 #else
-    auto words = [](I32 low, I32 high) { return vqmovn_high_s32(vqmovn_s32(int32x4_t(low)), int32x4_t(high)); };
-    return U8(vqmovun_high_s16(vqmovun_s16(words(a, b)), words(c, d)));
+PIXPREP_INLINE I16 narrow_two(I32 a, I32 b) { return I16(vqmovn_high_s32(vqmovn_s32(int32x4_t(a)), int32x4_t(b))); }
+PIXPREP_INLINE U8 narrow_two(I16 a, I16 b) { return U8(vqmovun_high_s16(vqmovun_s16(int16x8_t(a)), int16x8_t(b))); }
 #endif
-}
+
+PIXPREP_INLINE U8 narrow_four(I32 a, I32 b, I32 c, I32 d) { return narrow_two(narrow_two(a, b), narrow_two(c, d)); }
 
 // One vector of Real from as many items of type T. Reads those items and nothing more.
 template <class Real, class T>

@@ -71,12 +71,36 @@ PIXPREP_INLINE V odds(V a, V b) {
     return permute<EveryOther<V, 1>>(a, b);
 }
 
-// Within each 16-byte half, exchanges the rows and columns of a 4 by 4 block.
+template <class V, int Part>
+struct InTurn {
+    static constexpr int source(int i) {
+        constexpr int half = 16 / sizeof(V{}[0]);
+        return i / half * half + Part * half / 2 + i % half / 2 + i % 2 * kLanesOf<V>;
+    }
+};
+
+// Within each 16-byte half: a0 b0 a1 b1 .. from the lower lanes, and the same from the upper.
 template <class V>
-PIXPREP_INLINE void transpose(V* rows) {
-    const V a = evens(rows[0], rows[1]), b = odds(rows[0], rows[1]);
-    const V c = evens(rows[2], rows[3]), d = odds(rows[2], rows[3]);
-    rows[0] = evens(a, c), rows[1] = evens(b, d), rows[2] = odds(a, c), rows[3] = odds(b, d);
+PIXPREP_INLINE V zip_low(V a, V b) {
+    return permute<InTurn<V, 0>>(a, b);
+}
+
+template <class V>
+PIXPREP_INLINE V zip_high(V a, V b) {
+    return permute<InTurn<V, 1>>(a, b);
+}
+
+// Within each 16-byte half, exchanges the rows and columns of a square block.
+template <class V, int N>
+PIXPREP_INLINE void transpose(V (&rows)[N]) {
+    static_assert(N * sizeof rows[0][0] == 16);
+    unrolled<__builtin_ctz(N)>([&](int) __attribute__((always_inline)) {
+        V zipped[N];
+        for (int i = 0; i < N / 2; ++i) {
+            zipped[2 * i] = zip_low(rows[i], rows[i + N / 2]), zipped[2 * i + 1] = zip_high(rows[i], rows[i + N / 2]);
+        }
+        for (int i = 0; i < N; ++i) rows[i] = zipped[i];
+    });
 }
 
 template <int Lane>

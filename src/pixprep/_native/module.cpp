@@ -3,6 +3,8 @@
 #include "isa.h"
 #include "kernels/convert.h"
 #include "kernels/masks.h"
+#include "kernels/nms.h"
+#include "kernels/resize.h"
 #include "kernels/sample.h"
 #include "pool.h"
 #include "scatter.h"
@@ -115,6 +117,43 @@ PyObject* py_scatter_add(PyObject*, PyObject* args) {
     return finish([&] { return scatter_add(indices.view, sizes.view, values.view, target.view, write); });
 }
 
+PyObject* py_resize(PyObject*, PyObject* args) {
+    Array source, target;
+    int filter, antialias, write;
+    long long height, width, top, left;
+    PyObject* optional;
+    Scaling scaling;
+    if (!PyArg_ParseTuple(args, "O&O&(ipLLLL)Op", Array::input, &source, Array::output, &target, &filter, &antialias,
+                          &height, &width, &top, &left, &optional, &write) ||
+        (optional != Py_None && !parse_scaling(optional, &scaling))) {
+        return nullptr;
+    }
+    const Resizer resizer{Filter(filter), bool(antialias), height, width, top, left};
+    const Scaling* const given = optional == Py_None ? nullptr : &scaling;
+    return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizer, given, write); });
+}
+
+PyObject* py_pad(PyObject*, PyObject* args) {
+    Array target, items;
+    long long top, left, height, width;
+    if (!PyArg_ParseTuple(args, "O&(LLLL)O&", Array::output, &target, &top, &left, &height, &width, Array::input,
+                          &items)) {
+        return nullptr;
+    }
+    const int64_t box[] = {top, left, height, width};
+    return finish([&] { PIXPREP_DISPATCH(pad)(target.view, box, items.view.data); });
+}
+
+PyObject* py_nms(PyObject*, PyObject* args) {
+    Array boxes, classes, order, kept;
+    double threshold;
+    if (!PyArg_ParseTuple(args, "O&O&O&dO&", Array::input, &boxes, Array::input, &classes, Array::input, &order,
+                          &threshold, Array::output, &kept)) {
+        return nullptr;
+    }
+    return finish([&] { return PIXPREP_DISPATCH(nms)(boxes.view, classes.view, order.view, threshold, kept.view); });
+}
+
 PyMethodDef methods[] = {
     {"supported_isas", py_supported_isas, METH_NOARGS, nullptr},
     {"set_isa", py_set_isa, METH_VARARGS, nullptr},
@@ -126,6 +165,9 @@ PyMethodDef methods[] = {
     {"decode_mask", py_decode_mask, METH_VARARGS, nullptr},
     {"encode_mask", py_encode_mask, METH_VARARGS, nullptr},
     {"scatter_add", py_scatter_add, METH_VARARGS, nullptr},
+    {"resize", py_resize, METH_VARARGS, nullptr},
+    {"pad", py_pad, METH_VARARGS, nullptr},
+    {"nms", py_nms, METH_VARARGS, nullptr},
     {nullptr, nullptr, 0, nullptr},
 };
 

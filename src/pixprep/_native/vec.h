@@ -69,6 +69,7 @@ PIXPREP_INLINE void prefetch(const void* address, intptr_t ahead) {
     for (int line = 0; line < Size; line += 64) {
         __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + ahead + line));
     }
+    asm volatile("");  // GCC drops a loop or a function that does nothing but prefetch
 }
 
 // Exactly `Size` bytes into the low end of a register, and back.
@@ -139,7 +140,17 @@ PIXPREP_INLINE U8 load_halves(const void* low, [[maybe_unused]] const void* high
 #endif
 }
 
-// The same for runs of 8 or 16 bytes. Each starts its half, and what follows it is unspecified.
+// The reverse, lower half first.
+PIXPREP_INLINE void store_apart(U8 v, void* low, [[maybe_unused]] void* high) {
+#ifdef __AVX2__
+    store(low, _mm256_castsi256_si128(__m256i(v)));
+    store(high, _mm256_extracti128_si256(__m256i(v), 1));
+#else
+    store(low, v);
+#endif
+}
+
+// load_halves for runs of 8 or 16 bytes. Each starts its half, and what follows it is unspecified.
 template <int Size>
 PIXPREP_INLINE U8 load_low_halves(const void* low, const void* high) {
     if constexpr (Size == 16) return load_halves(low, high);
@@ -180,47 +191,6 @@ PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) {
     for (int i = 0; i < 16; ++i) result[i] = index[i] < 16 ? v[index[i] & 15] : 0;
     return result;
 }
-#endif
-
-// a * b + c, rounded once where the instruction set can.
-template <class V>
-PIXPREP_INLINE V multiply_add(V a, V b, V c) {
-    return a * b + c;
-}
-#if defined(__AVX2__)
-PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
-PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return _mm256_fmadd_pd(a, b, c); }
-#elif defined(__aarch64__)
-PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
-PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
-#endif
-
-// Each 32-bit lane of a and b holds two int16. Gives the sum of their two products.
-PIXPREP_INLINE I32 multiply_pairs(I32 a, I32 b) {
-#if defined(__AVX2__)
-    return I32(_mm256_madd_epi16(__m256i(a), __m256i(b)));
-#elif defined(__SSE2__)
-    return I32(_mm_madd_epi16(__m128i(a), __m128i(b)));
-#else
-    const int16x8_t x = int16x8_t(a), y = int16x8_t(b);
-    return I32(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
-#endif
-}
-
-// Values must fit an int32.
-#if defined(__AVX2__)
-PIXPREP_INLINE F32 round_down(F32 v) { return _mm256_floor_ps(v); }
-PIXPREP_INLINE F64 round_down(F64 v) { return _mm256_floor_pd(v); }
-#elif defined(__SSE2__)
-template <class V>
-PIXPREP_INLINE V round_down(V v) {
-    using Whole = Vec<int32_t, kVectorBytes / sizeof v[0]>;
-    const V cut = __builtin_convertvector(__builtin_convertvector(v, Whole), V);
-    return cut > v ? cut - 1 : cut;
-}
-#else
-PIXPREP_INLINE F32 round_down(F32 v) { return vrndmq_f32(v); }
-PIXPREP_INLINE F64 round_down(F64 v) { return vrndmq_f64(v); }
 #endif
 
 // Whether any lane of a comparison's result is set.

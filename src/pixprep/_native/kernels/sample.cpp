@@ -13,7 +13,6 @@ namespace pixprep {
 namespace {
 
 constexpr int64_t kTileRows = 64;
-constexpr int64_t kRowsAhead = 8;
 constexpr int64_t kTapsPerThread = 128 * 1024;
 constexpr int64_t kLongestFloatSide = 1 << 21;  // past this, a float cannot tell which pixel is nearest
 
@@ -108,13 +107,14 @@ class BandSampler {
 
     // Notes how far the source pixel moves between this row and a later one. See fetch_ahead.
     void look_ahead(int64_t row, int64_t column) {
-        const int64_t later = lesser(row + kRowsAhead, job_.target.shape[kRow] - 1);
+        const int rows = magnitude(job_.source.stride[kColumn]) < 4 ? 32 : 8;
+        const int64_t later = lesser(row + rows, job_.target.shape[kRow] - 1);
         ahead_ = 0, phase_ = int(row * 3);
         for (int axis = 0; axis < 2; ++axis) {
             const Axis along = axis ? kRow : kColumn;
             const double size = double(job_.source.shape[along]);
             auto at = [&](int64_t y) { return grid_value(job_.map, grid_at(y, column), axis) * size / 2; };
-            const double moved = job_.affine ? matrix_.per_row[axis] * kRowsAhead : at(later) - at(row);
+            const double moved = job_.affine ? matrix_.per_row[axis] * rows : at(later) - at(row);
             ahead_ += int64_t(clamp(moved, -size, size)) * job_.source.stride[along];
         }
     }
@@ -124,7 +124,7 @@ class BandSampler {
     void fetch_ahead(int begin, int end) const {
         const View& source = job_.source;
         const int64_t pixel_bytes = magnitude(source.stride[kColumn]);
-        const int every = pixel_bytes > 8 ? 2 : pixel_bytes > 4 ? 4 : pixel_bytes > 1 ? 8 : 32;
+        const int every = pixel_bytes > 4 ? 1 : pixel_bytes == 4 ? 2 : 8;
         for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
             const int64_t ahead = ahead_ + c * source.stride[kChannel];
             for (int i = begin + (phase_ & (every - 1)); i < end; i += every)

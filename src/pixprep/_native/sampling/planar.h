@@ -25,12 +25,8 @@ PIXPREP_INLINE void load_neighbours(const char* row, const int32_t* offset, V* t
     } else if constexpr (bytes == 16) {
         V runs[Taps];
         for (int i = 0; i < Taps; ++i) runs[i] = V(load_halves(row + offset[i], row + offset[(i + half) % kLanes<T>]));
-        if constexpr (Taps == 2) {
-            taps[0] = evens(runs[0], runs[1]), taps[1] = odds(runs[0], runs[1]);
-        } else {
-            transpose(runs);
-            for (int k = 0; k < Taps; ++k) taps[k] = runs[k];
-        }
+        transpose(runs);
+        for (int k = 0; k < Taps; ++k) taps[k] = runs[k];
     } else {
         load_neighbours<T, 2>(row, offset, taps);
         load_neighbours<T, 2>(row + 2 * sizeof(T), offset, taps + 2);

@@ -8,6 +8,7 @@
 
 #include "kernels/sample.h"
 #include "lanes.h"
+#include "products.h"
 #include "sampling/matrix.h"
 
 namespace pixprep {

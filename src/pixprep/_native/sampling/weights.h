@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lanes.h"
+#include "products.h"
 
 namespace pixprep {
 namespace {

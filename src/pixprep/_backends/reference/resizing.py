@@ -1,0 +1,69 @@
+"""Resizing in float64, one axis and one tap at a time."""
+
+import numpy as np
+
+from pixprep._arrays import Array
+from pixprep._backends.reference.pixels import convert
+from pixprep._resizer import FILTERS, Resizer
+from pixprep._scaling import Scaling
+
+
+def resize(source: Array, target: Array, resizer: Resizer, scaling: Scaling | None, write: bool) -> bool:
+    """Fill `target` with its part of the resized `source`, through `convert` if there is a `scaling`."""
+    values = source
+    for axis, size, start in (2, resizer.height, resizer.top), (3, resizer.width, resizer.left):
+        wanted = np.arange(start, start + target.shape[axis])
+        if FILTERS[resizer.filter] == "nearest" or size == source.shape[axis]:
+            values = values.take((2 * wanted + 1) * source.shape[axis] // (2 * size), axis)
+        else:
+            values = _weighted(values, axis, *taps(resizer, source.shape[axis], size, wanted))
+    if source.dtype.kind == "u" and values.dtype.kind == "f":
+        values = np.rint(values).clip(0, np.iinfo(source.dtype).max)
+    if scaling is not None:
+        return convert(values.astype(source.dtype), target, scaling, write)
+    target[...] = values
+    return True
+
+
+def pad(target: Array, box: tuple[int, int, int, int], items: Array) -> None:
+    """Set the pixels outside the box (top, left, height, width) to one item for each channel."""
+    top, left, height, width = box
+    for part in np.s_[:top, :], np.s_[top + height :, :], np.s_[:, :left], np.s_[:, left + width :]:
+        target[(..., *part)] = items[:, None, None]
+
+
+def taps(resizer: Resizer, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
+    """For each wanted result pixel along an axis, a row of source indices and a row of their weights."""
+    name, antialias, scale = FILTERS[resizer.filter], resizer.antialias, source_size / size
+    stretch = max(scale, 1) if antialias else 1
+    radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bilinear": 1, "bicubic": 2, "lanczos": 4 - antialias}[name]
+    centres = (wanted[:, None] + 0.5) * scale
+    first, end = (np.floor(centres + side * radius * stretch + 0.5).astype(np.int64) for side in (-1, 1))
+    index = first + np.arange(max((end - first).max(), 1))
+    x = (index - centres + 0.5) * (1 / stretch)
+    if name == "box" and antialias:
+        weights = ((x > -0.5) & (x <= 0.5)).astype(np.float64)
+    elif name == "box":
+        weights = (np.minimum(x + 0.5, scale / 2) - np.maximum(x - 0.5, -scale / 2)).clip(0)
+    elif name == "bilinear":
+        weights = (1 - abs(x)).clip(0)
+    elif name == "bicubic":
+        a, d = -0.5 if antialias else -0.75, abs(x).clip(max=2)
+        weights = np.where(d < 1, ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)
+    else:
+        weights = np.sinc(x) * np.sinc(x / radius)
+    # Pillow leaves out what lies past an edge, and OpenCV repeats the edge.
+    held = index.clip(0, source_size - 1)
+    weights[(index >= end) | (antialias & (held != index))] = 0
+    weights[~weights.any(axis=1), 0] = 1  # a box can miss by rounding
+    return held, weights / weights.sum(axis=1, keepdims=True)
+
+
+def _weighted(values: Array, axis: int, index: Array, weights: Array) -> Array:
+    """Weighted differences from the heaviest tap, which are exactly 0 on a constant image."""
+    base = values.take(index[np.arange(len(index)), weights.argmax(axis=1)], axis).astype(np.float64)
+    total = np.zeros_like(base)
+    with np.errstate(all="ignore"):
+        for tap, weight in zip(index.T, weights.T.reshape(-1, len(index), *[1] * (3 - axis)), strict=True):
+            total += np.where(weight == 0, 0, (values.take(tap, axis) - base) * weight)
+        return np.asarray(base + total)

@@ -1,0 +1,117 @@
+"""Carries out a plan on an image, a batch or a list: resize, scale and pad, as it says."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pixprep import _backends
+from pixprep._arrays import (
+    Array,
+    ImageLike,
+    apart_from,
+    as_array,
+    check_same_shapes,
+    checked_out,
+    in_native_order,
+    is_same_view,
+    new_array,
+)
+from pixprep._plans import Plan, Request, plan_for
+from pixprep._scaling import Scaling, Stats, working_type
+
+Images: TypeAlias = "ImageLike | Sequence[ImageLike]"
+
+
+def check_device(device: object) -> None:
+    if device is not None:
+        raise ValueError(f"device={device!r} is not supported: results are NumPy arrays, so leave it out")
+
+
+def run(image: Images, out: Array | None, request: Request) -> tuple[Array, Plan]:
+    """The result, and the plan of the image or of a list's first."""
+    if isinstance(image, (list, tuple)):
+        return _run_list(image, out, request)
+    array = as_array(image)
+    plan = plan_for(array.shape, array.dtype, *request)
+    source = plan.source.nchw(array)
+    if out is None:
+        out = np.empty(plan.shape, plan.dtype)
+        _apply(source, plan.target.nchw(out), plan, True)
+        return out, plan
+    target = plan.target.nchw(checked_out(out, plan.shape, plan.dtype))
+    if plan.scaling and plan.scaling.checks_range:
+        _apply(source, target, plan, False)
+    if np.may_share_memory(source, target) and (plan.geometry or not is_same_view(source, target)):
+        source = source.copy(order="K")
+    _apply(source, target, plan, True)
+    return out, plan
+
+
+def common_plan(shapes: Sequence[tuple[int, ...]], plans: Sequence[Plan]) -> Plan:
+    """The first of a list's plans, if their results make a batch."""
+    if not plans or not plans[0].geometry:
+        check_same_shapes(shapes)
+    first = plans[0]
+    for index, plan in enumerate(plans):
+        if plan.source.batched:
+            raise ValueError(f"a list holds single images, but item {index} is a batch of shape {shapes[index]}")
+        if plan.shape != first.shape or (plan.fill and shapes[index] != shapes[0]):
+            raise ValueError(
+                f"item {index} has shape {shapes[index]} and item 0 has {shapes[0]}, and their results "
+                + (
+                    "would need a Placement each"
+                    if plan.shape == first.shape
+                    else f"would be {plan.shape} and {first.shape}"
+                )
+            )
+        if plan.dtype != first.dtype:
+            raise TypeError(f"item {index} gives {plan.dtype}, but item 0 gives {first.dtype}; pass dtype=")
+    return first
+
+
+def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) -> tuple[Array, Plan]:
+    arrays = [as_array(image, f"item {index} of the list") for index, image in enumerate(images)]
+    plans = [plan_for(array.shape, array.dtype, *request) for array in arrays]
+    first = common_plan([array.shape for array in arrays], plans)
+    shape = (len(arrays), *first.shape)
+    batch = new_array(shape, first.dtype) if out is None else checked_out(out, shape, first.dtype)
+    steps = [
+        (plan.source.nchw(apart_from(array, batch)), plan.target.nchw(item), plan)
+        for array, item, plan in zip(arrays, batch, plans, strict=True)
+    ]
+    for source, target, plan in steps:
+        if out is not None and plan.scaling and plan.scaling.checks_range:
+            _apply(source, target, plan, False)
+    for step in steps:
+        _apply(*step, True)
+    return batch if out is None else out, first
+
+
+def _apply(source: Array, target: Array, plan: Plan, write: bool) -> None:
+    """A new result is checked as it is written. The caller's `out` gets a dry run first."""
+    backend, geometry = _backends.active, plan.geometry
+    if geometry is None:
+        in_range = backend.convert(source, target, plan.scaling, write)
+    else:
+        if plan.fill and geometry.box[2:] != geometry.sides:
+            if write:
+                backend.pad(target, geometry.box, fill_items(plan.fill, source.dtype, plan.dtype, plan.scaling))
+            top, left, height, width = geometry.box
+            target = target[:, :, top : top + height, left : left + width]
+        in_range = backend.resize(in_native_order(source), target, geometry.resizer, plan.scaling, write)
+    if not in_range:
+        expected = "0..1" if source.dtype.kind == "f" else "0..255"
+        raise ValueError(
+            f"the image holds {np.nanmin(source):g}..{np.nanmax(source):g}, but {source.dtype.name} is taken "
+            f"to span {expected}; pass max_value= with the value of white, such as max_value=255"
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def fill_items(fill: Stats, source: np.dtype[Any], target: np.dtype[Any], scaling: Scaling) -> Array:
+    """What a pixel of these values becomes, for each channel of the result."""
+    items = np.empty((1, len(fill), 1, 1), target)
+    _backends.active.convert(np.array(fill, working_type(source, target)).reshape(items.shape), items, scaling, True)
+    return items.reshape(-1)

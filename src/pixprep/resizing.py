@@ -1,0 +1,74 @@
+"""Resizing, alone and fused with cropping and `to_tensor`."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from pixprep._arrays import Array
+from pixprep._pipeline import Images, check_device, run
+from pixprep._plans import value_options
+from pixprep._resizer import resized
+
+Size: TypeAlias = int | Sequence[int]
+
+
+def resize(
+    image: Images,
+    size: Size,
+    interpolation: str = "bilinear",
+    *,
+    antialias: bool = True,
+    layout: str | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Resize an image, keeping its layout and dtype. Channels are independent: alpha is not premultiplied.
+
+    >>> import numpy as np
+    >>> resize(np.array([[1.0, 2.0], [3.0, 4.0]]), (1, 1))
+    array([[2.5]])
+    >>> resize(np.arange(5)[None], (1, 3), "nearest")
+    array([[0, 2, 4]])
+
+    Args:
+        image: An image, a batch, or a list of images whose results have one shape.
+        size: (height, width), or an int for the shorter side, with the longer rounded down as in torchvision.
+        interpolation: "nearest" (the pixel under the centre; any dtype), or for uint8, uint16 and floats
+            "box", "bilinear", "bicubic" or "lanczos". Integers are rounded and saturated.
+        antialias: True follows Pillow, and widens the filter when shrinking. False follows OpenCV and torch.
+        layout: "hwc", "chw" or "hw", as in `to_tensor`.
+        out: An array to hold the result.
+    """
+    return run(image, out, (layout, None, None, None, resized, size, interpolation, antialias, None))[0]
+
+
+def resize_to_tensor(
+    image: Images,
+    size: Size,
+    interpolation: str = "bilinear",
+    *,
+    crop: Size | None = None,
+    antialias: bool = True,
+    mode: str | None = "unit",
+    mean: ArrayLike | None = None,
+    std: ArrayLike | None = None,
+    max_value: float | None = None,
+    bgr: bool = False,
+    dtype: DTypeLike = "float32",
+    layout: str | None = None,
+    out_layout: str = "chw",
+    device: None = None,
+    out: Array | None = None,
+) -> Array:
+    """`resize`, a centre crop and `to_tensor` in one pass, which computes only the pixels that it keeps.
+
+    >>> import numpy as np
+    >>> resize_to_tensor(np.zeros((375, 500, 3), np.uint8), 256, crop=224, mode="imagenet").shape
+    (3, 224, 224)
+
+    The result equals that of the three steps, bit for bit. `crop` is (height, width), or an int for a
+    square, placed as torchvision places it. The other arguments are those of `resize` and `to_tensor`.
+    """
+    check_device(device)
+    options = value_options(mode, mean, std, max_value, bgr, dtype)
+    return run(image, out, (layout, out_layout, options, None, resized, size, interpolation, antialias, crop))[0]
