@@ -12,7 +12,7 @@ import re
 import statistics
 from pathlib import Path
 
-from benchmarks.tracker.planted import Planted, busy_core
+from benchmarks.tracker.planted import Planted, busy_core, foreign_seconds
 from benchmarks.tracker.workloads import WORKLOADS
 
 NAMES = list(WORKLOADS)
@@ -58,10 +58,15 @@ def continuous(project: Planted, head: str, options: list[str]) -> tuple[dict[st
     return dict.fromkeys(NAMES, "unchanged") | verdicts, seconds
 
 
+def load_of(run: dict) -> str:
+    """Crowded: other programs took over a quarter of a core, on top of the one that the script keeps busy."""
+    return "idle" if not run["busy"] else "crowded" if run["foreign"] > 0.25 else "busy"
+
+
 def summarize(runs: list[dict]) -> None:
     for experiment in EXPERIMENTS:
-        for load, label in ((False, True), "all"), ((False,), "idle"), ((True,), "busy"):
-            chosen = [run for run in runs if run["experiment"] == experiment and run["busy"] in load]
+        for label in "all", "idle", "busy", "crowded":
+            chosen = [run for run in runs if run["experiment"] == experiment and label in ("all", load_of(run))]
             if not chosen:
                 continue
             cases = [(run["planted"].get(n, 0), verdict) for run in chosen for n, verdict in run["verdicts"].items()]
@@ -76,7 +81,7 @@ def summarize(runs: list[dict]) -> None:
             facts.append(f"inconclusive {sum(verdict == 'inconclusive' for _, verdict in cases)}/{len(cases)}")
             seconds = [run["seconds"] for run in chosen]
             facts.append(f"median {statistics.median(seconds):.0f} s, longest {max(seconds):.0f} s")
-            print(f"{experiment:20} {label:4} {', '.join(facts)}")
+            print(f"{experiment:20} {label:7} {', '.join(facts)}")
 
 
 def main() -> None:
@@ -96,10 +101,11 @@ def main() -> None:
     for experiment, number in due[: args.at_most]:
         tool, first, count, options = EXPERIMENTS[experiment]
         head, busy = first + number // 2 % count, bool(number % 2)
+        before = foreign_seconds()
         with busy_core(busy):
             verdicts, seconds = (gate if tool == "gate" else continuous)(project, project.commits[head], options)
         runs.append({"experiment": experiment, "number": number, "busy": busy, "planted": COMMITS[head]})
-        runs[-1] |= {"verdicts": verdicts, "seconds": seconds}
+        runs[-1] |= {"verdicts": verdicts, "seconds": seconds, "foreign": (foreign_seconds() - before) / seconds}
         with log.open("a") as file:
             print(json.dumps(runs[-1]), file=file)
     summarize(runs)

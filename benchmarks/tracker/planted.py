@@ -94,6 +94,12 @@ class Planted:
         return done.stdout, time.monotonic() - started
 
 
+def foreign_seconds() -> float:
+    """The CPU time of everything on the machine, less that of this script's finished children."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK") - os.times().children_user - os.times().children_system
+
+
 HOG = """
 import numpy, os
 parent, block = os.getppid(), numpy.ones(1 << 23)

@@ -48,8 +48,7 @@ class Case:
         return tolerance
 
     def __str__(self) -> str:
-        """As asv writes it, and as --bench matches it."""
-        return f"{self.name}({', '.join(self.id.params)})" if self.id.params else self.name
+        return str(self.id)
 
 
 def cases_of(benchmarks: Iterable[Mapping[str, Any]], patterns: Sequence[str] = ()) -> list[Case]:

@@ -1,5 +1,7 @@
 """Errors that the command shows as a message, with exit code 2."""
 
+import errno
+import os
 from pathlib import Path
 from typing import Self
 
@@ -24,3 +26,9 @@ class CorruptFileError(TrackerError):
     @classmethod
     def at(cls, path: Path, cause: BaseException) -> Self:
         return cls(f"{path} is corrupt ({type(cause).__name__}: {cause}). Restore it, or move it away to measure again")
+
+
+def stop_if_disk_is_full(failure: str) -> None:
+    """Such a failure says nothing about the commit, so it must not be stored as that commit's result."""
+    if os.strerror(errno.ENOSPC) in failure:
+        raise OSError(errno.ENOSPC, f"the disk is full. Free some space, and run again.\n{failure}")

@@ -33,6 +33,10 @@ class CaseId:
     params: tuple[str, ...]
     version: str
 
+    def __str__(self) -> str:
+        """As asv writes it, and as --bench matches it."""
+        return f"{self.name}({', '.join(self.params)})" if self.params else self.name
+
 
 @dataclass(frozen=True)
 class Context:

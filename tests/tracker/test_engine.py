@@ -145,6 +145,16 @@ def test_asvs_other_kinds_of_benchmark(measure):
     assert trials["timeraw_sleep"].head.values[0] >= 0.01
 
 
+def test_a_benchmark_can_spawn_processes(measure):
+    source = """
+        import concurrent.futures, multiprocessing
+        def track_spawned():
+            with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                return pool.submit(abs, -3).result()
+    """
+    assert measure(source)["track_spawned"].head.values == [3]
+
+
 def test_skips_and_failures_are_told_apart(measure):
     source = """
         import sys

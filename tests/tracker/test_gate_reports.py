@@ -55,6 +55,12 @@ def test_names_and_parameters_stay_text(text, capsys):
     assert json.loads(as_json(report))["cases"][0]["params"] == {"mode": text}
 
 
+def test_a_table_that_is_too_wide_gives_way_to_two_lines_a_case(capsys):
+    gate_terminal.show(comparison(row("slower", 2, name="n" * 300, size="4K")), unfold=False)
+    expected = f"slower: {'n' * 300} (size=4K)\n  1.00 ms ±2% → 2.00 ms ±4%  2.000 (1.980 to 2.020)  2.00x slower\n"
+    assert expected in capsys.readouterr().out
+
+
 def test_control_characters_are_spelled_out(capsys):
     report = comparison(row("slower", 2, mode="a\nb\x1b[2J"))
     gate_terminal.show(report, unfold=False)

@@ -69,6 +69,22 @@ def test_a_full_disk_loses_nothing(counter):
     assert counter.results()[commit] == {"suite.track_value": [1], "more.track_more": [2]}
 
 
+@pytest.mark.parametrize("culprit", ["install.py", "benchmarks/suite.py"])
+def test_a_build_or_benchmark_that_meets_a_full_disk_is_not_recorded_as_failed(counter, culprit):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+    write = "pathlib.Path(os.environ['TARGET']).write_text('x')"
+    file = counter.root / culprit
+    lines = write if culprit == "install.py" else f"def setup(): {write}"
+    file.write_text(f"import os, pathlib\n{lines}\n{file.read_text()}")
+    commit = counter.commit("only", "VALUE = 1")
+    counter.environ["TARGET"] = "/dev/full"
+    assert "the disk is full" in counter.run("pixtrack", "run", code=2)
+    counter.environ["TARGET"] = "/dev/null"
+    counter.run("pixtrack", "run")
+    assert counter.results() == {commit: {"suite.track_value": [1]}}
+
+
 def test_a_corrupt_file_is_named_and_left_and_the_rest_is_published(counter):
     bad, good = counter.commit("bad", "VALUE = 1"), counter.commit("good", "VALUE = 1.0")
     counter.run("pixtrack", "run")

@@ -12,7 +12,7 @@ from typing import Any
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.freezing import freeze
 from pixtrack.asvlink.project import Project
-from pixtrack.errors import BuildError, TrackerError
+from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
 from pixtrack.paired.worker import Side
 
 _KEPT = 8
@@ -49,6 +49,8 @@ class Builds:
                 f'asv cannot install commits in an "existing" environment. Set "environment_type": "virtualenv" in '
                 f"{project.config}, or compare two environments with `pixtrack gate --base-python A --head-python B`"
             )
+        with calling_asv(project.root, f"create the environment {env.name}"):
+            env.create()
         self.project, self.env = project, env
         self._folder = Path(tempfile.mkdtemp(dir=folder))
         self._ready: dict[str, Side] = {}
@@ -74,12 +76,11 @@ class Builds:
 
     def _build(self, commit: str) -> Side:
         project, env, copy = self.project, self.env, self._folder / commit / "env"
-        with calling_asv(project.root, f"create the environment {env.name}"):
-            env.create()
         try:
             with calling_asv(project.root, f"build {commit[:8]}", BuildError):
                 env.install_project(project.conf, project.repo, commit)
         except BuildError as error:
+            stop_if_disk_is_full(str(error))
             self._broken[commit] = error
             raise
         freeze(Path(env._path), copy)

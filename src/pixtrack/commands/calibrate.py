@@ -17,7 +17,7 @@ from pixtrack.paired import survey
 from pixtrack.paired.engine import run_round
 from pixtrack.paired.trial import Trial
 from pixtrack.report import calibration
-from pixtrack.report.names import plain
+from pixtrack.report.names import plain_params
 from pixtrack.report.terminal import Progress
 from pixtrack.verdicts import middle
 
@@ -37,9 +37,9 @@ def calibrate(
         for pair in range(plan.looks[-1]):
             if (due := [t for t in trials if not t.stopped]) and (pair < plan.looks[0] or time.monotonic() < deadline):
                 run_round(side, side, due, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"))
-        failed = [(t.case, p) for t in trials if (p := t.head.problem or t.base.problem) and not p.skipped]
-        for case, problem in failed:
-            progress.say(f"{case} failed:\n{problem.text}")
+        failed = [failure for trial in trials if (failure := trial.head_failure())]
+        for failure in failed:
+            progress.say(failure)
     rows = [_noise(trial, plan.alpha) for trial in trials if not trial.stopped]
     if not rows:
         raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
@@ -53,7 +53,7 @@ def calibrate(
 def _noise(trial: Trial, alpha: float) -> calibration.Noise:
     return calibration.Noise(
         name=trial.case.name,
-        params={name: plain(value) for name, value in trial.case.params.items()},
+        params=plain_params(trial.case.params),
         seconds=middle(trial.head) or 0,
         pairs=trial.pairs,
         unpaired=math.sqrt(2) * (stats.spread(trial.head.values) or 0),

@@ -16,7 +16,7 @@ from pixtrack.paired import survey
 from pixtrack.paired.trial import Trial
 from pixtrack.report import gate_markdown, gate_terminal
 from pixtrack.report.comparison import Comparison, Row, as_json
-from pixtrack.report.names import plain
+from pixtrack.report.names import plain_params
 from pixtrack.report.terminal import Progress
 from pixtrack.verdicts import Judgement, middle
 
@@ -102,7 +102,7 @@ def _measure(project: Project, options: GateOptions) -> Comparison:
 def _row(trial: Trial, judgement: Judgement) -> Row:
     return Row(
         name=trial.case.name,
-        params={name: plain(value) for name, value in trial.case.params.items()},
+        params=plain_params(trial.case.params),
         unit=trial.case.unit,
         timed=trial.case.timed,
         base=middle(trial.base),

@@ -15,6 +15,7 @@ from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.history.checker import Checker
 from pixtrack.history.recorder import Recorder
 from pixtrack.paired import survey
+from pixtrack.report.names import printable
 from pixtrack.report.steps import describe_context_change, describe_step
 from pixtrack.report.terminal import Progress, console
 
@@ -86,7 +87,7 @@ def _discover(builds: Builds, commits: list[git.Commit]) -> list[dict[str, Any]]
             return survey.benchmarks(builds.side(commit))
         except TrackerError as error:
             errors.append(error)
-            if len(errors) == _DISCOVERY_ATTEMPTS or not builds.env.check_presence():
+            if len(errors) == _DISCOVERY_ATTEMPTS:
                 break
     raise errors[0]
 
@@ -106,7 +107,7 @@ def _measure_in(
         progress.total = sum(map(len, pending.values()))
         progress.say(f"{len(pending)} to measure on {machine['machine']}, {len(commits) - len(pending)} already done")
         for number, (commit, lacking) in enumerate(pending.items(), 1):
-            progress.milestone(f"[{number}/{len(pending)}] {commit}")
+            progress.milestone(printable(f"[{number}/{len(pending)}] {commit}"))
             progress.update("building")
             problems = recorder.record(commit.hash, lacking)
             progress.update("", len(lacking))

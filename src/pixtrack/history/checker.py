@@ -1,6 +1,5 @@
 """Measures each suspected step again, and narrows a real one down to its commit."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -88,6 +87,7 @@ def status_of(suspect: Suspect, judgement: Judgement) -> Status:
         return "confirmed"
     if judgement.verdict == "unchanged" and not judgement.note:
         return "noise"
-    seen = suspect.after / suspect.before if suspect.before else math.nan
-    bounded = judgement.verdict == "inconclusive" and judgement.low is not None and judgement.high is not None
-    return "noise" if bounded and (seen < judgement.low or seen > judgement.high) else "unchecked"  # type: ignore[operator]
+    low, high = judgement.low, judgement.high
+    if judgement.verdict != "inconclusive" or low is None or high is None or suspect.before <= 0:
+        return "unchecked"
+    return "unchecked" if low <= suspect.after / suspect.before <= high else "noise"

@@ -15,7 +15,7 @@ from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.results import Point, Store
 from pixtrack.cases import Case
-from pixtrack.errors import BuildError
+from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.ledger import Anchor, Context, Ledger, Reading, Sitting
 from pixtrack.paired import survey
 from pixtrack.paired.engine import OnPair, run_round
@@ -59,6 +59,8 @@ class Recorder:
             run_round(None, head, values, self.on_pair)
         measured = self._time(commit, [case for case in cases if case.timed])
         measured += [(trial, None) for trial in values]
+        failures = [failure for trial, _ in measured if (failure := trial.head_failure())]
+        stop_if_disk_is_full("\n".join(failures))
         readings = tuple(
             Reading(t.case.id, tuple(t.head.values), anchor.commit if anchor else None, tuple(t.base.values))
             for t, anchor in measured
@@ -67,8 +69,7 @@ class Recorder:
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.ledger.add_sitting(commit, Sitting(now, self._context(commit), readings))
         self.store.save(commit, {trial.case: _point(trial, anchor) for trial, anchor in measured})
-        problems = ((trial.case, trial.head.problem) for trial, _ in measured)
-        return [f"{case} failed:\n{problem.text}" for case, problem in problems if problem and not problem.skipped]
+        return failures
 
     def _context(self, commit: str) -> Context:
         packages = survey.packages(self.builds.side(commit))

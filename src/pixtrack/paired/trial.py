@@ -39,6 +39,10 @@ class Trial:
     def stopped(self) -> bool:
         return bool(self.base.problem or self.head.problem)
 
+    def head_failure(self) -> str | None:
+        problem = self.head.problem
+        return f"{self.case} failed:\n{problem.text}" if problem and not problem.skipped else None
+
     def absorb(self, visits: "Trial") -> None:
         """Count all that one pair of interpreters measured as one more pair."""
         for ours, theirs in (self.base, visits.base), (self.head, visits.head):

@@ -3,13 +3,29 @@
 from rich import box
 from rich.table import Table
 
-from pixtrack.report.comparison import HEADINGS, Comparison
+from pixtrack.report.comparison import HEADINGS, Comparison, Row
 from pixtrack.report.names import printable
 from pixtrack.report.terminal import console
 
 _STYLES = {"slower": "bold red", "failed": "bold red", "faster": "green", "unchanged": "dim"}
 _FIGURES = ("base", "head", "ratio")
-_WIDE = 160
+_ANY_WIDTH = 10_000
+
+
+def _table(rows: list[Row]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in HEADINGS:
+        table.add_column(heading, justify="right" if heading in _FIGURES else "left")
+    for row in rows:
+        table.add_row(*row.cells(), style=_STYLES.get(row.verdict))
+    return table
+
+
+def _figures(row: Row) -> str:
+    """A row's second line, where the table is too wide."""
+    *_, base, head, ratio, interval, words = row.cells()
+    parts = [f"{base or '-'} → {head or '-'}", f"{ratio} ({interval})" if interval else ratio, words]
+    return "  ".join(filter(None, parts))
 
 
 def show(comparison: Comparison, *, unfold: bool) -> None:
@@ -17,12 +33,14 @@ def show(comparison: Comparison, *, unfold: bool) -> None:
     for label, text in comparison.header():
         out.print(f"{label}: {text}", soft_wrap=True)
     rows = [row for row in comparison.ordered() if unfold or row.verdict != "unchanged"]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=out.width < _WIDE)
-    for heading in HEADINGS:
-        table.add_column(heading, justify="right" if heading in _FIGURES else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row.cells(), style=_STYLES.get(row.verdict))
-    out.print(table if rows else "")
+    table = _table(rows)
+    if rows and out.measure(table, options=out.options.update_width(_ANY_WIDTH)).maximum <= out.width:
+        out.print(table)
+    else:
+        for row in rows:
+            out.print(f"\n{row.verdict}: {row.title}", style=_STYLES.get(row.verdict), soft_wrap=True)
+            out.print(f"  {_figures(row)}", soft_wrap=True)
+        out.print()
     for row in rows:
         if row.verdict == "failed":
             error = "\n".join(map(printable, row.note.splitlines()))

@@ -13,6 +13,10 @@ def plain(value: str) -> str:
     return parsed if isinstance(parsed, str) else value
 
 
+def plain_params(params: Mapping[str, str]) -> dict[str, str]:
+    return {name: plain(value) for name, value in params.items()}
+
+
 def printable(text: str) -> str:
     """On one line, with control characters spelled out, so that it cannot steer a terminal or break a table."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -6,12 +6,13 @@ from pixtrack.report.names import printable
 
 
 def describe_step(step: Step, commit: Commit) -> str:
-    case = f"{step.case.name}({', '.join(step.case.params)})" if step.case.params else step.case.name
     ratio = step.ratio if step.status == "confirmed" else step.after / step.before if step.before > 0 else None
     size = f"{step.before:.3g} → {step.after:.3g}" if ratio is None else f"{ratio - 1:+.1%}"
     doubt = f" (or one of {len(step.between)} before it that could not be measured)" if step.between else ""
     cause = f"; not the commit's doing, but {', '.join(step.cause)}" if step.cause and step.status == "noise" else ""
-    return printable(f"{step.status}: {case} {size} at {commit}{doubt if step.status == 'confirmed' else ''}{cause}")
+    return printable(
+        f"{step.status}: {step.case} {size} at {commit}{doubt if step.status == 'confirmed' else ''}{cause}"
+    )
 
 
 def describe_context_change(change: ContextChange) -> str:

@@ -20,12 +20,7 @@ import signal
 import sys
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from pixtrack.workers import paired_case
-else:
-    import paired_case
+from typing import Any
 
 
 class Channel:
@@ -53,7 +48,7 @@ def importable_files(names: list[str]) -> dict[str, str]:
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     known = set(sys.modules)
     try:
-        reply = paired_case.ACTIONS[request["action"]](root, request, channel)
+        reply = sys.modules["paired_case"].ACTIONS[request["action"]](root, request, channel)
     except BaseException:
         reply = {"error": traceback.format_exc()}
     channel.say(done=True, imported=importable_files([name for name in sys.modules if name not in known]), **reply)
@@ -83,9 +78,12 @@ def serve(root: str) -> None:
 
 
 def main(lifeline: str, root: str, runner: str) -> None:
-    sys.path.remove(str(Path(__file__).resolve().parent))
-    sys.path.insert(0, runner)
     sys.dont_write_bytecode = True
+    # Not at the top: a benchmark's multiprocessing workers import this file again, with the path as it is left here.
+    here = str(Path(__file__).resolve().parent)
+    sys.path.insert(0, here)
+    importlib.import_module("paired_case")
+    sys.path[:] = [runner, *(folder for folder in sys.path if folder != here)]
     server = os.fork()
     if not server:
         os.setpgid(0, 0)
