@@ -11,7 +11,7 @@ from asv_runner.discovery import disc_benchmarks
 
 import pixprep
 from benchmarks import inputs
-from tests.kernels.support import running_on
+from tests.kernels.support import optional, running_on
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 NOT_KERNELS = {"get_num_threads", "set_num_threads", "info", "scratch_peak"}
@@ -55,17 +55,26 @@ def test_every_benchmark_sets_its_version():
 
 @pytest.mark.parametrize(("kind", "params"), cases("kernels"))
 def test_no_case_is_skipped_or_wrong(kind, params):
+    if kind.__module__.endswith("bench_frameworks"):
+        library = optional("tensorflow" if params[0].startswith("tensorflow") else "torch")
+        if params[0] == "cuda" and not library.cuda.is_available():
+            with pytest.raises(NotImplementedError, match="no GPU"):
+                kind().setup(*params)
+            return
     benchmark = kind()
     benchmark.setup(*params)
     benchmark.time_call(*params)
     assert benchmark.track_error(*params) <= 1
-    assert 0 <= benchmark.track_extra_bytes(*params) < 2**21
+    copied = 640 * 640 * 3 * 4 if params == ("tensorflow",) else 0  # TensorFlow copies a result into its own memory
+    assert 0 <= benchmark.track_extra_bytes(*params) < 2**21 + copied
 
 
 @pytest.mark.parametrize(("kind", "params"), [case for case in cases("rivals") if case.values[1][-1] == "pixprep"])
 def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
     (tmp_path / "mask.png").write_bytes(inputs.mask_file(np.eye(40, dtype=np.uint8), "P"))
     monkeypatch.setenv("PIXPREP_VOC", str(tmp_path))
+    if kind.__name__ == "Loader":
+        optional("torch")
     contest = kind()
     contest.setup(*params)
     assert math.isfinite(contest.track_error(*params))

@@ -30,6 +30,10 @@ def keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
+def on_host(result: Any) -> NDArray:
+    return np.asarray(result.cpu() if getattr(result, "is_cuda", False) else result)
+
+
 class Kernel(abc.ABC):
     """A subclass names its `kernel`, its `params` and its `version`, and builds the workload."""
 
@@ -60,7 +64,7 @@ class Kernel(abc.ABC):
         self._work.call()
 
     def track_error(self, *params: Any) -> float:
-        return largest_error(self._work.call(), self._work.exact())
+        return largest_error(on_host(self._work.call()), self._work.exact())
 
     def track_extra_bytes(self, *params: Any) -> int:
         self._work.call()  # fills caches, and does lazy imports
@@ -70,7 +74,7 @@ class Kernel(abc.ABC):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         if self._work.allocates_result:
-            peak -= np.asarray(result).nbytes
+            peak -= on_host(result).nbytes
         # Whole pages only: a few small Python objects more or less are no regression.
         return max(peak, 0) // PAGE * PAGE + pixprep.scratch_peak()
 

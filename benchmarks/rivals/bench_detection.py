@@ -20,6 +20,9 @@ class Letterbox(Contest):
     def exact(self) -> NDArray:
         return exact.letterboxed(self.frame)
 
+    def error(self, result: object) -> float:
+        return super().error(result.numpy()[0] if hasattr(result, "numpy") else result)
+
     def by_pixprep(self) -> Call:
         return lambda: pixprep.letterbox(self.frame, bgr=True)[0]
 

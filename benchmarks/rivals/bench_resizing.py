@@ -24,7 +24,7 @@ class Resizing(Contest):
         self.size, self.interpolation, self.antialias = inputs.dimensions(size), interpolation, antialias
         self.image, self.expected = job(source, self.size, dtype, interpolation, antialias)
         # Libraries that clip between their two passes lose part of a cubic's overshoot on noise.
-        self.tolerance = 1e-3 if dtype == "float32" else 1.5 if interpolation in ("nearest", "bilinear") else 8
+        self.tolerance = 1e-3 if dtype == "float32" else 1.5 if interpolation in ("nearest", "bilinear") else 16
 
     def exact(self) -> NDArray:
         return self.expected
@@ -66,9 +66,9 @@ class Resizing(Contest):
         return call
 
     def by_opencv(self) -> Call:
-        only_if(self.interpolation == "bilinear")  # its two kinds of nearest pick other pixels
         cv2 = library("cv2")
-        return lambda: cv2.resize(self.image, self.size[::-1], interpolation=cv2.INTER_LINEAR)
+        flag = cv2.INTER_LINEAR if self.interpolation == "bilinear" else cv2.INTER_NEAREST_EXACT
+        return lambda: cv2.resize(self.image, self.size[::-1], interpolation=flag)
 
     def by_floor(self) -> Call:
         return self.image.max
@@ -96,6 +96,15 @@ class ResizePlain(Resizing):
 
     def prepare(self, source: str, interpolation: str) -> None:
         self.arrange(source, "224x224", "uint8", interpolation, False)
+
+    def error(self, result: object) -> float:
+        """Where a centre falls between two pixels, either is the nearest."""
+        if self.interpolation != "nearest":
+            return super().error(result)
+        ties = [(2 * np.arange(224) + 1) * side % 448 == 0 for side in self.image.shape[:2]]
+        return super().error(
+            np.where((ties[0][:, None] | ties[1])[..., None], self.expected, np.asarray(result).reshape(224, 224, 3))
+        )
 
 
 class ResizeShapes(Resizing):

@@ -46,9 +46,17 @@ def fraction(value: object, name: str) -> float:
     return number
 
 
+def numpy_dtype(value: Any) -> np.dtype[Any]:
+    """Of anything that NumPy takes for a dtype, or of torch's or TensorFlow's."""
+    if type(value).__module__.partition(".")[0] in ("torch", "tensorflow"):
+        value = getattr(value, "name", None) or str(value).removeprefix("torch.")
+    dtype: np.dtype[Any] = np.dtype(value)
+    return dtype
+
+
 def dtype_among(value: Any, choices: Collection[str]) -> np.dtype[Any]:
     with contextlib.suppress(TypeError):
-        dtype: np.dtype[Any] = np.dtype(value)
+        dtype = numpy_dtype(value)
         if value is not None and dtype.name in choices and dtype.isnative:
             return dtype
     raise TypeError(f"dtype must be one of {', '.join(choices)}; got {value!r}")

@@ -4,18 +4,28 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixprep._arguments import type_name
+from pixprep._frameworks import host_array
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+
+class Tensor(Protocol):
+    """A torch or TensorFlow tensor."""
+
+    @property
+    def device(self) -> Any: ...
+
+
 Array: TypeAlias = NDArray[Any]
-ImageLike: TypeAlias = "Array | Image"
+ImageLike: TypeAlias = "Array | Image | Tensor"
+Out: TypeAlias = Any  # an array or a torch tensor to hold a result, or None
 
 _NUMERIC_CODES = frozenset("?bBhHiIlLqQefd")
 _MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else sys.maxsize
@@ -33,10 +43,12 @@ def as_array(value: Any, name: str = "image") -> Array:
             from pixprep._pillow import pixels
 
             value = pixels(value)
-        elif isinstance(value, np.ndarray):
+        elif isinstance(value := host_array(value, name), np.ndarray):
             value = np.asarray(value)
         else:
-            raise TypeError(f"{name} must be a NumPy array or a PIL image, got {type_name(value)}")
+            raise TypeError(
+                f"{name} must be a NumPy array, a PIL image, or a torch or TensorFlow tensor; got {type_name(value)}"
+            )
     array: Array = value
     if array.dtype.char not in _NUMERIC_CODES:
         raise TypeError(f"{name} must hold integers, booleans or floats of up to 64 bits, got {array.dtype}")
@@ -46,7 +58,7 @@ def as_array(value: Any, name: str = "image") -> Array:
 def checked_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """`out` as a plain array, if it can take a result of this shape and dtype."""
     if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, got {type_name(out)}")
+        raise TypeError(f"out must be of the same kind as the result, a NumPy array; got {type_name(out)}")
     if out.shape != shape:
         raise ValueError(f"out must have shape {shape}, got {out.shape}")
     if out.dtype != dtype:

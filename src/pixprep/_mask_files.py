@@ -20,7 +20,7 @@ def read_labels(file: ImageFile, palette: Palette, read: str, unknown: Unknown) 
     indexed, grey = image.mode in ("P", "PA"), image.mode[0] in "1LI" and image.mode != "LAB"
     if read == "color" or (read == "auto" and not indexed and not grey):
         try:
-            return decode_mask(pixels(image.convert("RGB")), palette, unknown=unknown)
+            return np.asarray(decode_mask(pixels(image.convert("RGB")), palette, unknown=unknown))
         except ValueError as error:
             raise ValueError(f"{file.name}: {error}") from None
     if not indexed and not grey:

@@ -10,6 +10,7 @@ from pixprep import _backends
 from pixprep._arrays import (
     Array,
     ImageLike,
+    Out,
     apart_from,
     as_array,
     check_same_shapes,
@@ -18,18 +19,31 @@ from pixprep._arrays import (
     is_same_view,
     new_array,
 )
+from pixprep._frameworks import accepts_tensors, first_tensor, host_array, torch_side
 from pixprep._plans import Plan, Request, plan_for
 from pixprep._scaling import Scaling, Stats, working_type
 
 Images: TypeAlias = "ImageLike | Sequence[ImageLike]"
 
 
-def check_device(device: object) -> None:
-    if device is not None:
-        raise ValueError(f"device={device!r} is not supported: results are NumPy arrays, so leave it out")
+def run_for(device: Any, image: Images, request: Request, out: Out) -> tuple[Any, Plan]:
+    """`run`, with the result as a torch tensor on `device` unless that is None."""
+    if device is None:
+        return run(image, request, out=out)  # type: ignore[no-any-return]
+    torch_ops = torch_side(device)
+    device = torch_ops.checked_device(device)
+    if device.type == "cpu" and first_tensor(image) is None:
+        result, plan = run(image, request, out=out if out is None else host_array(out, "out"))
+        return torch_ops.torch.from_numpy(result) if first_tensor(out) is None else out, plan
+    moved = torch_ops.moved(image, "cpu") if first_tensor(image) is None else image
+    for item in moved if isinstance(moved, (list, tuple)) else [moved]:
+        if getattr(item, "is_cpu", False) and device.type != "cpu":
+            _check_range(torch_ops.FrameworkOps(item).to_numpy(item), request)
+    return run(torch_ops.moved(moved, device), request, out=out)  # type: ignore[no-any-return]
 
 
-def run(image: Images, out: Array | None, request: Request) -> tuple[Array, Plan]:
+@accepts_tensors("pipeline")
+def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
     """The result, and the plan of the image or of a list's first."""
     if isinstance(image, (list, tuple)):
         return _run_list(image, out, request)
@@ -87,6 +101,15 @@ def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) 
     for step in steps:
         _apply(*step, True)
     return batch if out is None else out, first
+
+
+def _check_range(array: Array, request: Request) -> None:
+    """Before an upload, since looking at values on a GPU would mean waiting for it."""
+    plan = plan_for(array.shape, array.dtype, *request[:3])
+    if plan.scaling and plan.scaling.checks_range:
+        source = plan.source.nchw(array)
+        unwritten = np.lib.stride_tricks.as_strided(np.empty(1, plan.dtype), source.shape, (0,) * 4)
+        _apply(source, unwritten, plan, False)
 
 
 def _apply(source: Array, target: Array, plan: Plan, write: bool) -> None:

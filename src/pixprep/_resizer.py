@@ -29,14 +29,22 @@ class Geometry(NamedTuple):
     box: tuple[int, int, int, int]  # the picture's top, left, height and width within the result
 
 
+def as_size(size: Any) -> Any:
+    """A list, an array or a tensor as plain numbers, which a cache can take as a key."""
+    if size is None or type(size) in (int, tuple):
+        return size
+    size = size.tolist() if hasattr(size, "tolist") else size
+    return tuple(size) if isinstance(size, list) else size
+
+
 def resized(sides: Sides, dtype: np.dtype[Any], size: Any, interpolation: str, antialias: bool, crop: Any) -> Geometry:
     filter_ = FILTERS.index(one_of(interpolation, "interpolation", FILTERS))
     check_interpolable(dtype, "interpolation", interpolation)
     _check_not_empty(sides)
-    height, width = _square_or_pair(size, "size")
+    height, width = square_or_pair(size, "size")
     if not hasattr(size, "__len__"):
         height, width = height_and_width([height * side // min(sides) for side in sides])
-    kept = (height, width) if crop is None else _square_or_pair(crop, "crop")
+    kept = (height, width) if crop is None else square_or_pair(crop, "crop")
     if kept[0] > height or kept[1] > width:
         raise ValueError(f"crop={crop} does not fit in the resized image, which is {(height, width)}")
     top, left = round((height - kept[0]) / 2), round((width - kept[1]) / 2)
@@ -47,7 +55,7 @@ def letterboxed(sides: Sides, dtype: np.dtype[Any], size: Any, stride: int | Non
     if dtype.char not in "BHefd":
         raise TypeError(f"letterbox takes uint8, uint16 or floats, got {dtype.name}")
     _check_not_empty(sides)
-    frame = _square_or_pair(size, "size")
+    frame = square_or_pair(size, "size")
     scale = min(frame[0] / sides[0], frame[1] / sides[1], np.inf if scale_up else 1)
     height, width = (max(round(side * scale), 1) for side in sides)
     if stride is not None:
@@ -57,7 +65,7 @@ def letterboxed(sides: Sides, dtype: np.dtype[Any], size: Any, stride: int | Non
     return Geometry(resizer, frame, ((frame[0] - height) // 2, (frame[1] - width) // 2, height, width))
 
 
-def _square_or_pair(size: Any, name: str) -> Sides:
+def square_or_pair(size: Any, name: str) -> Sides:
     if hasattr(size, "__len__"):
         return height_and_width(size, name)
     side = whole_number(size, name, 1, LONGEST_SIDE)

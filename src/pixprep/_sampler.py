@@ -1,10 +1,11 @@
 """What a sampling mode and a padding mode mean, and the checks on a sampler's arguments."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixprep._arguments import item_of, one_of
+from pixprep._arguments import LONGEST_SIDE, height_and_width, item_of, one_of, whole_number
 
 MODES = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 PADDINGS = ("zeros", "border", "reflection")
@@ -51,3 +52,29 @@ def check_map_shape(name: str, shape: tuple[int, ...], count: int | None) -> Non
         raise ValueError(
             f"{name} is for a batch of {shape[0]}, but there are {count} images; pass {count}, or 1 to share"
         )
+
+
+def result_size(size: Any, input_shape: tuple[int, ...] | None) -> tuple[int | None, int, int]:
+    """N, if `size` gives it, H and W."""
+    if not hasattr(size, "__len__") or len(size) not in (2, 4):
+        raise TypeError(f"size must be (H, W) or (N, C, H, W), got {size!r}")
+    if len(size) == 2:
+        return None, *height_and_width(size)
+    if input_shape is not None and tuple(size[:2]) != input_shape[:2]:
+        raise ValueError(f"size={tuple(size)} must start with the input's N and C, {input_shape[:2]}")
+    return whole_number(size[0], "N in size", 0, LONGEST_SIDE), *height_and_width(size[2:])
+
+
+def is_channels_last(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    steps = [abs(step) for size, step in zip(shape[2:], strides[2:], strict=True) if size > 1]
+    return shape[1] > 1 and 0 < abs(strides[1]) < min(steps, default=0)
+
+
+def blend(taps: list[Any], t: Any) -> Any:
+    """Of arrays or tensors. Weighted differences from one tap are exactly 0 on a constant image."""
+    if len(taps) == 2:
+        return taps[0] + (taps[1] - taps[0]) * t
+    before, base, after, last = taps
+    outer = t * (1 - t) * -0.75
+    near = t * (t * (1.5 - t * 1.25) + 0.75)
+    return base + (last - base) * (outer * t) + (before - base) * (outer * (1 - t)) + (after - base) * near

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _backends
-from pixprep._arguments import shape_of, type_name
+from pixprep._arguments import numpy_dtype, shape_of, type_name
 from pixprep._arrays import (
     Array,
     ImageLike,
+    Out,
     apart_from,
     as_array,
     as_numbers,
@@ -22,8 +23,10 @@ from pixprep._arrays import (
     in_native_order,
     same_shaped,
 )
+from pixprep._frameworks import accepts_tensors
 
 
+@accepts_tensors("batch", natively=False)
 def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = None, copy: bool = False) -> Array:
     """View a buffer in another shape. Where that would take a copy, raise a ValueError that says why.
 
@@ -40,14 +43,14 @@ def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = Non
     if copy:
         array = array.copy(order="C")
     if dtype is not None:
-        array = _reinterpreted(array, np.dtype(dtype))
+        array = _reinterpreted(array, numpy_dtype(dtype))
     sizes = resolved_shape(shape, array.size)
     if not array.flags.c_contiguous and not can_view(array.shape, array.strides, sizes):
         raise would_copy(array.shape, array.strides, sizes)
     return array.reshape(sizes)
 
 
-def stack(images: Iterable[ImageLike], *, out: Array | None = None) -> Array:
+def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
     """Copy images of one shape and dtype into a batch, along a new first axis.
 
     >>> stack([np.zeros((3, 4, 4)), np.ones((3, 4, 4))]).shape
@@ -58,6 +61,11 @@ def stack(images: Iterable[ImageLike], *, out: Array | None = None) -> Array:
     """
     if not isinstance(images, Iterable):
         raise TypeError(f"images must be a list of images, got {type_name(images)}")
+    return _stack(list(images), out=out)
+
+
+@accepts_tensors("batch")
+def _stack(images: list[ImageLike], *, out: Array | None) -> Array:
     arrays = same_shaped(images)
     dtype = arrays[0].dtype.newbyteorder("=")
     for index, array in enumerate(arrays):
@@ -74,7 +82,8 @@ def stack(images: Iterable[ImageLike], *, out: Array | None = None) -> Array:
     return batch if out is None else out
 
 
-def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out: Array | None = None) -> Array:
+@accepts_tensors("batch", leaders=(1, 0))
+def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out: Out = None) -> Array:
     """An array of zeros with `values` added at `indices`. Duplicates add up, in the values' dtype.
 
     >>> densify([[0, 1], [1, 0], [0, 1]], [1.0, 2.0, 3.0], (2, 2))
@@ -92,7 +101,7 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
     sizes, places = shape_of(shape), as_numbers(indices, "indices")
     if places.dtype.kind not in "iu" and places.size:
         raise TypeError(f"indices must be integers, got {places.dtype}")
-    amounts = _amounts(values, out)
+    amounts = in_native_order(as_numbers(plain_amounts(values, getattr(out, "dtype", None)), "values"))
     check_points(places.shape, amounts.shape, sizes)
     check_fits_memory(sizes, amounts.itemsize)
     limits = np.array(sizes if places.ndim == 2 else [math.prod(sizes)], np.int64)
@@ -125,6 +134,15 @@ def check_points(indices: tuple[int, ...], values: tuple[int, ...], sizes: tuple
         raise ValueError(f"indices must have shape (K,) or (K, {len(sizes)}) for shape {sizes}, got {indices}")
     if values not in ((), indices[:1]):
         raise ValueError(f"there are {indices[0]} indices, but values has shape {values}")
+
+
+def check_reinterpretable(source: np.dtype[Any], items: int | None, dtype: np.dtype[Any]) -> None:
+    if source.itemsize != 1:
+        raise TypeError(f"the buffer holds {source}, not bytes or {dtype}; as_batch converts no values")
+    if dtype.kind not in "biuf":
+        raise TypeError(f"dtype must be a type of number, got {dtype}")
+    if items and items % dtype.itemsize:
+        raise ValueError(f"the buffer has {items} bytes, which is no whole number of {dtype} items")
 
 
 def resolved_shape(shape: Sequence[int], items: int) -> tuple[int, ...]:
@@ -171,23 +189,20 @@ def _buffer_as_array(buffer: Any) -> Array:
 def _reinterpreted(array: Array, dtype: np.dtype[Any]) -> Array:
     if dtype == array.dtype:
         return array
-    if array.itemsize != 1:
-        raise TypeError(f"the buffer holds {array.dtype}, not bytes or {dtype}; as_batch converts no values")
-    if dtype.kind not in "biuf":
-        raise TypeError(f"dtype must be a type of number, got {dtype}")
+    check_reinterpretable(array.dtype, array.size, dtype)
     if not array.flags.c_contiguous and (array.strides[-1] != 1 or array.shape[-1] % dtype.itemsize):
         raise ValueError(f"bytes with strides {array.strides} cannot be viewed as {dtype}; pass copy=True")
-    if array.size % dtype.itemsize:
-        raise ValueError(f"the buffer has {array.size} bytes, which is no whole number of {dtype} items")
     return (array.reshape(-1) if array.flags.c_contiguous else array).view(dtype)
 
 
-def _amounts(values: Any, out: object) -> Array:
-    plain = type(values) in (list, tuple, int, float, bool)
-    amounts = in_native_order(as_numbers(np.asarray(values) if np.isscalar(values) else values, "values"))
-    if plain and isinstance(out, np.ndarray):
+def plain_amounts(values: Any, dtype: Any) -> Any:
+    """Python numbers as an array: of `dtype`, if there is one and it holds them."""
+    if not np.isscalar(values) and not isinstance(values, (list, tuple)):
+        return values
+    amounts = as_numbers(np.asarray(values) if np.isscalar(values) else values, "values")
+    if isinstance(dtype, np.dtype) and not isinstance(values, np.generic):
         with np.errstate(all="ignore"):
-            cast = amounts.astype(out.dtype)
-        if out.dtype.kind == "f" or (cast == amounts).all():
+            cast = amounts.astype(dtype)
+        if dtype.kind == "f" or (cast == amounts).all():
             return cast
     return amounts

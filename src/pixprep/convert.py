@@ -1,11 +1,11 @@
 """Pixel values: from images to tensors and back."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Array
-from pixprep._pipeline import Images, check_device, run
+from pixprep._arrays import Out
+from pixprep._pipeline import Images, run, run_for
 from pixprep._plans import value_options
 
 
@@ -20,11 +20,12 @@ def to_tensor(
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
-    device: None = None,
-    out: Array | None = None,
-) -> Array:
+    device: Any = None,
+    out: Out = None,
+) -> Any:
     """Scale an image, cast it and put its channels first, in one pass.
 
+    >>> import numpy as np
     >>> frame = np.array([[[255, 51, 0]]], np.uint8)
     >>> to_tensor(frame, bgr=True).ravel()
     array([0.        , 0.20000002, 1.        ], dtype=float32)
@@ -32,7 +33,8 @@ def to_tensor(
     (2, 3, 1, 1)
 
     Args:
-        image: A NumPy array or a PIL image; or a batch, as one array or a list of equal shapes.
+        image: A NumPy array, a PIL image, or a torch or TensorFlow tensor; or a batch, as one of those or
+            a list of equal shapes. The result is of the same kind, and a NumPy array for PIL.
         mode: "unit" gives 0..1, "tf" -1..1, "imagenet" uses ImageNet's mean and std, and "caffe"
             gives BGR in 0..255 less ImageNet's mean.
         mean, std: In place of a mode: one value, or one for each channel of the result, in units of 0..1.
@@ -43,11 +45,10 @@ def to_tensor(
         layout: The image's axes, after any batch axis: "hwc", "chw" or "hw". Left out, two axes are
             "hw", and a last axis of at most 4 is "hwc".
         out_layout: The result's axes.
-        device: Must be None: results are NumPy arrays.
+        device: Give a torch tensor on this device. The image is uploaded as it is, and converted there.
         out: An array to hold the result.
     """
-    check_device(device)
-    return run(image, out, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype)))[0]
+    return run_for(device, image, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype)), out)[0]
 
 
 def normalize(
@@ -60,10 +61,11 @@ def normalize(
     bgr: bool = False,
     dtype: DTypeLike | None = None,
     layout: str | None = None,
-    out: Array | None = None,
-) -> Array:
+    out: Out = None,
+) -> Any:
     """Subtract a mean and divide by a std, keeping the layout.
 
+    >>> import numpy as np
     >>> normalize(np.array([[0, 255]], np.uint8), "tf")
     array([[-1.,  1.]], dtype=float32)
 
@@ -71,11 +73,11 @@ def normalize(
     their dtype and integers give float32, unless `dtype` says otherwise. `out=image` works in place.
     The other arguments are those of `to_tensor`.
     """
-    return run(image, out, (layout, None, value_options(mode, mean, std, max_value, bgr, dtype)))[0]
+    return run(image, (layout, None, value_options(mode, mean, std, max_value, bgr, dtype)), out=out)[0]
 
 
 def denormalize(
-    x: Array | Sequence[Array],
+    x: Images,
     mode: str | None = None,
     *,
     mean: ArrayLike | None = None,
@@ -85,10 +87,11 @@ def denormalize(
     dtype: DTypeLike = "uint8",
     layout: str | None = None,
     out_layout: str | None = None,
-    out: Array | None = None,
-) -> Array:
+    out: Out = None,
+) -> Any:
     """Turn a normalised float tensor back into an image.
 
+    >>> import numpy as np
     >>> tensor = to_tensor(np.array([[[255, 128, 0]]], np.uint8), "imagenet")
     >>> denormalize(tensor, "imagenet", layout="chw", out_layout="hwc")
     array([[[255, 128,   0]]], dtype=uint8)
@@ -97,4 +100,4 @@ def denormalize(
     image to make. uint8 and uint16 are rounded half to even and saturated, and NaN gives 0; float
     results are not clipped. The layout is kept unless `out_layout` names another.
     """
-    return run(x, out, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype, inverse=True)))[0]
+    return run(x, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype, inverse=True)), out=out)[0]

@@ -1,7 +1,7 @@
 """From a detector's raw output to boxes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pixprep import _backends
 from pixprep._arguments import fraction, one_of, type_name, whole_number
 from pixprep._arrays import Array, as_numbers
+from pixprep._frameworks import accepts_tensors
 from pixprep.letterboxing import Placement
 
 # Each format's shape, and how many of a candidate's values come before its classes.
@@ -17,6 +18,7 @@ _MOST_PLAUSIBLE_CLASSES = 2000
 _HIGHEST_PLAUSIBLE_SCORE = 1.05  # quantised models overshoot 1
 
 
+@accepts_tensors("detection")
 def nms(
     boxes: ArrayLike, scores: ArrayLike, iou_threshold: float = 0.45, *, class_ids: ArrayLike | None = None
 ) -> Array:
@@ -39,9 +41,10 @@ def nms(
     if ids is not None and ids.size and (ids.dtype.char == "d" or max(-float(ids.min()), float(ids.max())) > 2**24):
         ids = np.unique(ids, return_inverse=True)[1]  # so that a float32 tells them apart
     corners = corners.astype(_real_type(corners), copy=False)
-    return _suppress(corners, ranks, ids, fraction(iou_threshold, "iou_threshold"), len(corners))
+    return _suppress(corners, _best_first(ranks), ids, fraction(iou_threshold, "iou_threshold"), len(corners))
 
 
+@accepts_tensors("detection")
 def decode_detections(
     prediction: ArrayLike,
     format: str = "yolov5",
@@ -70,24 +73,59 @@ def decode_detections(
         placement: From `letterbox`, one for all images or one for each. Boxes are then in the frame's pixels.
     """
     batch = as_numbers(prediction, "prediction")
-    class_count = check_prediction(batch.shape, format)
-    confidence, iou_threshold = fraction(confidence, "confidence"), fraction(iou_threshold, "iou_threshold")
-    limit = whole_number(max_detections, "max_detections", 0, 2**63 - 1)
-    wanted = None if classes is None else _wanted_classes(classes, class_count)
+    rules = Rules.of(batch.shape, format, confidence, iou_threshold, classes, agnostic, max_detections)
     results = []
-    for values, place in zip(batch, _placements(placement, len(batch)), strict=True):
-        boxes, scores, ids = _candidates(values, format, confidence)
-        chosen = scores > confidence if wanted is None else (scores > confidence) & wanted[ids]
-        boxes, found = boxes[chosen], np.empty((np.count_nonzero(chosen), 6), boxes.dtype)
-        half = boxes[:, 2:] / 2
-        found[:, :2], found[:, 2:4] = boxes[:, :2] - half, boxes[:, :2] + half
-        found[:, 4], found[:, 5] = scores[chosen], ids[chosen]
-        found = found[_suppress(found[:, :4], found[:, 4], None if agnostic else found[:, 5], iou_threshold, limit)]
+    for values, place in zip(batch, placements_for(placement, len(batch)), strict=True):
+        found = _candidates(values, format, rules.confidence)
+        found = found.take(rules.select(found), axis=0)
         results.append(found if place is None else place.restore(found))
     return results
 
 
-def check_boxes(boxes: tuple[int, ...], scores: tuple[int, ...], class_ids: tuple[int, ...] | None) -> None:
+class Rules(NamedTuple):
+    """The checked arguments of `decode_detections`."""
+
+    format: str
+    confidence: float
+    iou_threshold: float
+    wanted: Array | None  # for each class, whether to keep it
+    agnostic: bool
+    limit: int
+
+    @classmethod
+    def of(
+        cls,
+        shape: tuple[Any, ...],
+        format: str,
+        confidence: float,
+        iou_threshold: float,
+        classes: Any,
+        agnostic: bool,
+        max_detections: int,
+    ) -> Self:
+        count = _class_count(shape, format)
+        return cls(
+            format,
+            fraction(confidence, "confidence"),
+            fraction(iou_threshold, "iou_threshold"),
+            None if classes is None else _wanted_classes(classes, count),
+            bool(agnostic),
+            whole_number(max_detections, "max_detections", 0, 2**63 - 1),
+        )
+
+    def select(self, found: Array) -> Array:
+        """Which of the (K, 6) candidates to keep, best first."""
+        scores, ids = found[:, 4], found[:, 5]
+        order = _best_first(scores)
+        if len(order) and scores[order[0]] > _HIGHEST_PLAUSIBLE_SCORE:
+            symptom = f"this one has a score of {scores[order[0]]:g}, as logits or another format would"
+            raise _wrong_format(self.format, symptom)
+        if self.wanted is not None:
+            order = order[self.wanted[ids.astype(np.intp)[order]]]
+        return _suppress(found[:, :4], order, None if self.agnostic else ids, self.iou_threshold, self.limit)
+
+
+def check_boxes(boxes: tuple[int, ...], scores: tuple[int, ...], class_ids: tuple[int, ...] | None = None) -> None:
     if len(boxes) != 2 or boxes[1] != 4:
         raise ValueError(f"boxes must have shape (K, 4), got {boxes}")
     for name, shape in ("scores", scores), ("class_ids", class_ids):
@@ -95,15 +133,17 @@ def check_boxes(boxes: tuple[int, ...], scores: tuple[int, ...], class_ids: tupl
             raise ValueError(f"there are {boxes[0]} boxes, but {name} has shape {shape}")
 
 
-def check_prediction(shape: tuple[int, ...], format: str) -> int:
+def _class_count(shape: tuple[Any, ...], format: str) -> int:
     """The number of classes, if a prediction of this shape can be in this format."""
     leading = _FORMATS[one_of(format, "format", _FORMATS)][1]
     if len(shape) != 3:
         raise _wrong_format(format, f"got shape {shape}")
     candidates, values = shape[1:] if format == "yolov5" else shape[:0:-1]
-    if values <= leading or (values > _MOST_PLAUSIBLE_CLASSES and leading <= candidates < values):
+    if values is None:
+        raise _wrong_format(format, f"shape {shape} leaves the number of classes unknown")
+    if values <= leading or (values > _MOST_PLAUSIBLE_CLASSES and leading <= (candidates or 0) < values):
         raise _wrong_format(format, f"shape {shape} would have {max(values - leading, 0)} classes")
-    return values - leading
+    return int(values - leading)
 
 
 def _wrong_format(format: str, symptom: str) -> ValueError:
@@ -118,29 +158,34 @@ def _real_type(array: Array) -> type[np.floating[Any]]:
     return np.float32 if array.dtype.char in "ef" else np.float64
 
 
-def _candidates(values: Array, format: str, confidence: float) -> tuple[Array, Array, Array]:
-    """The box, best score and class of each candidate that may pass. Only those are read in full."""
+def _candidates(values: Array, format: str, confidence: float) -> Array:
+    """(K, 6) for the candidates whose best class passes. Only those that may pass are read in full."""
     real = _real_type(values)
     if format == "yolov5":
-        rows = values.take(np.flatnonzero(values[:, 4].astype(real) > confidence), axis=0).astype(real, copy=False)
+        rows = values.take((values[:, 4].astype(real) > confidence).nonzero()[0], axis=0).astype(real, copy=False)
         scores = rows[:, 5:] * rows[:, 4:5]
     else:
-        rows = values.T[values[4:].astype(real, copy=False).max(axis=0) > confidence].astype(real, copy=False)
+        passing = (values[4:].astype(real, copy=False).max(axis=0) > confidence).nonzero()[0]
+        rows = values.take(passing, axis=1).T.astype(real, copy=False)
         scores = rows[:, 4:]
-    ids = scores.argmax(axis=1)
-    best = scores[np.arange(len(ids)), ids]
-    if (best > _HIGHEST_PLAUSIBLE_SCORE).any():
-        raise _wrong_format(format, f"this one has a score of {np.nanmax(best):g}, as logits or another format would")
-    return rows[:, :4], best, ids
+    ids, half = scores.argmax(axis=1), rows.T[2:4] / 2
+    found = np.empty((6, len(ids)), real)
+    found[:2], found[2:4] = rows.T[:2] - half, rows.T[:2] + half
+    found[4], found[5] = scores[np.arange(len(ids)), ids], ids
+    return found.compress(found[4] > confidence, axis=1).T
 
 
-def _suppress(boxes: Array, scores: Array, ids: Array | None, threshold: float, limit: int) -> Array:
-    classes = np.zeros(len(boxes), boxes.dtype) if ids is None else ids.astype(boxes.dtype, copy=False)
+def _best_first(scores: Array) -> Array:
     # Sorting the reversed scores and reading that backwards puts ties in index order, with no negating.
     order = len(scores) - 1 - scores[::-1].argsort(kind="stable")[::-1]
     if len(order) and scores[order[0]] != scores[order[0]]:
         raise ValueError(f"scores[{order[0]}] is NaN")
-    kept = np.empty(min(len(boxes), limit), np.int64)
+    return order
+
+
+def _suppress(boxes: Array, order: Array, ids: Array | None, threshold: float, limit: int) -> Array:
+    classes = np.zeros(len(boxes), boxes.dtype) if ids is None else ids.astype(boxes.dtype, copy=False)
+    kept = np.empty(min(len(order), limit), np.int64)
     return kept[: _backends.active.nms(boxes, classes, order, threshold, kept)]
 
 
@@ -151,7 +196,7 @@ def _wanted_classes(classes: Any, count: int) -> Array:
     return wanted
 
 
-def _placements(placement: Any, count: int) -> Sequence[Placement | None]:
+def placements_for(placement: Any, count: int) -> Sequence[Placement | None]:
     if placement is None or isinstance(placement, Placement):
         return [placement] * count
     if not isinstance(placement, (list, tuple)) or not all(isinstance(one, Placement) for one in placement):

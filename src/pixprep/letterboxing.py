@@ -1,14 +1,15 @@
 """Fitting a frame into a detector's input, and taking boxes back to the frame."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Array, as_numbers
-from pixprep._pipeline import Images, check_device, run
+from pixprep._arrays import Array, Out, as_numbers
+from pixprep._frameworks import accepts_tensors
+from pixprep._pipeline import Images, run_for
 from pixprep._plans import value_options
-from pixprep._resizer import letterboxed
+from pixprep._resizer import as_size, letterboxed
 from pixprep._scaling import as_stats
 from pixprep.resizing import Size
 
@@ -23,6 +24,7 @@ class Placement(NamedTuple):
     scale_y: float
     scale_x: float
 
+    @accepts_tensors("detection", leaders=(1,))
     def restore(self, boxes: ArrayLike) -> Array:
         """Take xyxy boxes from the letterboxed picture to the frame, and clip them to it.
 
@@ -34,17 +36,18 @@ class Placement(NamedTuple):
         given = as_numbers(boxes, "boxes")
         if given.shape == (0,):
             given = given.reshape(0, 4)
-        if given.ndim == 0 or given.shape[-1] < 4:
-            raise ValueError(f"boxes must have x1, y1, x2, y2 along their last axis, got shape {given.shape}")
+        check_box_columns(given.shape)
         result = given.astype(np.float32 if given.dtype.char in "ef" else np.float64)
-        offset, scale, limit = np.array(self._per_corner(), result.dtype)
+        top, left, height, width, scale_y, scale_x = map(float, self)
+        frame = round(width / scale_x), round(height / scale_y)
+        offset, scale, limit = np.array([(left, top) * 2, (scale_x, scale_y) * 2, frame * 2], result.dtype)
         result[..., :4] = np.minimum(np.maximum((result[..., :4] - offset) / scale, 0), limit)
         return result
 
-    def _per_corner(self) -> tuple[tuple[float, ...], ...]:
-        """The offset, the scale and the frame's size, for x1, y1, x2, y2."""
-        frame = round(self.width / self.scale_x), round(self.height / self.scale_y)
-        return (self.left, self.top) * 2, (self.scale_x, self.scale_y) * 2, frame * 2
+
+def check_box_columns(shape: tuple[int, ...]) -> None:
+    if not shape or shape[-1] < 4:
+        raise ValueError(f"boxes must have x1, y1, x2, y2 along their last axis, got shape {shape}")
 
 
 def letterbox(
@@ -62,9 +65,9 @@ def letterbox(
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
-    device: None = None,
-    out: Array | None = None,
-) -> tuple[Array, Placement]:
+    device: Any = None,
+    out: Out = None,
+) -> tuple[Any, Placement]:
     """Scale a frame to fit, centre it in padding and make it a tensor, in one pass, as YOLO models expect.
 
     >>> tensor, placement = letterbox(np.zeros((720, 1280, 3), np.uint8), bgr=True)
@@ -82,9 +85,10 @@ def letterbox(
 
     The other arguments are those of `to_tensor`.
     """
-    check_device(device)
     options, levels = value_options(mode, mean, std, max_value, bgr, dtype), as_stats(fill, "fill") or ()
-    tensor, plan = run(image, out, (layout, out_layout, options, levels, letterboxed, size, stride, scale_up))
+    tensor, plan = run_for(
+        device, image, (layout, out_layout, options, levels, letterboxed, as_size(size), stride, scale_up), out
+    )
     assert plan.geometry
     (*_, height, width), sides = plan.geometry.box, plan.source_sides
     return tensor, Placement(*plan.geometry.box, height / sides[0], width / sides[1])

@@ -6,11 +6,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from pixprep import _backends
-from pixprep._arguments import type_name, whole_number
-from pixprep._arrays import Array, ImageLike, apart_from, as_array, checked_out, in_native_order, is_pil
+from pixprep._arguments import whole_number
+from pixprep._arrays import Array, ImageLike, Out, apart_from, as_array, checked_out, in_native_order, is_pil
 from pixprep._color_table import packed
+from pixprep._frameworks import accepts_tensors
 from pixprep._layout import Layout
-from pixprep.palettes import LABEL_LIMIT, VOC, Palette, label_dtype
+from pixprep.palettes import LABEL_LIMIT, VOC, Palette, checked_palette, label_dtype
 
 Unknown: TypeAlias = Literal["raise"] | int
 
@@ -18,6 +19,7 @@ _NO_COLOR = 2**32 - 1
 _WIDEST_TABLE = 2**17
 
 
+@accepts_tensors("masks")
 def decode_mask(
     mask: ImageLike,
     palette: Palette = VOC,
@@ -25,7 +27,7 @@ def decode_mask(
     unknown: Unknown = "raise",
     bgr: bool = False,
     layout: str | None = None,
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The label of each pixel of a colour mask: (H, W), or (N, H, W) for a batch.
 
@@ -44,9 +46,7 @@ def decode_mask(
         out: An array to hold the result. After an error it is unchanged.
     """
     array = in_native_order(as_array(mask, "mask"))
-    if array.dtype.kind not in "iu":
-        raise TypeError(f"mask must hold integer colours in 0..255, got {array.dtype}")
-    axes = color_layout(array.shape, layout)
+    axes = color_layout(array.shape, array.dtype, layout)
     dtype, unknown_label = decoded_type(palette, unknown)
     source = axes.nchw(array)[:, :3]
     labels = Layout("hw", axes.batched)
@@ -69,6 +69,7 @@ def decode_mask(
     return result if out is None else out
 
 
+@accepts_tensors("masks")
 def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Array:
     """Paint (H, W) or (N, H, W) integer labels in their colours, as uint8 RGB along a new last axis.
 
@@ -80,11 +81,8 @@ def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Array:
     """
     indexed = is_pil(labels) and getattr(labels, "mode", "") in ("P", "1")
     array = in_native_order(as_array(np.asarray(labels) if indexed else labels, "labels"))
-    if array.dtype.kind not in "iub":
-        raise TypeError(f"labels must be integers, got {array.dtype}")
-    if array.ndim not in (2, 3) or (is_pil(labels) and array.ndim == 3):
-        raise ValueError(f"labels must have shape (H, W) or (N, H, W), one number a pixel; got {array.shape}")
-    known, colors = _checked(palette)._by_label
+    check_labels(array.shape, array.dtype, most_axes=2 if is_pil(labels) else 3)
+    known, colors = checked_palette(palette)._by_label
     source = array != 0 if array.dtype.kind == "b" else array  # Pillow's True is the byte 255
     if known[-1] - known[0] < _WIDEST_TABLE:
         table, lowest = _colors_by_label(palette), int(known[0])
@@ -103,7 +101,16 @@ def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Array:
     return result
 
 
-def color_layout(shape: tuple[int, ...], layout: str | None) -> Layout:
+def check_labels(shape: tuple[int, ...], dtype: np.dtype[Any], most_axes: int = 3) -> None:
+    if dtype.kind not in "iub":
+        raise TypeError(f"labels must be integers, got {dtype}")
+    if not 2 <= len(shape) <= most_axes:
+        raise ValueError(f"labels must have shape (H, W) or (N, H, W), one number a pixel; got {shape}")
+
+
+def color_layout(shape: tuple[int, ...], dtype: np.dtype[Any], layout: str | None) -> Layout:
+    if dtype.kind not in "iu":
+        raise TypeError(f"mask must hold integer colours in 0..255, got {dtype}")
     axes = Layout.of(shape, layout)
     channels = axes.sizes(shape)[1]
     if channels not in (3, 4):
@@ -116,7 +123,7 @@ def color_layout(shape: tuple[int, ...], layout: str | None) -> Layout:
 
 def decoded_type(palette: Palette, unknown: Unknown) -> tuple[np.dtype[Any], int | None]:
     """The labels' dtype, and the label for unknown colours unless they are to raise."""
-    known = _checked(palette)._by_label[0]
+    known = checked_palette(palette)._by_label[0]
     if isinstance(unknown, str):
         if unknown != "raise":
             raise ValueError(f"unknown must be 'raise' or a label, got {unknown!r}")
@@ -137,12 +144,6 @@ def unknown_color(rgb: list[int], position: str, palette: Palette, bgr: bool) ->
             "or the mask was made with another palette"
         )
     return ValueError(f"{found} is not in the palette. {cause}. To give such pixels a label, pass unknown=255")
-
-
-def _checked(palette: object) -> Palette:
-    if not isinstance(palette, Palette):
-        raise TypeError(f"palette must be VOC, CITYSCAPES or a Palette(colors), got {type_name(palette)}")
-    return palette
 
 
 def _position(flat: int, shape: tuple[int, ...]) -> str:

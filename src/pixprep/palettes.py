@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pixprep._arguments import type_name
 from pixprep._arrays import Array, as_numbers
 from pixprep._color_table import ColorTable, color_table, packed
 
@@ -86,6 +87,12 @@ class Palette:
         """The distinct labels in order, and the first colour of each."""
         labels, first = np.unique(self._labels, return_index=True)
         return labels.astype(np.int64), self._colors[first]
+
+
+def checked_palette(palette: object) -> Palette:
+    if not isinstance(palette, Palette):
+        raise TypeError(f"palette must be VOC, CITYSCAPES or a Palette(colors), got {type_name(palette)}")
+    return palette
 
 
 def _whole_numbers(value: ArrayLike, name: str, low: int, high: int) -> Array:

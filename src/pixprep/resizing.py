@@ -1,14 +1,14 @@
 """Resizing, alone and fused with cropping and `to_tensor`."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Array
-from pixprep._pipeline import Images, check_device, run
+from pixprep._arrays import Out
+from pixprep._pipeline import Images, run, run_for
 from pixprep._plans import value_options
-from pixprep._resizer import resized
+from pixprep._resizer import as_size, resized
 
 Size: TypeAlias = int | Sequence[int]
 
@@ -20,8 +20,8 @@ def resize(
     *,
     antialias: bool = True,
     layout: str | None = None,
-    out: Array | None = None,
-) -> Array:
+    out: Out = None,
+) -> Any:
     """Resize an image, keeping its layout and dtype. Channels are independent: alpha is not premultiplied.
 
     >>> import numpy as np
@@ -39,7 +39,7 @@ def resize(
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
-    return run(image, out, (layout, None, None, None, resized, size, interpolation, antialias, None))[0]
+    return run(image, (layout, None, None, None, resized, as_size(size), interpolation, antialias, None), out=out)[0]
 
 
 def resize_to_tensor(
@@ -57,9 +57,9 @@ def resize_to_tensor(
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
-    device: None = None,
-    out: Array | None = None,
-) -> Array:
+    device: Any = None,
+    out: Out = None,
+) -> Any:
     """`resize`, a centre crop and `to_tensor` in one pass, which computes only the pixels that it keeps.
 
     >>> import numpy as np
@@ -69,6 +69,10 @@ def resize_to_tensor(
     The result equals that of the three steps, bit for bit. `crop` is (height, width), or an int for a
     square, placed as torchvision places it. The other arguments are those of `resize` and `to_tensor`.
     """
-    check_device(device)
     options = value_options(mode, mean, std, max_value, bgr, dtype)
-    return run(image, out, (layout, out_layout, options, None, resized, size, interpolation, antialias, crop))[0]
+    return run_for(
+        device,
+        image,
+        (layout, out_layout, options, None, resized, as_size(size), interpolation, antialias, as_size(crop)),
+        out,
+    )[0]

@@ -1,16 +1,16 @@
 """Grid sampling and affine warps, with the conventions of torch.nn.functional."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pixprep import _backends
-from pixprep._arguments import LONGEST_SIDE, height_and_width, whole_number
+from pixprep._arguments import LONGEST_SIDE, whole_number
 from pixprep._arrays import (
     Array,
     ImageLike,
+    Out,
     apart_from,
     as_array,
     as_numbers,
@@ -19,9 +19,11 @@ from pixprep._arrays import (
     is_pil,
     new_array,
 )
-from pixprep._sampler import Sampler, check_input_shape, check_map_shape, checked_sampler
+from pixprep._frameworks import accepts_tensors
+from pixprep._sampler import Sampler, check_input_shape, check_map_shape, checked_sampler, is_channels_last, result_size
 
 
+@accepts_tensors("sampling")
 def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = False) -> Array:
     """The (N, H, W, 2) grid of x, y that affine matrices describe, for `grid_sample`.
 
@@ -38,7 +40,7 @@ def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = Fal
         align_corners: -1 and 1 are the centres of the corner pixels, not their outer edges.
     """
     matrices = as_numbers(theta, "theta")
-    count, height, width = _result_size(size, None)
+    count, height, width = result_size(size, None)
     check_map_shape("theta", matrices.shape, count)
     dtype = np.dtype(np.float32 if matrices.dtype.char in "ef" else np.float64)
     matrices = matrices.astype(np.float64).reshape(-1, 2, 3)
@@ -47,6 +49,7 @@ def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = Fal
     return grid
 
 
+@accepts_tensors("sampling")
 def grid_sample(
     input: ImageLike,
     grid: ArrayLike,
@@ -55,7 +58,7 @@ def grid_sample(
     align_corners: bool = False,
     *,
     fill: float = 0,
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """Sample images at the places that a grid gives.
 
@@ -85,6 +88,7 @@ def grid_sample(
     return _sample(source, points, False, points.shape[1:3], sampler, out)
 
 
+@accepts_tensors("sampling")
 def affine_sample(
     input: ImageLike,
     theta: ArrayLike,
@@ -94,7 +98,7 @@ def affine_sample(
     align_corners: bool = False,
     *,
     fill: float = 0,
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """Warp images by affine matrices: `affine_grid` and `grid_sample` in one pass, with no grid in memory.
 
@@ -108,20 +112,9 @@ def affine_sample(
     """
     source, matrices = _as_nchw(input), as_numbers(theta, "theta")
     check_map_shape("theta", matrices.shape, len(source))
-    sides = source.shape[2:] if size is None else _result_size(size, source.shape)[1:]
+    sides = source.shape[2:] if size is None else result_size(size, source.shape)[1:]
     sampler = checked_sampler(source.dtype, mode, padding_mode, align_corners, fill)
     return _sample(source, matrices.astype(np.float64).reshape(-1, 2, 3), True, sides, sampler, out)
-
-
-def _result_size(size: Any, input_shape: tuple[int, ...] | None) -> tuple[int | None, int, int]:
-    """N, if `size` gives it, H and W."""
-    if not hasattr(size, "__len__") or len(size) not in (2, 4):
-        raise TypeError(f"size must be (H, W) or (N, C, H, W), got {size!r}")
-    if len(size) == 2:
-        return None, *height_and_width(size)
-    if input_shape is not None and tuple(size[:2]) != input_shape[:2]:
-        raise ValueError(f"size={tuple(size)} must start with the input's N and C, {input_shape[:2]}")
-    return whole_number(size[0], "N in size", 0, LONGEST_SIDE), *height_and_width(size[2:])
 
 
 def _as_nchw(input: ImageLike) -> Array:
@@ -140,7 +133,7 @@ def _sample(
     if out is not None:
         target = checked_out(out, (count, channels, *sides), source.dtype)
         source, places = apart_from(source, target), apart_from(places, target)
-    elif channels > 1 and _is_channels_last(source):
+    elif is_channels_last(source.shape, source.strides):
         target = new_array((count, *sides, channels), source.dtype).transpose(0, 3, 1, 2)
     else:
         target = new_array((count, channels, *sides), source.dtype)
@@ -150,8 +143,3 @@ def _sample(
     elif target.size:
         _backends.active.sample(source, places, affine, target, sampler)
     return target if out is None else out
-
-
-def _is_channels_last(source: Array) -> bool:
-    steps = [abs(step) for size, step in zip(source.shape[2:], source.strides[2:], strict=True) if size > 1]
-    return 0 < abs(source.strides[1]) < min(steps, default=0)

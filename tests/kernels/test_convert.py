@@ -174,7 +174,7 @@ def test_overshoot_and_nan_pass_through():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: to_tensor("cat.jpg"), TypeError, "NumPy array or a PIL image, got str"),
+        (lambda: to_tensor("cat.jpg"), TypeError, "or TensorFlow tensor; got str"),
         (lambda: to_tensor(PIXEL.astype(complex)), TypeError, "complex128"),
         (lambda: to_tensor(np.zeros((3, 8, 8))), ValueError, r"\(3, 8, 8\).*layout="),
         (lambda: to_tensor(np.zeros(5)), ValueError, "layout="),

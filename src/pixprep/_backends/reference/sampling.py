@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pixprep._arrays import Array
-from pixprep._sampler import REFLECTION, ZEROS, Sampler
+from pixprep._sampler import REFLECTION, ZEROS, Sampler, blend
 
 _LONGEST_FLOAT32_SIDE = 2**21
 
@@ -82,9 +82,9 @@ def _sample_image(image: Array, x: Array, y: Array, sampler: Sampler) -> Array:
         return tap(np.rint(x), np.rint(y))
     left, top = np.floor(x), np.floor(y)
     steps = range(2) if sampler.taps == 2 else range(-1, 3)
-    rows = [_blend([tap(left + i, top + j).astype(x.dtype) for i in steps], x - left) for j in steps]
-    values = _blend(rows, y - top)
-    return values if image.dtype.kind == "f" else np.rint(values).clip(0, np.iinfo(image.dtype).max)
+    rows = [blend([tap(left + i, top + j).astype(x.dtype) for i in steps], x - left) for j in steps]
+    values = blend(rows, y - top)
+    return np.asarray(values) if image.dtype.kind == "f" else np.rint(values).clip(0, np.iinfo(image.dtype).max)
 
 
 def _index(whole: Array, size: int, sampler: Sampler) -> tuple[Array, Array]:
@@ -96,13 +96,3 @@ def _index(whole: Array, size: int, sampler: Sampler) -> tuple[Array, Array]:
         index = np.minimum(index, 2 * (size - 1) + mirror - index)
     held = index.clip(0, size - 1)
     return held, (held != index) & (sampler.padding == ZEROS)
-
-
-def _blend(taps: list[Array], t: Array) -> Array:
-    """Weighted differences from one tap, which are exactly 0 on a constant image."""
-    if len(taps) == 2:
-        return np.asarray(taps[0] + (taps[1] - taps[0]) * t)
-    before, base, after, last = taps
-    outer = t * (1 - t) * -0.75
-    near = t * (t * (1.5 - t * 1.25) + 0.75)
-    return np.asarray(base + (last - base) * (outer * t) + (before - base) * (outer * (1 - t)) + (after - base) * near)

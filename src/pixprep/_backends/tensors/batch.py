@@ -1,0 +1,57 @@
+"""Views, stacks and scattered sums."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pixprep._arguments import numpy_dtype, shape_of
+from pixprep._arrays import check_fits_memory, check_same_shapes
+from pixprep._backends.tensors.ops import Ops, Tensor
+from pixprep.batch import can_view, check_points, check_reinterpretable, plain_amounts, resolved_shape, would_copy
+
+
+def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Tensor:
+    x = ops.tensor(buffer, "buffer")
+    if copy and ops.strides(x) is not None:
+        x = x.clone(memory_format=ops.xp.contiguous_format)
+    if dtype is not None and dtype != x.dtype and numpy_dtype(dtype) != ops.dtype(x):
+        check_reinterpretable(
+            ops.dtype(x), None if None in ops.shape(x) else math.prod(ops.shape(x)), numpy_dtype(dtype)
+        )
+        _check_view(ops, x, (-1,))
+        x = ops.reinterpret(x, numpy_dtype(dtype))
+    sizes = shape_of(shape, lowest=-1) if None in ops.shape(x) else resolved_shape(shape, math.prod(ops.shape(x)))
+    _check_view(ops, x, sizes)
+    return ops.xp.reshape(x, sizes)
+
+
+def stack(ops: Ops, images: Any, *, out: Tensor | None) -> Tensor:
+    items = [ops.tensor(item, f"item {index} of the list") for index, item in enumerate(images)]
+    check_same_shapes([ops.shape(item) for item in items if None not in ops.shape(item)] or [()])
+    for index, item in enumerate(items):
+        if item.dtype != items[0].dtype:
+            raise TypeError(f"item {index} has dtype {item.dtype}, but item 0 has {items[0].dtype}")
+    return ops.deliver(ops.xp.stack(items), out)
+
+
+def densify(ops: Ops, indices: Any, values: Any, shape: Any, *, out: Tensor | None) -> Tensor:
+    sizes, places = shape_of(shape), ops.tensor(indices, "indices")
+    amounts = ops.tensor(plain_amounts(values, None if out is None else ops.dtype(ops.tensor(out, "out"))), "values")
+    if ops.dtype(places).kind not in "iu" and 0 not in ops.shape(places):
+        raise TypeError(f"indices must be integers, got {ops.dtype(places)}")
+    check_points(ops.shape(places), ops.shape(amounts), sizes)
+    check_fits_memory(sizes, ops.dtype(amounts).itemsize)
+    limits = np.array(sizes if len(places.shape) == 2 else [math.prod(sizes)], np.int64)
+    rows = ops.cast(places if len(places.shape) == 2 else places[:, None], np.int64)
+    inside = ops.sum(ops.cast((rows < 0) | (rows >= ops.constant(limits)), np.int32), 1) == 0
+    ops.require(inside, f"an index is out of range for shape {sizes}")
+    flat = ops.sum(rows * ops.constant(np.cumprod([1, *limits[:0:-1]])[::-1]), 1) * ops.cast(inside, np.int64)
+    amounts = ops.xp.where(inside, amounts, ops.cast(0, amounts.dtype))  # XLA drops what it cannot refuse
+    return ops.deliver(ops.xp.reshape(ops.sum_at(flat, amounts, math.prod(sizes)), sizes), out)
+
+
+def _check_view(ops: Ops, x: Tensor, sizes: tuple[int, ...]) -> None:
+    strides = ops.strides(x)
+    if strides is not None and 0 not in x.shape and not can_view(x.shape, strides, sizes):
+        raise would_copy(x.shape, strides, sizes)

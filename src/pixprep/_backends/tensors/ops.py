@@ -1,0 +1,187 @@
+"""What the kernels need from a framework."""
+
+import abc
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pixprep._arguments import type_name
+from pixprep._arrays import Array, as_numbers
+from pixprep._frameworks import framework_of
+
+Tensor: TypeAlias = Any
+Size: TypeAlias = Any  # an int, or in a graph a scalar tensor
+Shape: TypeAlias = tuple[Any, ...]  # with None for a size that is not known yet
+
+
+class Ops(abc.ABC):
+    """One call's view of a framework. Dtypes are NumPy's, or the framework's own."""
+
+    framework: str
+    # The framework's module, for what both name alike: abs, floor, maximum, reshape, round, stack, where and so on.
+    xp: Any
+    checks_range: bool  # whether looking at the values is cheap
+    origin: tuple[Callable[..., Any], dict[str, Any]]  # the NumPy function that was called, and its arguments
+    fused: Any = None  # the module of Triton kernels, where they can run
+
+    @abc.abstractmethod
+    def __init__(self, leader: Tensor) -> None: ...
+
+    def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        """Run `native` on array views if every tensor is plain, and otherwise `general` on the tensors."""
+        tensors = list(self._tensors([*args, *kwargs.values()]))
+        if native is None or not all(map(self.is_plain, tensors)):
+            return general(*args, **kwargs)
+        views = {id(tensor): self.to_numpy(tensor) for tensor in tensors}
+        result = native(
+            *self._replace(args, views), **dict(zip(kwargs, self._replace(kwargs.values(), views), strict=True))
+        )
+        return self.wrapped(result, {id(views[id(tensor)]): tensor for tensor in tensors})
+
+    def wrapped(self, result: Any, given: dict[int, Tensor]) -> Any:
+        """`result` with tensors for its arrays. The view of a given tensor, such as `out`, gives that back."""
+        if isinstance(result, np.ndarray):
+            return self.written(given[id(result)]) if id(result) in given else self.from_numpy(result)
+        return type(result)(self.wrapped(item, given) for item in result) if type(result) in (list, tuple) else result
+
+    def require(self, holds: Tensor, problem: str) -> None:
+        """Raise unless all of `holds` is true. The NumPy function is asked for the error, since it has the details."""
+        if bool(self.all(holds)):
+            return
+        function, given = self.origin
+        arguments = {name: None if name == "out" else value for name, value in given.items()}
+        copies = {id(tensor): self.to_numpy(tensor) for tensor in self._tensors(arguments.values())}
+        function(**dict(zip(arguments, self._replace(arguments.values(), copies), strict=True)))
+        raise ValueError(problem)
+
+    def tensor(self, value: Any, name: str) -> Tensor:
+        """An argument as a tensor beside the leading one."""
+        found = framework_of(value.__class__)
+        if found not in (None, self.framework):
+            raise TypeError(f"{name} must be a {self.framework} tensor like the first argument, got {type_name(value)}")
+        if found is None and isinstance(value, (list, tuple)) and any(True for _ in self._tensors(value)):
+            value = self.xp.stack(list(value))
+        elif found is None:
+            value = self.constant(as_numbers(value, name))
+        value = self.beside(value, name)
+        self.dtype(value)
+        return value
+
+    def real(self, *tensors: Tensor) -> type[np.floating[Any]]:
+        return np.float64 if any(self.dtype(tensor) == np.float64 for tensor in tensors) else np.float32
+
+    def clip(self, x: Tensor, low: Any, high: Any) -> Tensor:
+        """NaN gives `low`."""
+        low, high = self.cast(low, x.dtype), self.cast(high, x.dtype)
+        return self.xp.where(x >= low, self.xp.where(x <= high, x, high), low)
+
+    def saturated(self, x: Tensor, like: Tensor) -> Tensor:
+        """Floats in the dtype of `like`."""
+        dtype = self.dtype(like)
+        return self.cast(self.xp.round(self.clip(x, 0, np.iinfo(dtype).max)) if dtype.kind == "u" else x, like.dtype)
+
+    def _tensors(self, values: Any) -> Iterator[Tensor]:
+        for value in values:
+            for item in value if type(value) in (list, tuple) else (value,):
+                if framework_of(item.__class__) == self.framework:
+                    yield item
+
+    @staticmethod
+    def _replace(values: Any, arrays: dict[int, Array]) -> list[Any]:
+        return [
+            type(value)([arrays.get(id(item), item) for item in value])
+            if type(value) in (list, tuple)
+            else arrays.get(id(value), value)
+            for value in values
+        ]
+
+    @abc.abstractmethod
+    def is_plain(self, x: Tensor) -> bool:
+        """Whether NumPy can view it, with nothing lost."""
+
+    @abc.abstractmethod
+    def to_numpy(self, x: Tensor) -> Array: ...
+
+    @abc.abstractmethod
+    def from_numpy(self, array: Array) -> Tensor: ...
+
+    @abc.abstractmethod
+    def constant(self, array: Array) -> Tensor:
+        """A copy on the leading tensor's device."""
+
+    @abc.abstractmethod
+    def beside(self, x: Tensor, name: str) -> Tensor:
+        """A tensor on the leading one's device."""
+
+    @abc.abstractmethod
+    def written(self, out: Tensor) -> Tensor:
+        """`out`, after its memory was written behind the framework's back."""
+
+    @abc.abstractmethod
+    def deliver(self, result: Tensor, out: Tensor | None, channels_last: bool = False) -> Tensor:
+        """The result, densely laid out, or copied to `out`."""
+
+    @abc.abstractmethod
+    def on_host(self, function: Callable[..., Array], *tensors: Tensor) -> Tensor:
+        """The int64 vector, of a length that depends on the values, that a NumPy function makes of the tensors."""
+
+    @abc.abstractmethod
+    def dtype(self, x: Tensor) -> np.dtype[Any]:
+        """bfloat16 counts as float32. A type that is not real numbers raises."""
+
+    @abc.abstractmethod
+    def shape(self, x: Tensor) -> Shape: ...
+
+    @abc.abstractmethod
+    def sizes(self, x: Tensor) -> tuple[Size, ...]: ...
+
+    @abc.abstractmethod
+    def strides(self, x: Tensor) -> tuple[int, ...] | None:
+        """In items. None where tensors are always contiguous."""
+
+    @abc.abstractmethod
+    def cast(self, x: Any, dtype: Any) -> Tensor:
+        """Of a tensor or a number."""
+
+    @abc.abstractmethod
+    def reinterpret(self, x: Tensor, dtype: np.dtype[Any]) -> Tensor:
+        """Contiguous bytes as a vector of `dtype`."""
+
+    @abc.abstractmethod
+    def arange(self, count: Size, dtype: Any) -> Tensor: ...
+
+    @abc.abstractmethod
+    def permute(self, x: Tensor, axes: Sequence[int]) -> Tensor: ...
+
+    @abc.abstractmethod
+    def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor: ...
+
+    @abc.abstractmethod
+    def take_each(self, images: Tensor, indices: Tensor) -> Tensor:
+        """(N, C, K) from `images` (N, C, P), at `indices` (N, K) or (1, K)."""
+
+    @abc.abstractmethod
+    def pad(self, images: Tensor, rows: tuple[Size, Size], columns: tuple[Size, Size]) -> Tensor:
+        """With zeros, before and after the last two axes."""
+
+    @abc.abstractmethod
+    def sum(self, x: Tensor, axis: int) -> Tensor: ...
+
+    @abc.abstractmethod
+    def max(self, x: Tensor, axis: int) -> Tensor: ...
+
+    @abc.abstractmethod
+    def all(self, x: Tensor) -> Tensor: ...
+
+    @abc.abstractmethod
+    def rank_among(self, ordered: Tensor, x: Tensor) -> Tensor:
+        """For each item of `x`, how many of the vector `ordered` are less."""
+
+    @abc.abstractmethod
+    def sum_at(self, indices: Tensor, values: Tensor, count: int) -> Tensor:
+        """A vector of `count` zeros with `values` added."""
+
+    @abc.abstractmethod
+    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
+        """function(item, index) for each item, giving (K, 6) with its own K."""

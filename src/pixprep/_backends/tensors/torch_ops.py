@@ -1,0 +1,189 @@
+"""torch's side of `Ops`."""
+
+import functools
+import importlib
+import importlib.util
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from pixprep._arguments import type_name
+from pixprep._arrays import Array, as_array, in_native_order
+from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
+
+_NAMES = [
+    "bool",
+    "float16",
+    "float32",
+    "float64",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+]
+_AS_NUMPY = {getattr(torch, name): np.dtype(name) for name in _NAMES if hasattr(torch, name)}
+# torch can do little more with its wide unsigned types than cast them.
+_SIGNED = {
+    kind: getattr(torch, dtype.name[1:])
+    for kind, dtype in _AS_NUMPY.items()
+    if dtype.kind == "u" and dtype.itemsize > 1
+}
+
+
+def torch_dtype(dtype: Any) -> Any:
+    return dtype if isinstance(dtype, torch.dtype) else getattr(torch, np.dtype(dtype).name)
+
+
+def checked_device(device: Any) -> Any:
+    try:
+        device = torch.device(device)
+    except (RuntimeError, TypeError) as error:
+        raise ValueError(f"device must be a torch device such as 'cpu' or 'cuda', got {device!r}") from error
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise ValueError(f"device={str(device)!r} was asked for, but torch finds no CUDA device")
+    return device
+
+
+def moved(image: Any, device: Any) -> Any:
+    """An image, or each of a list, as a tensor on `device`, in its own dtype."""
+    if isinstance(image, (list, tuple)):
+        return [moved(item, device) for item in image]
+    if not isinstance(image, torch.Tensor):
+        array = in_native_order(as_array(image))
+        viewable = array.flags.writeable and array.flags.aligned and min(array.strides, default=0) >= 0
+        image = torch.from_numpy(array if viewable else array.copy())
+    return image.to(device)
+
+
+def triton_kernels(device: Any) -> Any:
+    return _import_triton_kernels() if device.type == "cuda" else None
+
+
+@functools.cache
+def _import_triton_kernels() -> Any:
+    return importlib.util.find_spec("triton") and importlib.import_module("pixprep._backends.triton.launch")
+
+
+class FrameworkOps(Ops):
+    framework = "torch"
+    xp = torch
+
+    def __init__(self, leader: Tensor) -> None:
+        self.device = leader.device
+        self.checks_range = leader.is_cpu
+
+    def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        kernels = triton_kernels(self.device)
+        if kernels and not any(
+            _has_gradient(x) or x.dtype not in _AS_NUMPY for x in self._tensors([*args, *kwargs.values()])
+        ):
+            self.fused = kernels
+        return super().call(native, general, args, kwargs)
+
+    def is_plain(self, x: Tensor) -> bool:
+        return x.is_cpu and x.dtype in _AS_NUMPY and x.layout == torch.strided and not _has_gradient(x)
+
+    def to_numpy(self, x: Tensor) -> Array:
+        array: Array = (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
+        return array
+
+    def from_numpy(self, array: Array) -> Tensor:
+        return torch.from_numpy(array)
+
+    def constant(self, array: Array) -> Tensor:
+        return torch.from_numpy(in_native_order(array).copy()).to(self.device)
+
+    def beside(self, x: Tensor, name: str) -> Tensor:
+        if x.layout != torch.strided:
+            raise TypeError(f"{name} must be a dense tensor, got {x.layout}")
+        if x.device != self.device and not x.is_cpu:
+            raise ValueError(f"{name} is on {x.device}, but the first argument is on {self.device}")
+        return x.to(self.device)
+
+    def written(self, out: Tensor) -> Tensor:
+        if not out.is_inference():
+            torch.autograd.graph.increment_version(out)
+        return out
+
+    def deliver(self, result: Tensor, out: Tensor | None, channels_last: bool = False) -> Tensor:
+        if out is None:
+            return result.contiguous(memory_format=torch.channels_last if channels_last else torch.contiguous_format)
+        return self.target(result.shape, result.dtype, out).copy_(result)
+
+    def target(self, shape: Sequence[int], dtype: Any, out: Tensor | None) -> Tensor:
+        """`out` if it can take this result, or a new tensor."""
+        if out is None:
+            return torch.empty(tuple(shape), dtype=torch_dtype(dtype), device=self.device)
+        if not isinstance(out, torch.Tensor):
+            raise TypeError(f"out must be a torch tensor like the first argument, got {type_name(out)}")
+        if out.shape != tuple(shape) or out.device != self.device:
+            raise ValueError(
+                f"out must have shape {tuple(shape)} on {self.device}, got {tuple(out.shape)} on {out.device}"
+            )
+        if out.dtype != torch_dtype(dtype):
+            raise TypeError(f"out must have dtype {torch_dtype(dtype)}, the result's, got {out.dtype}")
+        return out
+
+    def on_host(self, function: Callable[..., Array], *tensors: Tensor) -> Tensor:
+        return self.constant(function(*map(self.to_numpy, tensors)))
+
+    def dtype(self, x: Tensor) -> np.dtype[Any]:
+        if x.dtype not in _AS_NUMPY and x.dtype != torch.bfloat16:
+            raise TypeError(f"a tensor must hold integers, booleans or floats of 16 to 64 bits, got {x.dtype}")
+        return _AS_NUMPY.get(x.dtype, np.dtype(np.float32))
+
+    def shape(self, x: Tensor) -> Shape:
+        return tuple(x.shape)
+
+    sizes = shape
+
+    def strides(self, x: Tensor) -> tuple[int, ...]:
+        return tuple(x.stride())
+
+    def cast(self, x: Any, dtype: Any) -> Tensor:
+        if isinstance(x, torch.Tensor):
+            return x.to(torch_dtype(dtype))
+        return torch.full((), x, dtype=torch_dtype(dtype), device=self.device)
+
+    def reinterpret(self, x: Tensor, dtype: np.dtype[Any]) -> Tensor:
+        return x.view(-1).view(torch_dtype(dtype))
+
+    def arange(self, count: Size, dtype: Any) -> Tensor:
+        return torch.arange(count, dtype=torch_dtype(dtype), device=self.device)
+
+    def permute(self, x: Tensor, axes: Sequence[int]) -> Tensor:
+        return x.permute(*axes)
+
+    def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
+        return _moving_bits(lambda items: items[(slice(None),) * axis + (indices,)], x)
+
+    def take_each(self, images: Tensor, indices: Tensor) -> Tensor:
+        return _moving_bits(lambda items: items.gather(2, indices[:, None].expand(*images.shape[:2], -1)), images)
+
+    def pad(self, images: Tensor, rows: tuple[Size, Size], columns: tuple[Size, Size]) -> Tensor:
+        return torch.nn.functional.pad(images, (*columns, *rows))
+
+    def sum(self, x: Tensor, axis: int) -> Tensor:
+        return x.sum(axis)
+
+    def max(self, x: Tensor, axis: int) -> Tensor:
+        return x.amax(axis)
+
+    def all(self, x: Tensor) -> Tensor:
+        return x.all()
+
+    def rank_among(self, ordered: Tensor, x: Tensor) -> Tensor:
+        return torch.searchsorted(ordered, x.contiguous())
+
+    def sum_at(self, indices: Tensor, values: Tensor, count: int) -> Tensor:
+        return _moving_bits(lambda items: items.new_zeros(count).index_add_(0, indices, items), values)
+
+    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
+        return [function(item, index) for index, item in enumerate(batch)]
+
+
+def _has_gradient(x: Tensor) -> bool:
+    return bool(x.requires_grad and torch.is_grad_enabled())
+
+
+def _moving_bits(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    return function(x.view(_SIGNED[x.dtype])).view(x.dtype) if x.dtype in _SIGNED else function(x)

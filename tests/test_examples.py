@@ -1,0 +1,82 @@
+"""The scripts in examples/, and the examples in the docstrings."""
+
+import doctest
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.kernels.support import optional
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def picture(tmp_path):
+    image = Image.new("RGB", (1280, 720))
+    image.paste("white", (200, 100, 600, 400))
+    image.save(tmp_path / "my café.png")
+    return tmp_path / "my café.png"
+
+
+def run(script, *arguments):
+    return subprocess.run([sys.executable, EXAMPLES / script, *arguments], capture_output=True, text=True)
+
+
+def test_classify(picture):
+    assert "float32 batch of shape (2, 3, 224, 224)" in run("classify.py", picture, picture).stdout
+
+
+def test_detect(picture):
+    assert "from (200, 100) to (600, 400)" in run("detect.py", picture).stdout
+
+
+@pytest.mark.parametrize("script", ["classify.py", "detect.py"])
+def test_a_file_that_is_no_image_is_named(script):
+    done = run(script, __file__)
+    assert done.returncode == 2 and "test_examples.py' is not an image" in done.stderr
+
+
+def test_classify_with_a_model(picture, tmp_path):
+    torch, models = optional("torch"), optional("torchvision.models")
+    model = models.resnet18()
+    model.fc.bias.data[1] = 1000
+    torch.save(model.state_dict(), tmp_path / "weights.pt")
+    assert (
+        "goldfish (100%)"
+        in run("classify.py", picture, "--model", "resnet18", "--weights", tmp_path / "weights.pt").stdout
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_detect_with_a_model(picture, tmp_path):
+    torch = optional("torch")
+    prediction = torch.tensor([[[320.0], [320], [100], [50], [0.1], [0.9]]])
+    torch.jit.trace(lambda batch: prediction + 0 * batch.sum(), torch.zeros(1, 3, 640, 640)).save(
+        f"{tmp_path}/model.pt"
+    )
+    done = run("detect.py", picture, "--model", tmp_path / "model.pt", "--format", "yolov8")
+    assert "class 1 (90%) from (540, 310) to (740, 410)" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "",
+        ".batch",
+        ".convert",
+        ".detection",
+        ".letterboxing",
+        ".masks",
+        ".palettes",
+        ".resizing",
+        ".sampling",
+        ".transforms",
+    ],
+)
+def test_docstrings(name):
+    failed, attempted = doctest.testmod(importlib.import_module(f"pixprep{name}"))
+    assert attempted and not failed
