@@ -43,9 +43,11 @@ class Edition:
         return [library.module for library in self.libraries if not library.version]
 
     def versions(self, entry: Entry) -> list[Library]:
+        """The library that it is named after, or else all that it uses."""
         names = entry.libraries or [entry.contender]
-        found = (each for name in names for each in self.installed if name in (each.module, each.distribution.lower()))
-        return list(dict.fromkeys(found))
+        found = [each for name in names for each in self.installed if name in (each.module, each.distribution.lower())]
+        namesakes = [each for each in found if each.distribution.lower().startswith(entry.contender.split("_")[0])]
+        return list(dict.fromkeys(namesakes or found))
 
     def path(self, results_dir: Path) -> Path:
         identity = json.dumps([self.cpu, self.python, sorted(map(str, self.installed))])

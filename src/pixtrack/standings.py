@@ -12,7 +12,7 @@ FLOOR = "floor"
 @dataclasses.dataclass(frozen=True)
 class Entry:
     contender: str
-    seconds: float
+    seconds: float  # the first contender's median time, times the ratio
     ratio: float  # its time over the first contender's: the median over the processes
     low: float  # the lowest and highest ratio of any process
     high: float
@@ -104,7 +104,7 @@ def entries_of(processes: Sequence[Mapping[str, Any]]) -> tuple[list[Entry], dic
             statistics.median(a / b for a, b in zip(run[who]["times"], run[timed[0]]["times"], strict=True))
             for run in runs
         ]
-        seconds = statistics.median(time for run in runs for time in run[who]["times"])
+        seconds = statistics.median(ratios) * statistics.median(t for run in runs for t in run[timed[0]]["times"])
         first = runs[0][who]
         tracked = {
             name: statistics.median(run[who]["tracked"].get(name, value) for run in runs)

@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 import pytest
 
 from pixtrack.ledger import CaseId, Ledger, Step
-from pixtrack.site import steps
+from pixtrack.site import cards, steps
+from pixtrack.site.model import Benchmark
 from tests.site.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
@@ -98,9 +99,39 @@ def test_the_configured_threshold_is_respected(archive):
     assert archive.changes() == []
 
 
+def test_in_a_short_history_noise_and_rounding_make_no_step(archive):
+    for name in "suite.time_noisy", "suite.time_doubled", "suite.track_error":
+        archive.benchmark(name)
+    archive.configure(regressions_thresholds={"suite": 0.01})
+    for commit, (noisy, double) in zip(archive.commits(["First", "Second"]), [(1, 1), (1.03, 2)], strict=True):
+        values = {"suite.time_noisy": [noisy], "suite.time_doubled": [double], "suite.track_error": [double * 1e-8]}
+        archive.result(commit, values)
+    archive.publish()
+    assert [change["name"] for change in archive.changes()] == ["suite.time_doubled"]
+
+
+def test_benchmarks_of_one_job_stand_together():
+    names = [
+        "a.Sort.time_call",
+        "a.Sort.track_error",
+        "b.time_read",
+        "b.time_read_all",
+        "b.peakmem_read_all",
+        "b.track_size",
+    ]
+    kinds = ["time" if ".time_" in name else "track" for name in names]
+    suite = [Benchmark(name, name, "1", kind, "", "", [], [], {}) for name, kind in zip(names, kinds, strict=True)]
+    assert [[each.name for each in family] for family in cards.families(suite)] == [
+        names[:2],
+        names[2:3],
+        names[3:5],
+        names[5:],
+    ]
+
+
 def test_a_spike_is_no_step():
     levels = [steps.Level(0, 4, 1, 0), steps.Level(5, 5, 2, 0), steps.Level(6, 9, 1.01, 0), steps.Level(10, 10, 2, 0)]
-    assert steps.between(levels, 0.05) == [(levels[2], levels[3])]
+    assert steps.between(levels, 0.05, 0) == [(levels[2], levels[3])]
 
 
 def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):
@@ -109,7 +140,8 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):
     paths[1].write_text("{")
     ledger = Ledger(archive.results, "box-paired", CORE).folder
     archive.write(ledger / "steps.ledger", "nonsense")
-    output = archive.publish("pixtrack")
+    assert "asv update" in archive.publish("pixtrack")
+    output = " ".join(archive.publish().split())
     overview = (archive.html / "index.html").read_text()
     for text in "asv update", paths[0].name, paths[1].name, "steps.ledger":
         assert text in output

@@ -12,7 +12,8 @@ from asv.plugins.regressions import _GraphDataFilter
 from asv.results import Results, iter_results_paths
 
 from pixtrack.asv_plugin import Collated
-from pixtrack.git import git
+from pixtrack.cases import cases_of
+from pixtrack.git import first_parents, git
 from pixtrack.ledger import PAIRED
 from pixtrack.site import steps, verdicts
 from pixtrack.site.model import FAILED, SKIPPED, Benchmark, Change, Commit, History, Point, Source, Value
@@ -106,10 +107,13 @@ def _commits(repo: Any, dates: dict[str, int], others: set[str]) -> list[Commit]
 
 
 def _branches(conf: Any, repo: Any, commits: list[Commit]) -> dict[str, dict[int, int]]:
-    places = {
-        repo.get_branch_name(branch): {hash: n for n, hash in enumerate(reversed(repo.get_branch_commits(branch)))}
-        for branch in conf.branches
-    }
+    library = getattr(conf, "pixtrack", {}).get("library")
+    places = {}
+    for name in map(repo.get_branch_name, conf.branches):
+        line = repo.get_branch_commits(name)[::-1]
+        counted = set(first_parents(Path(repo._path), name, library) if library else line)
+        counted |= {commit.hash for commit in commits}
+        places[name] = dict(zip(line, itertools.accumulate(int(hash in counted) for hash in line), strict=True))
     branches: dict[str, dict[int, int]] = {name: {} for name in places}
     for number, commit in enumerate(commits):
         # As in asv, a tagged commit that lies on no branch is shown on all of them.
@@ -196,12 +200,15 @@ def _changes(
         source = sources.get(frozenset((k, v) for k, v in graph.params.items() if v is not None and k != "branch"))
         if source is None or source not in benchmarks[name].points:
             continue
+        tolerance = max((each.tolerance for each in cases_of([collated.benchmarks[name]])), default=0)
         for case, _, pieces, threshold in configured.get_graph_data(graph, collated.benchmarks[name]):
             levels = [
                 steps.Level(commit_at[left], commit_at[right - 1], value, error)
                 for left, right, value, _, error in pieces
             ]
-            for old, new in steps.between(levels, threshold):
+            for old, new in steps.between(levels, threshold, tolerance):
+                if not steps.stands_out(old, new, benchmarks[name].points[source], case or 0):
+                    continue
                 ratio = new.value / old.value if old.value > 0 and new.value >= 0 else None
                 change = Change(name, case or 0, source, old.last, new.first, old.value, new.value, ratio, "unchecked")
                 changes[name, case, source, new.first] = change  # once, though several branches hold it

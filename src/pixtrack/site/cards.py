@@ -26,8 +26,8 @@ class Spark:
 
 
 def measure_name(benchmark: Benchmark) -> str:
-    """What follows the prefix that gives its type: "extra_bytes" for "Sort.track_extra_bytes"."""
-    return re.sub(r"^(time|timeraw|track|mem|peakmem)_", "", benchmark.name.rpartition(".")[2])
+    """What follows the prefix that gives its type: "extra bytes" for "Sort.track_extra_bytes"."""
+    return re.sub(r"^(time|timeraw|track|mem|peakmem)_", "", benchmark.name.rpartition(".")[2]).replace("_", " ")
 
 
 def families(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
@@ -47,7 +47,7 @@ def families(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
             fitting = [
                 family
                 for family in timed.values()
-                if (is_class and len(timed) == 1) or f"{measure_name(other)}_".startswith(f"{measure_name(family[0])}_")
+                if (is_class and len(timed) == 1) or f"{measure_name(other)} ".startswith(f"{measure_name(family[0])} ")
             ]
             if fitting:
                 max(fitting, key=lambda family: len(family[0].name)).append(other)

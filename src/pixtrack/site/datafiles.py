@@ -100,7 +100,7 @@ def _described(benchmark: Benchmark) -> dict[str, Any]:
     return {
         "name": benchmark.name,
         "title": benchmark.title,
-        "measure": "time" if benchmark.kind == "time" else cards.measure_name(benchmark).replace("_", " "),
+        "measure": "time" if benchmark.kind == "time" else cards.measure_name(benchmark),
         "kind": benchmark.kind,
         "unit": benchmark.unit,
         "params": [

@@ -94,7 +94,7 @@ class History:
     project_url: str | None
     commit_url: str | None  # a commit's hash is appended to it
     commits: list[Commit]  # oldest first
-    branches: dict[str, dict[int, int]]  # by branch, then by commit: how many commits of the branch precede it
+    branches: dict[str, dict[int, int]]  # by branch, then by commit: its place among the library's commits
     sources: list[Source]
     benchmarks: dict[str, Benchmark]
     changes: list[Change]

@@ -6,15 +6,17 @@ const RECENT = [200, 30];
 let view;
 let charts = []; // {benchmark, figure, plot, note}: the benchmark that the address names comes first
 
-function toggled(values, value) {
-  return values.includes(value) ? values.filter((each) => each !== value) : [...values, value];
+/** Reads the address afresh, since a second click can come before the page has been drawn again. */
+function toggle(key, value) {
+  const values = address.query.getAll(key);
+  address.update({ [key]: values.includes(value) ? values.filter((each) => each !== value) : [...values, value] });
 }
 
 function filterChips({ key, label, values, labels, picked }) {
   const each = values.map((value, index) => ({
     label: labels[index] || "(empty)",
     on: picked.includes(value),
-    pick: () => address.update({ [key]: toggled(picked, value) }),
+    pick: () => toggle(key, value),
   }));
   return chips(label, [{ label: "All", on: !picked.length, pick: () => address.update({ [key]: null }) }, ...each]);
 }
@@ -54,7 +56,6 @@ function showFilters() {
 }
 
 function showValues() {
-  const hidden = address.query.getAll("hide");
   refill(
     $("#chosen"),
     el("h3", {}, site.commits[view.chosen].subject || "Values"),
@@ -62,7 +63,7 @@ function showValues() {
     upheavalsAt(view, view.chosen).map((text) => el("p.muted", {}, `◇ ${text}`)),
   );
   const rows = view.lines.map((line) => {
-    const onchange = () => address.update({ hide: toggled(hidden, line.id) });
+    const onchange = () => toggle("hide", line.id);
     const box = keyed(line.id, el("input", { type: "checkbox", checked: !line.hidden, onchange }));
     const value = ({ benchmark }) =>
       readingText(reading(benchmark.points[line.source.index]?.[view.chosen], line.case), benchmark.unit);
