@@ -40,10 +40,11 @@ class Letterbox(Contest):
         return call
 
     def by_kornia_rs(self) -> Call:
+        """Given RGB, since on the CPU it leaves BGR in that order."""
         preprocessor = library("kornia_rs").Preprocessor(
-            mode="letterbox", format="bgr", sampling="bilinear", pad_value=114
+            mode="letterbox", format="rgb", sampling="bilinear", pad_value=114
         )
-        flat, (height, width) = self.frame.ravel(), self.frame.shape[:2]
+        flat, (height, width) = self.frame[..., ::-1].ravel(), self.frame.shape[:2]
         return lambda: preprocessor.run(flat, width, height, 640, 640)
 
     def by_floor(self) -> Call:

@@ -48,7 +48,7 @@ def fraction(value: object, name: str) -> float:
 
 def numpy_dtype(value: Any) -> np.dtype[Any]:
     """Of anything that NumPy takes for a dtype, or of torch's or TensorFlow's."""
-    if type(value).__module__.partition(".")[0] in ("torch", "tensorflow"):
+    if type(value).__module__.startswith(("torch", "tensorflow")):
         value = getattr(value, "name", None) or str(value).removeprefix("torch.")
     dtype: np.dtype[Any] = np.dtype(value)
     return dtype

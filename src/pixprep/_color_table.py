@@ -8,8 +8,6 @@ from pixprep._arrays import Array
 
 VACANT = -(2**31)
 
-_TRIES = 256
-
 
 class ColorTable(NamedTuple):
     """A colour c, as R + 256 G + 65536 B, belongs in the slot that the top `bits` of c * multiplier give.
@@ -34,18 +32,27 @@ def packed(colors: Array) -> Array:
 
 def color_table(colors: Array, labels: Array) -> ColorTable:
     keys, first = np.unique(packed(colors), return_index=True)
-    count = len(keys)
-    bits = max(min(2 * count.bit_length(), 12), count.bit_length() + 1)
-    multipliers = np.random.default_rng(0).integers(0, 2**32, _TRIES if count <= 1024 else 2, np.uint32) | 1
-    hashed = keys * multipliers[:, None] >> np.uint32(32 - bits)
-    best = np.count_nonzero(np.diff(np.sort(hashed), axis=1), axis=1).argmax()
-
-    order = np.argsort(hashed[best], kind="stable")
-    ranks = np.arange(count)
-    slots = np.maximum.accumulate(hashed[best, order] - ranks) + ranks
+    multiplier, bits = _hash_for(keys)
+    homes = keys * multiplier >> np.uint32(32 - bits)
+    order, ranks = np.argsort(homes, kind="stable"), np.arange(len(keys))
+    slots = np.maximum.accumulate(homes[order] - ranks) + ranks
     keys, values = keys[order], labels[first][order].astype(np.int32)
     size = max(2**bits, slots[-1] + 1) + 1
     # A vacant slot repeats a colour that belongs elsewhere or earlier, so nothing matches there.
     entries, found = np.full(size, keys[0], np.uint32), np.full(size, VACANT, np.int32)
     entries[slots], found[slots] = keys | values.astype(np.uint32) << 24, values
-    return ColorTable(entries.tobytes(), found.tobytes(), int(multipliers[best]), bits)
+    return ColorTable(entries.tobytes(), found.tobytes(), int(multiplier), bits)
+
+
+def _hash_for(keys: Array) -> tuple[np.uint32, int]:
+    """A multiplier and a width: one that fits in registers with no collision, or the one with fewest."""
+    count = len(keys)
+    small = [(bits, 16384) for bits in (4, 5, 6) if count <= 2**bits * 0.7 and count <= 32]
+    large = max(min(2 * count.bit_length(), 12), count.bit_length() + 1), 256 if count <= 1024 else 2
+    for bits, tries in [*small, large]:
+        multipliers = np.random.default_rng(0).integers(0, 2**32, tries, np.uint32) | 1
+        homes = np.sort(keys * multipliers[:, None] >> np.uint32(32 - bits))
+        distinct = np.count_nonzero(np.diff(homes), axis=1) + 1
+        if distinct.max() == count:
+            break
+    return multipliers[distinct.argmax()], bits

@@ -1,5 +1,7 @@
 """Reads the labels in a mask file, however they are stored."""
 
+import functools
+
 import numpy as np
 from PIL import Image
 
@@ -38,14 +40,26 @@ def read_labels(file: ImageFile, palette: Palette, read: str, unknown: Unknown) 
 
 def _check_order(name: str, image: Image.Image, palette: Palette) -> None:
     """Optimisers and editors sort a file's palette, or drop its unused colours. The indices then mean nothing."""
-    colors = np.array(image.getpalette("RGB") or [], np.uint8).reshape(-1, 3)
-    absent = -LABEL_LIMIT
-    indices, labels = np.arange(len(colors)), decode_mask(colors[None], palette, unknown=absent)[0]
-    moved = (labels != indices) & (labels != absent)
-    if moved.any() and (colors != indices[:, None]).any():  # a grey ramp says nothing about order
-        for index in np.flatnonzero(moved & (np.array(image.histogram()[: len(colors)]) > 0))[:1]:
-            label = labels[index]
+    moved = _moved_colors(bytes(image.getpalette("RGB") or []), palette)
+    counts = image.histogram() if moved else []
+    for index, color, label in moved:
+        if counts[index]:
             raise ValueError(
-                f"{name} has index {index} for the colour {tuple(colors[index].tolist())}, whose label is {label}: "
-                "its palette was reordered. Pass read='color' to go by the colours, or read='index' to keep the indices"
+                f"{name} has index {index} for the colour {color}, whose label is {label}: its palette was "
+                "reordered. Pass read='color' to go by the colours, or read='index' to keep the indices"
             )
+
+
+@functools.lru_cache(maxsize=16)
+def _moved_colors(stored: bytes, palette: Palette) -> list[tuple[int, tuple[int, ...], int]]:
+    """The index, colour and label of each entry of a file's palette that has another label in ours."""
+    colors = np.frombuffer(stored, np.uint8).reshape(-1, 3)
+    if (colors == np.arange(len(colors))[:, None]).all():
+        return []  # a grey ramp says nothing about order
+    absent = -LABEL_LIMIT
+    labels = decode_mask(colors[None], palette, unknown=absent)[0].tolist()
+    return [
+        (index, tuple(colors[index].tolist()), label)
+        for index, label in enumerate(labels)
+        if label not in (index, absent)
+    ]

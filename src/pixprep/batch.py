@@ -44,6 +44,11 @@ def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = Non
         array = array.copy(order="C")
     if dtype is not None:
         array = _reinterpreted(array, numpy_dtype(dtype))
+    if array.flags.c_contiguous and type(shape) is tuple and all(type(size) is int and size >= -1 for size in shape):
+        try:
+            return array.reshape(shape)
+        except ValueError:
+            pass  # for a better message
     sizes = resolved_shape(shape, array.size)
     if not array.flags.c_contiguous and not can_view(array.shape, array.strides, sizes):
         raise would_copy(array.shape, array.strides, sizes)
@@ -66,20 +71,29 @@ def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
 
 @accepts_tensors("batch")
 def _stack(images: list[ImageLike], *, out: Array | None) -> Array:
-    arrays = same_shaped(images)
-    dtype = arrays[0].dtype.newbyteorder("=")
-    for index, array in enumerate(arrays):
-        if array.dtype != dtype and array.dtype.newbyteorder("=") != dtype:
-            raise TypeError(f"item {index} has dtype {array.dtype}, but item 0 has {dtype}")
-    shape = (len(arrays), *arrays[0].shape)
+    arrays: list[Any] = images
+    # One look at each item settles the usual case.
+    if {type(image) for image in images} != {np.ndarray} or len({(array.shape, array.dtype) for array in arrays}) > 1:
+        arrays = [in_native_order(array) for array in same_shaped(images)]
+        check_same_dtypes([array.dtype for array in arrays])
+    first = as_array(arrays[0], "item 0 of the list")
+    shape, dtype = (len(arrays), *first.shape), first.dtype.newbyteorder("=")
     if out is None:
         batch = np.empty(shape, dtype)
     else:
         batch = checked_out(out, shape, dtype)
         arrays = [apart_from(array, batch) for array in arrays]
-    for index, array in enumerate(arrays):
-        batch[index] = array
+    if first.ndim and batch.flags.c_contiguous:
+        np.concatenate(arrays, out=batch.reshape(shape[0] * shape[1], *shape[2:]))
+    else:
+        np.stack(arrays, out=batch)
     return batch if out is None else out
+
+
+def check_same_dtypes(dtypes: Sequence[object]) -> None:
+    for index, dtype in enumerate(dtypes):
+        if dtype != dtypes[0]:
+            raise TypeError(f"item {index} has dtype {dtype}, but item 0 has {dtypes[0]}")
 
 
 @accepts_tensors("batch", leaders=(1, 0))

@@ -159,20 +159,10 @@ def _real_type(array: Array) -> type[np.floating[Any]]:
 
 
 def _candidates(values: Array, format: str, confidence: float) -> Array:
-    """(K, 6) for the candidates whose best class passes. Only those that may pass are read in full."""
-    real = _real_type(values)
-    if format == "yolov5":
-        rows = values.take((values[:, 4].astype(real) > confidence).nonzero()[0], axis=0).astype(real, copy=False)
-        scores = rows[:, 5:] * rows[:, 4:5]
-    else:
-        passing = (values[4:].astype(real, copy=False).max(axis=0) > confidence).nonzero()[0]
-        rows = values.take(passing, axis=1).T.astype(real, copy=False)
-        scores = rows[:, 4:]
-    ids, half = scores.argmax(axis=1), rows.T[2:4] / 2
-    found = np.empty((6, len(ids)), real)
-    found[:2], found[2:4] = rows.T[:2] - half, rows.T[:2] + half
-    found[4], found[5] = scores[np.arange(len(ids)), ids], ids
-    return found.compress(found[4] > confidence, axis=1).T
+    """(K, 6) for the candidates whose best class passes."""
+    rows = (values if format == "yolov5" else values.T).astype(_real_type(values), copy=False)
+    found = np.empty((len(rows), 6), rows.dtype)
+    return found[: _backends.active.candidates(rows, format == "yolov5", confidence, found)]
 
 
 def _best_first(scores: Array) -> Array:

@@ -154,6 +154,6 @@ def _position(flat: int, shape: tuple[int, ...]) -> str:
 @functools.lru_cache(maxsize=8)
 def _colors_by_label(palette: Palette) -> Array:
     known, colors = palette._by_label
-    table = np.full(known[-1] - known[0] + 1, _NO_COLOR, np.uint32)
+    table = np.full(max(known[-1] - known[0] + 1, 256), _NO_COLOR, np.uint32)
     table[known - known[0]] = packed(colors)
     return table

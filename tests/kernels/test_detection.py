@@ -67,6 +67,20 @@ def test_a_whole_prediction(format):
     assert (first.dtype, second.shape) == (np.float32, (0, 6))
 
 
+@pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+def test_random_predictions_agree_with_the_reference(format):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        rows = rng.random((2, pick(rng, 1, 9, 2100), pick(rng, 6, 11))).round(1).astype(pick(rng, "f2", "f4", "f8"))
+        rows.flat[rng.integers(0, rows.size, 5)] = np.nan
+        prediction = rows if format == "yolov5" else rows.transpose(0, 2, 1).copy()
+        given = rearranged(rng, prediction) if seed % 2 else guarded(prediction, "end")
+        for pair in zip(
+            decode_detections(given, format), reference(decode_detections, prediction, format), strict=True
+        ):
+            assert_same(*pair)
+
+
 @pytest.mark.parametrize(
     ("options", "kept"),
     [

@@ -30,7 +30,7 @@ def test_the_published_colours(backend):
     assert encode_mask(np.array([[255]]), CITYSCAPES).tolist() == [[[0, 0, 0]]]
 
 
-@pytest.mark.parametrize("count", [1, 2, 22, 256, 257, 5000, 65536])
+@pytest.mark.parametrize("count", [1, 2, 15, 22, 29, 256, 257, 5000, 65536])
 def test_random_masks_come_back(backend, count):
     rng = np.random.default_rng(count)
     for palette in [random_palette(rng, count) for _ in range(3)]:

@@ -1,6 +1,7 @@
 // pixprep._core. The public functions check arguments; these trust that shapes and types agree.
 #include "binding.h"
 #include "isa.h"
+#include "kernels/candidates.h"
 #include "kernels/convert.h"
 #include "kernels/masks.h"
 #include "kernels/nms.h"
@@ -154,6 +155,16 @@ PyObject* py_nms(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(nms)(boxes.view, classes.view, order.view, threshold, kept.view); });
 }
 
+PyObject* py_candidates(PyObject*, PyObject* args) {
+    Array rows, found;
+    int objectness;
+    double confidence;
+    if (!PyArg_ParseTuple(args, "O&pdO&", Array::input, &rows, &objectness, &confidence, Array::output, &found)) {
+        return nullptr;
+    }
+    return finish([&] { return PIXPREP_DISPATCH(candidates)(rows.view, objectness, confidence, found.view); });
+}
+
 PyMethodDef methods[] = {
     {"supported_isas", py_supported_isas, METH_NOARGS, nullptr},
     {"set_isa", py_set_isa, METH_VARARGS, nullptr},
@@ -168,6 +179,7 @@ PyMethodDef methods[] = {
     {"resize", py_resize, METH_VARARGS, nullptr},
     {"pad", py_pad, METH_VARARGS, nullptr},
     {"nms", py_nms, METH_VARARGS, nullptr},
+    {"candidates", py_candidates, METH_VARARGS, nullptr},
     {nullptr, nullptr, 0, nullptr},
 };
 

@@ -111,7 +111,7 @@ bool check_run(const char* from, char*, int64_t count, const Terms<Real>&, const
 }
 
 // The commonest job, with no staging: 3-byte pixels to three planes, by multiplying. Plane c takes
-// byte order[c] of each pixel. Returns how many pixels it did, which leaves out the last few.
+// byte order[c] of each pixel. Returns how many pixels it did: all, or of a short run none.
 template <class Out>
 int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t count, const int* order,
                             const Terms<float>* terms) {
@@ -127,8 +127,7 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
         subtract[c] = load<F32>(terms[c].subtract);
         factor[c] = load<F32>(terms[c].factor);
     }
-    auto convert = [&](int64_t i) __attribute__((always_inline)) {
-        const char* in = from + 3 * i;
+    auto convert = [&](const char* in, int64_t i) __attribute__((always_inline)) {
         prefetch<1>(in, 1536);
         const U8 pixels[] = {load_halves(in, in + 12), load_halves(in + 3 * lanes, in + 3 * lanes + 12)};
         for (int c = 0; c < 3; ++c) {
@@ -140,11 +139,15 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
             }
         }
     };
+    char last[3 * (step + margin)] = {};
+    std::memcpy(last, from + 3 * (count - step), 3 * step);
     // After the first step, go back as far as it takes for the stores to be aligned.
-    convert(0);
+    convert(from, 0);
     int64_t i = step - reinterpret_cast<uintptr_t>(to) / sizeof(Out) % step;
-    for (; i + step + margin <= count; i += step) convert(i);
-    return i;
+    for (; i + step + margin <= count; i += step) convert(from + 3 * i, i);
+    if (i < count - step) convert(from + 3 * (count - step - margin), count - step - margin);
+    convert(last, count - step);
+    return count;
 }
 
 template <class Real>

@@ -1,4 +1,4 @@
-"""Greedy non-maximum suppression."""
+"""Scoring candidates, and greedy non-maximum suppression."""
 
 import numpy as np
 
@@ -19,3 +19,14 @@ def nms(boxes: Array, classes: Array, order: Array, threshold: float, kept: Arra
             overlaps = shared / (areas[best] + areas[order] - shared) > boxes.dtype.type(threshold)
             order = order[~(overlaps & (classes[order] == classes[best]))]
     return found
+
+
+def candidates(rows: Array, objectness: bool, confidence: float, found: Array) -> int:
+    """Fill `found` with the corners, score and class of each row whose best score passes. Returns how many."""
+    with np.errstate(all="ignore"):
+        scores = np.fmax(rows[:, 5:] * rows[:, 4:5] if objectness else rows[:, 4:], 0)  # NaN counts as 0
+        best, half = scores.max(axis=1), rows[:, 2:4] / 2
+        every = np.column_stack([rows[:, :2] - half, rows[:, :2] + half, best, scores.argmax(axis=1)])
+    passing = every[(best > rows.dtype.type(confidence)) & ~(objectness & (rows[:, 4] <= rows.dtype.type(confidence)))]
+    found[: len(passing)] = passing
+    return len(passing)

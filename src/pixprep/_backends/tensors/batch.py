@@ -8,7 +8,15 @@ import numpy as np
 from pixprep._arguments import numpy_dtype, shape_of
 from pixprep._arrays import check_fits_memory, check_same_shapes
 from pixprep._backends.tensors.ops import Ops, Tensor
-from pixprep.batch import can_view, check_points, check_reinterpretable, plain_amounts, resolved_shape, would_copy
+from pixprep.batch import (
+    can_view,
+    check_points,
+    check_reinterpretable,
+    check_same_dtypes,
+    plain_amounts,
+    resolved_shape,
+    would_copy,
+)
 
 
 def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Tensor:
@@ -29,9 +37,7 @@ def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Te
 def stack(ops: Ops, images: Any, *, out: Tensor | None) -> Tensor:
     items = [ops.tensor(item, f"item {index} of the list") for index, item in enumerate(images)]
     check_same_shapes([ops.shape(item) for item in items if None not in ops.shape(item)] or [()])
-    for index, item in enumerate(items):
-        if item.dtype != items[0].dtype:
-            raise TypeError(f"item {index} has dtype {item.dtype}, but item 0 has {items[0].dtype}")
+    check_same_dtypes([item.dtype for item in items])
     return ops.deliver(ops.xp.stack(items), out)
 
 

@@ -6,6 +6,7 @@
 #include "lanes.h"
 #include "planes.h"
 #include "pool.h"
+#include "small_table.h"
 
 namespace pixprep {
 namespace {
@@ -51,7 +52,7 @@ int64_t translate(View source, View target, const Body& body) {
 
 // Pixels `Step` bytes apart to contiguous labels. The last pixel's fourth byte is never read.
 template <int Step, class Label>
-int64_t decode_run(const char* pixels, char* labels, int64_t count, const ColorTable& given) {
+int64_t decode_run(const char* pixels, char* labels, int64_t count, const ColorTable& given, const SmallTable& small) {
     const ColorTable table = given;
     const int shift = 32 - table.bits;
     auto entry = [&](uint32_t slot) { return load<uint32_t>(table.entries + 4 * size_t(slot)); };
@@ -66,24 +67,30 @@ int64_t decode_run(const char* pixels, char* labels, int64_t count, const ColorT
     // Succeeds where every colour is in the slot that it hashes to.
     auto decode_block = [&](int64_t i) __attribute__((always_inline)) {
         constexpr int lanes = kLanes<int32_t>;
-        I32 found[4];
-        U32 mismatch{};
+        U32 colors[4], slots[4], mismatch{};
         for (int k = 0; k < 4; ++k) {
             // Each half of a vector takes 4 of 16 pixels, which is the order that narrow_four wants.
             const char* at = pixels + Step * (i + 4 * k);
-            U32 colors;
             if constexpr (Step == 4) {
-                colors = U32(load_halves(at, at + 64)) & kColorBits;
+                colors[k] = U32(load_halves(at, at + 64)) & kColorBits;
             } else if constexpr (kFastShuffle) {
                 const U32 pick =
                     from_lanes<U32>([](int j) { return kZeroByte * 0x1000000u + 0x020100 + j % 4 * 0x030303; });
-                colors = U32(shuffle_bytes(load_halves(at, at + 48), U8(pick)));
+                colors[k] = U32(shuffle_bytes(load_halves(at, at + 48), U8(pick)));
             } else {
-                colors = from_lanes<U32>([&](int j) { return load<uint32_t>(at + 3 * j); }) & kColorBits;
+                colors[k] = from_lanes<U32>([&](int j) { return load<uint32_t>(at + 3 * j); }) & kColorBits;
             }
-            const U32 slots = colors * table.multiplier >> shift, entries = gather(table.entries, slots);
-            mismatch |= entries ^ colors;
-            found[k] = I32(sizeof(Label) == 1 ? entries >> 24 : gather(table.labels, slots));
+            slots[k] = colors[k] * table.multiplier >> shift;
+        }
+        if (sizeof(Label) == 1 && small.parts) {
+            store(labels + i, small.look_up(slots, colors, mismatch));
+            return all(mismatch == 0);
+        }
+        I32 found[4];
+        for (int k = 0; k < 4; ++k) {
+            const U32 entries = gather(table.entries, slots[k]);
+            mismatch |= entries ^ colors[k];
+            found[k] = I32(sizeof(Label) == 1 ? entries >> 24 : gather(table.labels, slots[k]));
         }
         if constexpr (sizeof(Label) == 1) {
             store(labels + i, narrow_four(found[0], found[1], found[2], found[3]));
@@ -143,18 +150,19 @@ int64_t pack_colors(const View& mask, const char* pixels, int64_t step, int64_t 
 
 template <class Label>
 int64_t decode_as(const View& mask, const View& labels, const ColorTable& table, bool write) {
+    const SmallTable small(table);
     return translate(mask, labels, [&](const char* from, char* to, int64_t count, int64_t step, int64_t label_step) {
         const bool reads_in_place = mask.type == Type::u8 && mask.stride[kChannel] == 1 && (step == 3 || step == 4);
         const bool writes_in_place = write && label_step == sizeof(Label);
         const auto run = reads_in_place && step == 3 ? decode_run<3, Label> : decode_run<4, Label>;
-        if (reads_in_place && writes_in_place) return run(from, to, count, table);
+        if (reads_in_place && writes_in_place) return run(from, to, count, table, small);
         uint32_t colors[kStretch];
         char staged[kStretch * sizeof(Label)];
         for (int64_t i = 0; i < count; i += kStretch) {
             const int64_t wanted = lesser(kStretch, count - i);
             const int64_t valid = reads_in_place ? wanted : pack_colors(mask, from + i * step, step, wanted, colors);
             const char* const pixels = reads_in_place ? from + i * step : reinterpret_cast<const char*>(colors);
-            const int64_t done = run(pixels, writes_in_place ? to + i * label_step : staged, valid, table);
+            const int64_t done = run(pixels, writes_in_place ? to + i * label_step : staged, valid, table, small);
             if (done < wanted) return i + done;
             if (write && !writes_in_place)
                 copy_strided(staged, sizeof(Label), to + i * label_step, label_step, done, sizeof(Label));
@@ -184,6 +192,13 @@ int64_t encode_run(const char* labels, char* pixels, int64_t count, int64_t step
                 const U8 order = from_lanes<U8>([&](int j) { return uint8_t((k * kVectorBytes + j) % 3); });
                 store(pixels + 3 * i + k * kVectorBytes, shuffle_bytes(U8(splat(flags)), order));
             });
+        } else if (std::is_same_v<Label, uint8_t> && step == 1 && lowest == 0 && size >= 256) {
+#pragma GCC unroll 8
+            for (int64_t j = i; j < i + kBlock; ++j) {
+                const uint32_t found = load<uint32_t>(table + 4 * size_t(load<uint8_t>(labels + j)));
+                store(pixels + 3 * j, found);
+                flags |= found;
+            }
         } else {
 #pragma GCC unroll 4
             for (int64_t j = i; j < i + kBlock; ++j) {

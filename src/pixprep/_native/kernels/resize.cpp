@@ -26,7 +26,9 @@ bool resize_separably(const Job& job) {
 bool resize_bytes(const Job& job) {
     const Resizer& resizer = job.resizer;
     const int64_t height = job.source.shape[kRow], width = job.source.shape[kColumn];
-    if (resizer.filter == Filter::bilinear && !resizer.antialias && TwoTapPlan::suits(job)) {
+    // Where an image grows a lot, most of the work is the second pass, which is faster apart.
+    const bool grows = 2 * width <= resizer.width;
+    if (resizer.filter == Filter::bilinear && !resizer.antialias && !grows && TwoTapPlan::suits(job)) {
         return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
     }
     const bool averages = resizer.antialias || resizer.filter == Filter::box;

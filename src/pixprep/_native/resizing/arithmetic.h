@@ -16,14 +16,14 @@ struct FixedPoint {
     static constexpr int kFraction = 6, kRowBits = 21, kColumnBits = 15;
     static constexpr int kStep = kVectorBytes;  // the fewest items in a row
 
-    // `rows` has one more entry if `count` is odd.
+    // `rows` has one more entry if `count` is odd. The rows that come next lie `ahead` bytes further on.
     static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
-                         Mid* out) {
+                         int64_t ahead, Mid* out) {
         switch ((count + 1) / 2) {
-            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out);
-            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out);
-            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out);
-            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out);
+            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, ahead, out);
+            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, ahead, out);
+            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, ahead, out);
+            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, ahead, out);
         }
     }
 
@@ -51,7 +51,7 @@ struct FixedPoint {
   private:
     template <class Count>
     static PIXPREP_INLINE void sum_row_pairs(const char* const* __restrict rows, const Mid* __restrict weights,
-                                             Count pairs, int bits, int64_t items, Mid* __restrict out) {
+                                             Count pairs, int bits, int64_t items, int64_t ahead, Mid* __restrict out) {
         const int shift = bits - kFraction;
         const I32 half = splat(1 << (shift - 1));
         auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
@@ -59,6 +59,7 @@ struct FixedPoint {
             for (int64_t k = 0; k < 2 * pairs; k += 2) {
                 const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
                          both[] = {zip_low(a, b), zip_high(a, b)};
+                prefetch<1>(rows[k + (i / 32 & 1)] + i, ahead);
                 const I32 pair = splat(load<int32_t>(weights + k));
                 for (int j = 0; j < 2; ++j) {
                     sums[2 * j] += multiply_pairs(I32(zip_low(both[j], U8{})), pair);
@@ -83,12 +84,14 @@ struct FloatingPoint {
     static constexpr int kRowBits = 0, kColumnBits = 0;
     static constexpr int kStep = 4 * kLanes<Mid>;
 
-    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, Mid* out) {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, int64_t ahead,
+                         Mid* out) {
         for (int64_t start = 0; start < items; start += kStep) {
             const int64_t i = lesser(start, items - kStep);
             auto tap = [&](int64_t k, int j) __attribute__((always_inline)) {
                 return load_as<Mid, T>(rows[k] + (i + j * kLanes<Mid>)*sizeof(T));
             };
+            for (int64_t k = count / 2; k < count; ++k) prefetch<kStep * sizeof(T)>(rows[k] + i * sizeof(T), ahead);
             sum<4>(tap, weights, count, out + i);
         }
     }

@@ -18,7 +18,7 @@ struct SeparablePlan {
                Math::kRowBits),
           columns(job.resizer, job.source.shape[kColumn], job.resizer.width, job.resizer.left,
                   job.target.shape[kColumn], Math::kColumnBits),
-          sparse(3 * columns.longest * job.target.shape[kColumn] < columns.end - columns.lowest),
+          sparse(4 * columns.longest * job.target.shape[kColumn] < columns.end - columns.lowest),
           width(sparse ? columns.longest * job.target.shape[kColumn] : columns.end - columns.lowest),
           items(greater<int64_t>(width * job.together, Math::kStep)),
           staged(sparse || !job.is_packed() || items > width * job.together),
@@ -86,8 +86,10 @@ class SeparableResampler {
             taps_[k] = plan_.staged ? stage(row, (first + k) % plan_.rows.longest)
                                     : row + job_.item_offset(plan_.columns.lowest, 0);
         }
+        const bool follows = !plan_.staged && y + 1 < job_.target.shape[kRow];
+        const int64_t ahead = follows ? (plan_.rows.first(y + 1) - first) * job_.source.stride[kRow] : 0;
         taps_[count] = taps_[count - 1];
-        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, out);
+        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, ahead, out);
     }
 
     const char* stage(const char* row, int64_t slot) {

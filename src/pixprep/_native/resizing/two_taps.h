@@ -110,7 +110,8 @@ class TwoTapResampler {
     using Words = Vec<uint16_t>;
 
   public:
-    TwoTapResampler(const Job& job, const TwoTapPlan& plan) : row_step_(job.source.stride[kRow]), plan_(plan) {}
+    TwoTapResampler(const Job& job, const TwoTapPlan& plan)
+        : row_step_(job.source.stride[kRow]), height_(job.target.shape[kRow]), plan_(plan) {}
 
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
         const int kept = plan_.per_window;
@@ -121,11 +122,13 @@ class TwoTapResampler {
             // Bytes times 256, by weights with 15 bits of fraction, leave 7 bits of fraction in the high word.
             const int16_t* const weights = plan_.rows.weights(y);
             const Words upper_weight = splat(uint16_t(2 * weights[0])), lower_weight = splat(uint16_t(2 * weights[1]));
+            const int64_t ahead = y + 1 < height_ ? (plan_.rows.first(y + 1) - plan_.rows.first(y)) * row_step_ : 0;
             constexpr int shift = 7 + TwoTapPlan::kBits;
             char* out = band;
             const TwoTapPlan::Step* const end = plan_.steps.data() + plan_.step_count;
             for (const TwoTapPlan::Step* step = plan_.steps.data(); step < end;
                  ++step, out += kept * TwoTapPlan::kWindows) {
+                prefetch<1>(upper + step->offset[0], ahead), prefetch<1>(lower + step->offset[0], ahead);
                 I32 levels[4];
                 for (int k = 0; k < 4; ++k) {
                     const int64_t low = step->offset[k], high = step->offset[(k + 4) % TwoTapPlan::kWindows];
@@ -143,7 +146,7 @@ class TwoTapResampler {
     }
 
   private:
-    const int64_t row_step_;
+    const int64_t row_step_, height_;
     const TwoTapPlan& plan_;
 };
 
