@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint tools/constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tools/constraints.txt
 ALL_EXTRAS := dev,torch,tensorflow,peers
 CDN := tests/site/cdn
 NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
@@ -12,7 +12,7 @@ export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 .PHONY: track serve test test-all lint peers figures study-figures tools browser
 
 track: $(VENV)/installed  ## Measure the latest commits and publish to html/
-	@$(BIN)/pixtrack run $(ARGS)
+	@$(BIN)/pixtrack run --budget 8 $(ARGS)
 
 serve: $(VENV)/installed  ## Serve html/ on the loopback address
 	@$(BIN)/pixtrack serve $(ARGS)

@@ -63,7 +63,10 @@ class Checker:
             self._say(str(error))
             return [Judgement("failed")] * len(group)
         cases = [suspect.case for suspect in group]
-        return [j for _, j in compare(sides[0], sides[1], cases, self._threshold, None, self._recorder.on_pair)]
+        judged = compare(
+            sides[0], sides[1], cases, self._threshold, None, self._recorder.on_pair, self._recorder.budget
+        )
+        return [judgement for _, judgement in judged]
 
     def _step(self, suspect: Suspect, judgement: Judgement) -> Step:
         status = status_of(suspect, judgement)

@@ -38,7 +38,7 @@ class Recorder:
 
     def __init__(self, builds: Builds, store: Store, ledger: Ledger, budget: float, on_pair: OnPair) -> None:
         self.builds, self.store, self.ledger, self.on_pair = builds, store, ledger, on_pair
-        self._budget = budget
+        self.budget = budget
 
     def lacking(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
@@ -86,7 +86,7 @@ class Recorder:
                 anchor = anchors.pop(0) if anchors else None
                 groups[anchor.commit if anchor else commit][case] = anchor
             for base, group in groups.items():
-                share = self._budget * len(group) / len(cases)
+                share = self.budget * len(group) / len(cases)
                 for trial in self._against(base, commit, list(group), share):
                     if trial.head.problem or not trial.base.problem:
                         measured.append((trial, group[trial.case] or _first_anchor(trial, commit)))

@@ -25,8 +25,17 @@ class AddPairs(Protocol):
     def __call__(self, trials: Sequence[Trial], *, deadline: float, linger: bool) -> None: ...
 
 
-def decide(trials: Sequence[Trial], add_pairs: AddPairs, threshold: float, budget: float | None) -> list[Judgement]:
-    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, reaches its first look."""
+def decide(
+    trials: Sequence[Trial],
+    add_pairs: AddPairs,
+    threshold: float,
+    budget: float | None,
+    longest: float = _LONGEST_BUDGET,
+) -> list[Judgement]:
+    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, reaches its first look.
+
+    Without a budget, the later looks end `longest` seconds after the start, at the latest.
+    """
 
     def needs_statistics(trial: Trial) -> bool:
         return not trial.stopped and not is_exact(trial)
@@ -45,7 +54,7 @@ def decide(trials: Sequence[Trial], add_pairs: AddPairs, threshold: float, budge
     usual = overtime = deadline
     if budget is None:
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
-        usual, overtime = (started + min(multiple * first, _LONGEST_BUDGET) for multiple in (_USUAL, _OVERTIME))
+        usual, overtime = (started + min(multiple * first, longest) for multiple in (_USUAL, _OVERTIME))
     for look in plan.looks[1:]:
         active = [trial for trial in active if judge(trial, threshold, plan.alpha).verdict == "inconclusive"]
         bring(active, look, usual, linger=True)
@@ -61,8 +70,14 @@ def _seems_slower(trial: Trial, threshold: float) -> bool:
 
 
 def compare(
-    base: Side, head: Side, cases: Sequence[Case], threshold: float, budget: float | None, on_pair: OnPair
+    base: Side,
+    head: Side,
+    cases: Sequence[Case],
+    threshold: float,
+    budget: float | None,
+    on_pair: OnPair,
+    longest: float = _LONGEST_BUDGET,
 ) -> list[tuple[Trial, Judgement]]:
     trials = [Trial(case) for case in cases]
     add_pairs = functools.partial(run_round, base, head, on_pair=on_pair)
-    return list(zip(trials, decide(trials, add_pairs, threshold, budget), strict=True))
+    return list(zip(trials, decide(trials, add_pairs, threshold, budget, longest), strict=True))
