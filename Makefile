@@ -9,7 +9,7 @@ NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 
-.PHONY: track serve test test-all lint peers figures study-figures tools browser
+.PHONY: track serve test test-all sanitize test-aarch64 lint peers figures study-figures tools browser
 
 track: $(VENV)/installed  ## Measure the latest commits and publish to html/
 	@$(BIN)/pixtrack run --budget 8 $(ARGS)
@@ -22,6 +22,12 @@ test: $(VENV)/installed-dev  ## Run the tests
 
 test-all: $(CDN)/node_modules $(VENV)/installed-all  ## The same, with nothing skipped (several GB)
 	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
+
+sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under AddressSanitizer and UBSan
+	sh tools/sanitize.sh $(BIN)/python $(ARGS)
+
+test-aarch64: $(VENV)/installed-dev  ## The property tests, cross-compiled and run under qemu-user
+	sh tools/test-aarch64.sh $(BIN)/python $(ARGS)
 
 lint: $(VENV)/installed-dev  ## Check style and types
 	$(BIN)/ruff check .

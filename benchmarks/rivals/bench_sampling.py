@@ -92,6 +92,23 @@ class GridSampleElsewhere(GridSample):
         super().prepare(dtype, "channels_last", "bilinear", warp)
 
 
+class GridSampleOnTwoThreads(GridSample):
+    """The bicubic cases, by pixprep alone: on two threads, and on one."""
+
+    param_names = ["dtype", "order", "contender"]
+    params = [*GridSample.params[:2], ["pixprep", "pixprep_one_thread"]]
+
+    def prepare(self, dtype: str, order: str) -> None:
+        super().prepare(dtype, order, "bicubic")
+
+    def by_pixprep(self, threads: int = 2) -> Call:
+        sample = super().by_pixprep()
+        return lambda: pixprep.set_num_threads(threads) or sample()
+
+    def by_pixprep_one_thread(self) -> Call:
+        return self.by_pixprep(threads=1)
+
+
 class AffineSample(Warp):
     """The same turn from its matrix, so that torch also has to build the grid."""
 

@@ -56,6 +56,7 @@ def test_stack_names_the_odd_item_before_writing():
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "u1", "i2", "i4", "i8", "?"])
+@pytest.mark.property
 def test_densify_adds_as_numpy_does(backend, dtype):
     rng = np.random.default_rng(0)
     for shape in (7,), (3, 4), (2, 1, 3, 2, 2):

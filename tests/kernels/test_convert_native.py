@@ -9,7 +9,7 @@ import pytest
 from pixprep import denormalize, normalize, to_tensor
 from tests.kernels.support import assert_same, guarded, pick, random_pixels, rearranged, reference
 
-pytestmark = pytest.mark.usefixtures("native")
+pytestmark = [pytest.mark.property, pytest.mark.usefixtures("native")]
 
 FLOATS = ["float16", "float32", "float64"]
 

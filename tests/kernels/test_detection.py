@@ -38,6 +38,7 @@ def test_classes_far_out_in_float16():
     assert nms(boxes, scores, class_ids=[2**40, 2**40 + 1]).tolist() == [0, 1]
 
 
+@pytest.mark.property
 def test_random_boxes_agree_with_the_reference():
     for seed in range(60):
         rng = np.random.default_rng(seed)
@@ -68,6 +69,7 @@ def test_a_whole_prediction(format):
 
 
 @pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+@pytest.mark.property
 def test_random_predictions_agree_with_the_reference(format):
     for seed in range(30):
         rng = np.random.default_rng(seed)

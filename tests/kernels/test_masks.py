@@ -31,6 +31,7 @@ def test_the_published_colours(backend):
 
 
 @pytest.mark.parametrize("count", [1, 2, 15, 22, 29, 256, 257, 5000, 65536])
+@pytest.mark.property
 def test_random_masks_come_back(backend, count):
     rng = np.random.default_rng(count)
     for palette in [random_palette(rng, count) for _ in range(3)]:
@@ -110,6 +111,7 @@ def test_empty_masks(backend):
 
 
 @pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.property
 def test_nothing_is_touched_beyond_the_buffers(native, side):
     rng = np.random.default_rng(0)
     for width, step in itertools.product([*range(1, 70), 129], (3, 4)):

@@ -8,7 +8,7 @@ import pytest
 from pixprep import letterbox, resize, resize_to_tensor, set_num_threads, to_tensor
 from tests.kernels.support import assert_close, assert_same, guarded, pick, random_pixels, rearranged, reference
 
-pytestmark = pytest.mark.usefixtures("native")
+pytestmark = [pytest.mark.property, pytest.mark.usefixtures("native")]
 
 FILTERS = ["nearest", "box", "bilinear", "bicubic", "lanczos"]
 

@@ -18,7 +18,7 @@ from tests.kernels.support import (
     reference,
 )
 
-pytestmark = pytest.mark.usefixtures("native")
+pytestmark = [pytest.mark.property, pytest.mark.usefixtures("native")]
 
 MODES = ["nearest", "bilinear", "bicubic"]
 

@@ -1,0 +1,46 @@
+name: Wheels
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  # One abi3 wheel for each platform serves every Python from 3.11 on.
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: pipx run cibuildwheel --output-dir dist
+        env:
+          CIBW_BUILD: cp311-manylinux_* cp311-macosx_*
+          CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1
+          CIBW_TEST_REQUIRES: pytest
+          CIBW_TEST_COMMAND: cd {project} && python -m pytest -m property tests/kernels
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*.whl
+
+  sdist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: pipx run build --sdist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sdist
+          path: dist/*.tar.gz
