@@ -33,7 +33,9 @@ bool resize_bytes(const Job& job) {
     }
     const bool averages = resizer.antialias || resizer.filter == Filter::box;
     const bool steep = height > kMostFixedPointShrink * resizer.height || width > kMostFixedPointShrink * resizer.width;
-    return averages && steep ? resize_separably<FloatingPoint<uint8_t>>(job) : resize_separably<FixedPoint>(job);
+    if (averages && steep) return resize_separably<FloatingPoint<uint8_t>>(job);
+    const bool positive = resizer.filter == Filter::box || resizer.filter == Filter::bilinear;
+    return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
 }
 
 void fill_pixels(const View& target, char* start, int64_t count, const char* items) {

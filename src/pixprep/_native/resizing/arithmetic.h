@@ -16,14 +16,14 @@ struct FixedPoint {
     static constexpr int kFraction = 6, kRowBits = 21, kColumnBits = 15;
     static constexpr int kStep = kVectorBytes;  // the fewest items in a row
 
-    // `rows` has one more entry if `count` is odd. The rows that come next lie `ahead` bytes further on.
+    // `rows` has one more entry if `count` is odd.
     static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
-                         int64_t ahead, Mid* out) {
+                         Mid* out) {
         switch ((count + 1) / 2) {
-            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, ahead, out);
-            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, ahead, out);
-            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, ahead, out);
-            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, ahead, out);
+            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out);
+            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out);
+            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out);
+            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out);
         }
     }
 
@@ -51,7 +51,7 @@ struct FixedPoint {
   private:
     template <class Count>
     static PIXPREP_INLINE void sum_row_pairs(const char* const* __restrict rows, const Mid* __restrict weights,
-                                             Count pairs, int bits, int64_t items, int64_t ahead, Mid* __restrict out) {
+                                             Count pairs, int bits, int64_t items, Mid* __restrict out) {
         const int shift = bits - kFraction;
         const I32 half = splat(1 << (shift - 1));
         auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
@@ -59,7 +59,6 @@ struct FixedPoint {
             for (int64_t k = 0; k < 2 * pairs; k += 2) {
                 const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
                          both[] = {zip_low(a, b), zip_high(a, b)};
-                prefetch<1>(rows[k + (i / 32 & 1)] + i, ahead);
                 const I32 pair = splat(load<int32_t>(weights + k));
                 for (int j = 0; j < 2; ++j) {
                     sums[2 * j] += multiply_pairs(I32(zip_low(both[j], U8{})), pair);
@@ -75,6 +74,45 @@ struct FixedPoint {
     }
 };
 
+// The same where no weight is negative. Rows can then be summed in words, in half the operations.
+struct PositiveFixedPoint : FixedPoint {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
+                         Mid* out) {
+        // Each tap is cut to 1/256 of a level. The many taps of a steep shrink would add that up.
+        if (bits > 16) return FixedPoint::sum_rows(rows, weights, count, bits, items, out);
+        Words scaled[kMostTaps];
+        for (int64_t k = 0; k < count; ++k) scaled[k] = splat(uint16_t(lesser(weights[k] << (16 - bits), 0xffff)));
+        int64_t i = 0;
+        for (; i + 4 * kStep <= items; i += 4 * kStep) sum_vectors<4>(rows, scaled, count, i, out);
+        for (; i < items; i += kStep) sum_vectors<1>(rows, scaled, count, lesser(i, items - kStep), out);
+    }
+
+  private:
+    using Words = Vec<uint16_t>;
+    static constexpr int kMostTaps = 32;  // 16 bits means a shrink of at most 12
+
+    // A word holds an odd item above an even one. Summing whole words gives the odd sums, plus the
+    // even ones over 256, which are then taken off.
+    template <int Width>
+    static PIXPREP_INLINE void sum_vectors(const char* const* rows, const Words* weights, int64_t count, int64_t i,
+                                           Mid* out) {
+        Words even[Width] = {}, both[Width] = {};
+        for (int64_t k = 0; k < count; ++k) {
+            for (int j = 0; j < Width; ++j) {
+                const Words pairs = load<Words>(rows[k] + i + j * kStep);
+                even[j] += multiply_high(pairs << 8, weights[k]), both[j] += multiply_high(pairs, weights[k]);
+            }
+        }
+        const Words lost = splat(uint16_t(count / 2 + 2));
+        for (int j = 0; j < Width; ++j) {
+            const Words a = (even[j] + lost) >> (8 - kFraction),
+                        b = (both[j] + lost - (even[j] >> 8)) >> (8 - kFraction);
+            Mid* const at = out + i + j * kStep;
+            store_apart(U8(zip_low(a, b)), at, at + 16), store_apart(U8(zip_high(a, b)), at + 8, at + 24);
+        }
+    }
+};
+
 // Sums are differences from the middle tap, for the reason in Note [Exact on constants].
 template <class T>
 struct FloatingPoint {
@@ -84,14 +122,12 @@ struct FloatingPoint {
     static constexpr int kRowBits = 0, kColumnBits = 0;
     static constexpr int kStep = 4 * kLanes<Mid>;
 
-    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, int64_t ahead,
-                         Mid* out) {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, Mid* out) {
         for (int64_t start = 0; start < items; start += kStep) {
             const int64_t i = lesser(start, items - kStep);
             auto tap = [&](int64_t k, int j) __attribute__((always_inline)) {
                 return load_as<Mid, T>(rows[k] + (i + j * kLanes<Mid>)*sizeof(T));
             };
-            for (int64_t k = count / 2; k < count; ++k) prefetch<kStep * sizeof(T)>(rows[k] + i * sizeof(T), ahead);
             sum<4>(tap, weights, count, out + i);
         }
     }

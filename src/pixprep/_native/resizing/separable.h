@@ -86,10 +86,8 @@ class SeparableResampler {
             taps_[k] = plan_.staged ? stage(row, (first + k) % plan_.rows.longest)
                                     : row + job_.item_offset(plan_.columns.lowest, 0);
         }
-        const bool follows = !plan_.staged && y + 1 < job_.target.shape[kRow];
-        const int64_t ahead = follows ? (plan_.rows.first(y + 1) - first) * job_.source.stride[kRow] : 0;
         taps_[count] = taps_[count - 1];
-        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, ahead, out);
+        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, out);
     }
 
     const char* stage(const char* row, int64_t slot) {
