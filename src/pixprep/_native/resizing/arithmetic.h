@@ -74,7 +74,7 @@ struct FixedPoint {
     }
 };
 
-// The same where no weight is negative. Rows can then be summed in words, in half the operations.
+// The same where no weight is negative. Rows can then be summed in words, with no shuffles.
 struct PositiveFixedPoint : FixedPoint {
     static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
                          Mid* out) {
@@ -91,22 +91,20 @@ struct PositiveFixedPoint : FixedPoint {
     using Words = Vec<uint16_t>;
     static constexpr int kMostTaps = 32;  // 16 bits means a shrink of at most 12
 
-    // A word holds an odd item above an even one. Summing whole words gives the odd sums, plus the
-    // even ones over 256, which are then taken off.
+    // Even and odd items are summed apart, each at the top of its word.
     template <int Width>
     static PIXPREP_INLINE void sum_vectors(const char* const* rows, const Words* weights, int64_t count, int64_t i,
                                            Mid* out) {
-        Words even[Width] = {}, both[Width] = {};
+        Words even[Width] = {}, odd[Width] = {};
         for (int64_t k = 0; k < count; ++k) {
             for (int j = 0; j < Width; ++j) {
                 const Words pairs = load<Words>(rows[k] + i + j * kStep);
-                even[j] += multiply_high(pairs << 8, weights[k]), both[j] += multiply_high(pairs, weights[k]);
+                even[j] += multiply_high(pairs << 8, weights[k]), odd[j] += multiply_high(pairs & 0xff00, weights[k]);
             }
         }
         const Words lost = splat(uint16_t(count / 2 + 2));
         for (int j = 0; j < Width; ++j) {
-            const Words a = (even[j] + lost) >> (8 - kFraction),
-                        b = (both[j] + lost - (even[j] >> 8)) >> (8 - kFraction);
+            const Words a = (even[j] + lost) >> (8 - kFraction), b = (odd[j] + lost) >> (8 - kFraction);
             Mid* const at = out + i + j * kStep;
             store_apart(U8(zip_low(a, b)), at, at + 16), store_apart(U8(zip_high(a, b)), at + 8, at + 24);
         }
