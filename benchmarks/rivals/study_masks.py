@@ -23,7 +23,7 @@ PLACES = np.array([1 << 16, 1 << 8, 1], np.int32)
 
 class Decode(Study):
     param_names = ["mode", "contender"]
-    params = [["eager", "graph", "xla"], ["tensorflow_table", "tensorflow_hash", "tensorflow_argmax", "pixprep_numpy"]]
+    params = [["eager", "graph", "xla"], ["tensorflow_table", "tensorflow_hash", "tensorflow_argmax", "pixprep"]]
 
     def prepare(self, mode: str) -> None:
         self.mode, self.tf = mode, library("tensorflow")
@@ -72,10 +72,9 @@ class Decode(Study):
         tf, colors = self.tf, self.tf.constant(inputs.VOC_COLORS[:21])
         return self.timed(lambda mask: tf.argmax(tf.reduce_all(mask[..., None, :] == colors, -1), -1, tf.int32))
 
-    def by_pixprep_numpy(self) -> Call:
-        """`decode_mask` on the tensor's NumPy view."""
-        only_if(self.mode == "eager")
-        return self.timed(lambda mask: pixprep.decode_mask(np.from_dlpack(mask), unknown=VOID))
+    def by_pixprep(self) -> Call:
+        """`decode_mask(mask, unknown=255)`"""
+        return self.timed(lambda mask: pixprep.decode_mask(mask, unknown=VOID))
 
     def track_first_call(self, *params: Any) -> float:
         return self.first_call

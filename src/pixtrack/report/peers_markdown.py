@@ -32,16 +32,24 @@ def check(path: Path) -> str:
 
 
 def rewrite(path: Path, edition: Edition) -> None:
+    """The hardware and the versions stand once, beneath the last table."""
+    text = check(path)
+    last = max(found.start() for found in _SECTION.finditer(text))
+    shown: list[Standing] = []
+
     def section(found: re.Match[str]) -> str:
         opening, name, newline = found.groups()
         cases = [case for case in edition.contests if (case.name.startswith(name) if name else not case.study)]
         if not cases or any(case.failures for case in cases):
             problem = "has failures" if cases else "has no stored results for these library versions"
             raise TrackerError(f"{path} is left as it was, because {opening.strip()} {problem}")
-        parts = [*(_details(cases) if name else _summaries(cases)), _conditions(edition, cases)]
+        parts = list(_details(cases) if name else _summaries(cases))
+        shown.extend(cases)
+        if found.start() == last:
+            parts.append(_conditions(edition, shown))
         return opening + ("\n" + "\n\n".join(parts) + "\n\n").replace("\n", newline)
 
-    atomic.write(path, _SECTION.sub(section, check(path)).encode())
+    atomic.write(path, _SECTION.sub(section, text).encode())
 
 
 def _code(text: str) -> str:
@@ -55,12 +63,15 @@ def _table(headings: Sequence[str], alignment: str, rows: Iterable[Sequence[str]
 
 def _details(cases: list[Standing]) -> Iterable[str]:
     for job in jobs(cases):
+        if job.cases != cases:
+            yield f"{_code(job.title)}:"
         if len(job.cases) > 1 and not job.tracked:
             yield _grid(job)
             continue
         headings, rows = peers.detail(job)
         lines = [[_code(case), _code(contender), *figures] for case, contender, *figures in rows]
-        yield _table([_code(job.title), *headings[1:]], "ll".ljust(len(headings), "r"), lines)
+        headings[0] = _code(", ".join(job.cases[0].params))
+        yield _table(headings, "ll".ljust(len(headings), "r"), lines)
 
 
 def _grid(job: Job) -> str:
@@ -78,7 +89,7 @@ def _grid(job: Job) -> str:
         return seconds(entry.seconds) + ("" if entry is case.entries[0] else f" ({peers.times(entry.ratio)})")
 
     rows = [[_code(case.case), *(cell(case, contender) for contender in contenders)] for case in job.cases]
-    headings = [f"{_code(job.title)}: {_code(', '.join(job.cases[0].params))}", *map(_code, contenders)]
+    headings = [_code(", ".join(job.cases[0].params)), *map(_code, contenders)]
     return _table(headings, "l".ljust(len(headings), "r"), rows)
 
 
@@ -106,4 +117,4 @@ def _conditions(edition: Edition, cases: list[Standing]) -> str:
     used = {library for case in cases for entry in case.entries for library in edition.versions(entry)}
     versions = ", ".join([f"Python {edition.python}", *(str(each) for each in edition.installed if each in used)])
     missing = f" Not installed: {', '.join(map(_code, edition.missing))}." if edition.missing else ""
-    return f"Measured by `pixtrack peers` on {_code(edition.cpu)}, with {_code(versions)}.{missing}"
+    return f"All measured by `pixtrack peers` on {_code(edition.cpu)}, with {_code(versions)}.{missing}"
