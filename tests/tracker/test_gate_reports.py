@@ -76,6 +76,7 @@ def test_a_change_that_follows_one_parameter_is_named():
     assert "only with `layout=channels_last`" in gate_markdown.render(report(lambda s, k: k == "channels_last"))
     assert not list(report(lambda s, k: (s, k) == ("small", "plain")).patterns())
     assert not list(report(lambda s, k: True).patterns())
+    assert not list(comparison(row("slower", 1.5, size="small"), row("inconclusive", 1.3, size="large")).patterns())
 
 
 def test_a_long_report_fits_a_comment():

@@ -130,11 +130,17 @@ class Comparison:
             if row.base is not None and row.head is not None:
                 benchmarks[row.name].append(row)
         for name, rows in benchmarks.items():
+            if any(self._may_have_changed(row) for row in rows):
+                continue
             for verdict in ORDER[0], ORDER[3]:
                 changed = [row for row in rows if row.verdict == verdict]
                 for axis, value in changed[0].params.items() if 0 < len(changed) < len(rows) else ():
                     if changed == [row for row in rows if row.params.get(axis) == value]:
                         yield printable(name), verdict, printable(f"{axis}={value}")
+
+    def _may_have_changed(self, row: Row) -> bool:
+        near = row.ratio is not None and abs(row.ratio - 1) * 100 < self.threshold
+        return row.verdict == "inconclusive" and not near
 
     def footer(self) -> list[str]:
         lines = []

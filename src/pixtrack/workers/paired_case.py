@@ -122,7 +122,8 @@ def _shift_heap(seed: int) -> None:
 
 def _other_threads_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() - time.thread_time() + children.ru_utime + children.ru_stime
+    # An interrupt between the two readings makes their difference too small.
+    return max(time.process_time() - time.thread_time() for _ in range(3)) + children.ru_utime + children.ru_stime
 
 
 class _Clock:
