@@ -39,7 +39,7 @@ def test_classes_far_out_in_float16():
 
 
 @pytest.mark.property
-def test_random_boxes_agree_with_the_reference():
+def test_random_boxes():
     for seed in range(60):
         rng = np.random.default_rng(seed)
         boxes, scores = random_boxes(rng, pick(rng, 1, 9, 300, 1500))
@@ -70,7 +70,7 @@ def test_a_whole_prediction(format):
 
 @pytest.mark.parametrize("format", ["yolov5", "yolov8"])
 @pytest.mark.property
-def test_random_predictions_agree_with_the_reference(format):
+def test_random_predictions(format):
     for seed in range(30):
         rng = np.random.default_rng(seed)
         rows = rng.random((2, pick(rng, 1, 9, 2100), pick(rng, 6, 11))).round(1).astype(pick(rng, "f2", "f4", "f8"))

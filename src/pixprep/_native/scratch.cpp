@@ -12,9 +12,8 @@ std::atomic<size_t> in_use{0}, peak{0};
 }  // namespace
 
 void* allocate_scratch(size_t bytes) {
-    if (bytes == 0) return nullptr;
     void* memory;
-    if (posix_memalign(&memory, 64, bytes) != 0) throw std::bad_alloc();
+    if (posix_memalign(&memory, 64, bytes ? bytes : 1) != 0) throw std::bad_alloc();
     const size_t now = in_use += bytes;
     size_t highest = peak.load();
     while (highest < now && !peak.compare_exchange_weak(highest, now)) {
