@@ -153,7 +153,10 @@ class BandSampler {
         Span<Real> span{job_.source, sampler_, positions_, image_, out, channel_step, pixel_step, begin, begin};
         for (; span.begin < end; span.begin = span.end) {
             const Reach reach = positions_.reach[span.begin / lanes];
-            if (positions_.all_inside) span.end = end;
+            const uint64_t eight_alike = 0x0101010101010101 * uint64_t(reach);
+            while (span.end + 8 * lanes <= end && load<uint64_t>(positions_.reach + span.end / lanes) == eight_alike) {
+                span.end += 8 * lanes;
+            }
             while (span.end < end && positions_.reach[span.end / lanes] == reach) span.end += lanes;
             if (reach == Reach::inside) fetch_ahead(span.begin, span.end);
             if (reach == Reach::outside) fill_outside(span, loops_.packed);

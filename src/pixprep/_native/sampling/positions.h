@@ -32,7 +32,6 @@ struct Positions {
     alignas(64) Real y[kRun];
     alignas(64) int32_t offset[kRun];  // bytes from the image to the first tap, where the reach is inside
     Reach reach[kRun / kLanes<Real>];
-    bool all_inside;
 };
 
 inline double grid_value(const View& grid, const char* point, int axis) {
@@ -67,6 +66,13 @@ struct SourceAxis {
         return lesser(folded, period - folded) + start;
     }
 
+    // Narrows from..to, to about the steps at which origin + slope * step is inside.
+    void narrow(Real slope, Real origin, Real& from, Real& to) const {
+        if (slope == 0) return;
+        const Real a = (first_inside - origin) / slope, b = (last_inside - origin) / slope;
+        from = clamp(lesser(a, b) + 1, from, to), to = clamp(greater(a, b), from, to);
+    }
+
     V limited(V v) const { return clamp(v, splat(lowest), splat(highest)); }
     auto leaves(V whole) const { return (whole < first_inside) | (whole > last_inside); }
     auto nears_edge(V v) const { return ~((v >= first_inside) & (v <= last_inside)); }
@@ -93,32 +99,33 @@ class Locator {
     void along_matrix(const Matrix& matrix, int64_t row, int64_t column, int count, Positions<Real>& found) const {
         const Real dx = Real(matrix.per_column[0]), x0 = Real(matrix.row_start(0, row));
         const Real dy = Real(matrix.per_column[1]), y0 = Real(matrix.row_start(1, row));
-        V columns = lane_numbers<Real>() + Real(column);
-        auto next = [&](int, V& x, V& y) __attribute__((always_inline)) {
+        auto at = [&](V steps, V& x, V& y) __attribute__((always_inline)) {
+            const V columns = steps + Real(column);
             x = columns * dx + x0, y = columns * dy + y0;
-            columns += lanes;
         };
-        // A line whose ends are inside is inside all along. Reflecting would round it, so that has no shortcut.
-        const V ends = lesser(lane_numbers<Real>(), splat(Real(1))) * Real((count - 1) | (lanes - 1)) + Real(column);
-        const V x_ends = ends * dx + x0, y_ends = ends * dy + y0;
-        if (sampler_.padding == Padding::reflection || any(across_.nears_edge(x_ends) | down_.nears_edge(y_ends))) {
-            return locate(count, found, next);
+        auto next = [&](int i, V& x, V& y) __attribute__((always_inline)) { at(lane_numbers<Real>() + Real(i), x, y); };
+
+        // A line whose ends are inside needs no checks between them, unless reflecting is to round it.
+        Real from = 0, to = Real(count);
+        across_.narrow(dx, Real(column) * dx + x0, from, to), down_.narrow(dy, Real(column) * dy + y0, from, to);
+        int begin = (int(from) + lanes - 1) / lanes * lanes, end = int(to) / lanes * lanes;
+        V x, y;
+        at(lane_numbers<Real>() > 0 ? splat(Real(begin)) : splat(Real(end - 1)), x, y);
+        if (begin >= end || sampler_.padding == Padding::reflection ||
+            any(across_.nears_edge(x) | down_.nears_edge(y))) {
+            begin = end = 0;
         }
+        locate(0, begin, found, next);
+        locate(end, count, found, next);
+        std::memset(found.reach + begin / lanes, int(Reach::inside), (end - begin) / lanes);
         const Steps steps = steps_;
-        found.all_inside = true, found.reach[0] = Reach::inside;
-        if (count % lanes) found.reach[count / lanes] = Reach::inside;
-        if (sampler_.taps == 1) {
-            for (int i = 0; i < count; i += lanes) {
-                V x, y;
-                next(i, x, y);
-                store(found.offset + i, steps.offsets(rounded(x), rounded(y)));
-            }
-            return;
-        }
-        for (int i = 0; i < count; i += lanes) {
-            V x, y;
-            next(i, x, y);
-            store(found.x + i, x), store(found.y + i, y), store(found.offset + i, steps.offsets(x, y));
+        const bool nearest = sampler_.taps == 1;
+        V offsets = lane_numbers<Real>() + Real(begin);
+        for (int i = begin; i < end; i += lanes, offsets += lanes) {
+            at(offsets, x, y);
+            if (nearest) x = rounded(x), y = rounded(y);
+            else store(found.x + i, x), store(found.y + i, y);
+            store(found.offset + i, steps.offsets(x, y));
         }
     }
 
@@ -132,7 +139,7 @@ class Locator {
             points = reinterpret_cast<const char*>(copy);
         }
         const SourceAxis<Real> across = across_, down = down_;
-        locate(count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
+        locate(0, count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
             const char* at = points + 2 * sizeof(Real) * i;
             const V a = V(load_halves(at, at + 32)), b = V(load_halves(at + 16, at + 48));
             x = across.from_grid(evens(a, b)), y = down.from_grid(odds(a, b));
@@ -164,13 +171,12 @@ class Locator {
     }
 
     template <class Next>
-    PIXPREP_INLINE void locate(int count, Positions<Real>& found, const Next& next) const {
+    PIXPREP_INLINE void locate(int begin, int end, Positions<Real>& found, const Next& next) const {
         const SourceAxis<Real> across = across_, down = down_;
         const bool reflects = sampler_.padding == Padding::reflection, pads = sampler_.padding == Padding::zeros;
         const bool nearest = sampler_.taps == 1;
         const Steps steps = steps_;
-        bool all_inside = true;
-        for (int i = 0; i < count; i += lanes) {
+        for (int i = begin; i < end; i += lanes) {
             V x, y;
             next(i, x, y);
             if (reflects) x = across.reflected(x), y = down.reflected(y);
@@ -182,13 +188,11 @@ class Locator {
             Reach reach = Reach::inside;
             if (any(across.leaves(x) | down.leaves(y))) {
                 reach = pads && !any(across.touches(x) & down.touches(y)) ? Reach::outside : Reach::edge;
-                all_inside = false;
             } else {
                 store(found.offset + i, steps.offsets(x, y));
             }
             found.reach[i / lanes] = reach;
         }
-        found.all_inside = all_inside;
     }
 
     const SourceAxis<Real> across_, down_;
