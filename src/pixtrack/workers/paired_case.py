@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 WARM_UP_SECONDS = 0.002
 BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
 LONG_CALL_SECONDS = 0.02
+RETRIES, RETRIED_SECONDS = 3, 0.005  # A longer batch would be interrupted every time.
 THREADED_SHARE = 0.05
 MOST_HOLES = 4096
 HUGE_PAGE = 1 << 21
@@ -150,9 +151,24 @@ class _Clock:
                 costs.clear()
         return min(costs)
 
-    def turn(self, batches: int) -> list[float]:
-        """The time of one call, in each batch."""
-        return [self._timer.timeit(self._number) / self._number for _ in range(batches)]
+    def turn(self, batches: int, retries: int) -> dict[str, float]:
+        """The time of a typical call, and the mean.
+
+        A batch during which another program had the CPU is not typical. Nor is the first, which refills the caches.
+        """
+        times: list[float] = []
+        undisturbed: list[float] = []
+        while len(times) < batches or (not undisturbed and len(times) < batches + retries):
+            before = _preemptions()
+            times.append(self._timer.timeit(self._number) / self._number)
+            if _preemptions() == before and (len(times) > 1 or batches == 1):
+                undisturbed.append(times[-1])
+        typical = statistics.median(undisturbed) if undisturbed else min(times)
+        return {"median": typical, "mean": math.fsum(times) / len(times)}
+
+
+def _preemptions() -> int:
+    return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nivcsw
 
 
 def _take_turns(benchmark: Any, channel: Channel) -> None:
@@ -166,9 +182,7 @@ def _take_turns(benchmark: Any, channel: Channel) -> None:
     if request.get("cpu") is not None:
         os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
     while "batches" in request:
-        times = clock.turn(request["batches"])
-        # The first call refills the caches that the other side has just used.
-        request = channel.ask(median=statistics.median(times[1:] or times), mean=math.fsum(times) / len(times))
+        request = channel.ask(**clock.turn(request["batches"], RETRIES if cost < RETRIED_SECONDS else 0))
 
 
 def _thread_count() -> int | None:
