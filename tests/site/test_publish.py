@@ -92,6 +92,19 @@ def test_a_verdict_replaces_the_wider_step_that_it_was_bisected_from(archive):
     assert [(change["commit"], change["status"]) for change in archive.changes()] == [(commits[10], "confirmed")]
 
 
+def test_a_steps_size_agrees_with_its_values(archive):
+    commits, _ = record(archive, [1, 1.2, 1.44, math.inf], machine="box-paired")
+    case = CaseId("suite.time_work", (), "1")
+    verdicts = [
+        Step(case, *commits[0:2], "confirmed", 1, 1.2, 1.25, 1.2, 1.3),
+        Step(case, *commits[1:3], "unchecked", 1.2, 1.44, 0.95, 0.7, 1.3),
+        Step(case, *commits[2:4], "confirmed", 1.44, math.inf, None, None, None),
+    ]
+    Ledger(archive.results, "box-paired", CORE).add_steps(verdicts)
+    archive.publish()
+    assert [(change["after"], change["ratio"]) for change in archive.changes()] == [(1.25, 1.25), (1.44, 1.2)]
+
+
 def test_the_configured_threshold_is_respected(archive):
     record(archive, [1] * 6 + [1.2] * 6)
     archive.configure(regressions_thresholds={"suite": 0.5})

@@ -16,7 +16,7 @@ from pixtrack.cases import cases_of
 from pixtrack.git import first_parents, git
 from pixtrack.ledger import PAIRED
 from pixtrack.site import steps, verdicts
-from pixtrack.site.model import FAILED, SKIPPED, Benchmark, Change, Commit, History, Point, Source, Value
+from pixtrack.site.model import FAILED, SKIPPED, Benchmark, Change, Commit, History, Point, Source, Value, ratio_of
 
 _NOT_FACTS = {"machine", "ram"}  # a virtual machine reports slightly different memory at each boot
 
@@ -209,7 +209,7 @@ def _changes(
             for old, new in steps.between(levels, threshold, tolerance):
                 if not steps.stands_out(old, new, benchmarks[name].points[source], case or 0):
                     continue
-                ratio = new.value / old.value if old.value > 0 and new.value >= 0 else None
+                ratio = ratio_of(old.value, new.value)
                 change = Change(name, case or 0, source, old.last, new.first, old.value, new.value, ratio, "unchecked")
                 changes[name, case, source, new.first] = change  # once, though several branches hold it
     return list(changes.values())

@@ -88,6 +88,10 @@ class Change:
         return self.after > self.before if self.ratio is None else self.ratio > 1
 
 
+def ratio_of(before: float, after: float) -> float | None:
+    return after / before if before > 0 and after >= 0 else None
+
+
 @dataclasses.dataclass(frozen=True)
 class History:
     project: str

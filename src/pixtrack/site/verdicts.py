@@ -1,12 +1,13 @@
 """Joins the steps that asv found with what `pixtrack run` learnt by measuring them again."""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pixtrack import ledger
 from pixtrack.errors import CorruptFileError
-from pixtrack.site.model import Change, History
+from pixtrack.site.model import Change, History, ratio_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,6 +58,23 @@ def _change(history: History, source: int, step: ledger.Step, index: Mapping[str
     base, commit = index.get(step.previous), index.get(step.commit)
     if base is None or commit is None or history.branch_with(commit) is None:
         return None
+    if not math.isfinite(step.before + step.after):
+        return None  # shown as a failure
     case = benchmark.cases.index(step.case.params)
-    figures = step.before, step.after, step.ratio, step.status, step.low, step.high
-    return Change(benchmark.name, case, source, base, commit, *figures, len(step.between) + 1, step.cause)
+    recorded = Change(
+        benchmark.name,
+        case,
+        source,
+        base,
+        commit,
+        step.before,
+        step.after,
+        ratio_of(step.before, step.after),
+        step.status,
+        span=len(step.between) + 1,
+        cause=step.cause,
+    )
+    if step.status == "unchecked" or step.cause or step.ratio is None:
+        return recorded
+    # Measuring the two commits against each other gives the better figure, so the new value follows from it.
+    return dataclasses.replace(recorded, after=step.before * step.ratio, ratio=step.ratio, low=step.low, high=step.high)
