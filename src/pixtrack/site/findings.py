@@ -13,6 +13,7 @@ from pixtrack.site import wording
 from pixtrack.site.model import FAILED, Benchmark, Change, Commit, History, Source
 
 _RECENT_POINTS = 3
+_NOTABLE_RATIO = 1.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Group:
     @property
     def is_confirmed(self) -> bool:
         return any(finding.largest.status == "confirmed" for finding in self.findings)
+
+    @property
+    def is_notable(self) -> bool:
+        """The others are folded away beneath these."""
+        return self.is_confirmed or _magnitude(self.findings[0].largest) >= math.log(_NOTABLE_RATIO)
 
 
 def sections(history: History) -> dict[str, list[Group]]:
