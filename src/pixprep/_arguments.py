@@ -18,6 +18,17 @@ def type_name(value: object) -> str:
     return kind.__qualname__ if kind.__module__ == "builtins" else f"{kind.__module__}.{kind.__qualname__}"
 
 
+def plain(value: Any, name: str) -> Any:
+    """An array or a tensor, alone or in a list, as Python numbers."""
+    if isinstance(value, (list, tuple)):
+        return [plain(item, name) for item in value]
+    if getattr(value, "requires_grad", False) or getattr(value, "trainable", False) or hasattr(value, "graph"):
+        raise TypeError(f"{name} must be constant: plain numbers, not a tensor in a graph or with a gradient")
+    if not hasattr(value, "tolist") and hasattr(value, "numpy"):
+        value = value.numpy()
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def one_of(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
@@ -33,7 +44,10 @@ def whole_number(value: Any, name: str, low: int, high: int) -> int:
     return number
 
 
-def real_number(value: object, name: str) -> float:
+def real_number(value: Any, name: str) -> float:
+    if type(value) in (float, int):
+        return float(value)
+    value = plain(value, name)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, got {value!r}")
     return float(value)
@@ -64,8 +78,8 @@ def dtype_among(value: Any, choices: Collection[str]) -> np.dtype[Any]:
 
 def item_of(dtype: np.dtype[Any], value: object, name: str) -> np.generic:
     """`value` as a scalar of this dtype, which must be able to hold it."""
-    number: Any = bool(value) if isinstance(value, np.bool_) else value
-    if not isinstance(value, (numbers.Real, np.bool_)):
+    number = plain(value, name)
+    if not isinstance(number, (int, float)):
         raise TypeError(f"{name} must be a number, got {value!r}")
     if dtype.kind == "f":
         if math.isfinite(number) and abs(float(number)) > float(np.finfo(dtype).max):

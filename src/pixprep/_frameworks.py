@@ -37,7 +37,7 @@ def framework_of(kind: type) -> str | None:
 
 def first_tensor(value: Any) -> Any:
     """`value`, or the first item of a list, if that is a tensor."""
-    if isinstance(value, (list, tuple)) and value:
+    while isinstance(value, (list, tuple)) and value:
         value = value[0]
     return value if framework_of(value.__class__) else None
 
@@ -76,6 +76,7 @@ def accepts_tensors(
                     return ops.call(function if natively else None, functools.partial(on_tensors, ops), args, kwargs)
             return function(*args, **kwargs)
 
+        call.__dict__["autograph_info__"] = None  # tells TensorFlow's AutoGraph that there is nothing to rewrite
         return call
 
     return decorate

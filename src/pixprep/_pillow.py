@@ -12,5 +12,8 @@ _CONVERTED = {"1": "L", "La": "LA", "PA": "RGBA", "RGBa": "RGBA"}
 def pixels(image: Image.Image) -> Array:
     """Grey, grey and alpha, RGB or RGBA. Palettes and other colour spaces become RGB."""
     if image.mode not in _AS_STORED:
+        if image.mode == "P" and "transparency" in image.info:
+            image = image.copy()
+            del image.info["transparency"]  # or Pillow warns
         image = image.convert(_CONVERTED.get(image.mode, "RGB"))
     return np.asarray(image)

@@ -63,15 +63,18 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
     return out, plan
 
 
-def common_plan(shapes: Sequence[tuple[int, ...]], plans: Sequence[Plan]) -> Plan:
+def common_plan(shapes: Sequence[tuple[Any, ...]], plans: Sequence[Plan]) -> Plan:
     """The first of a list's plans, if their results make a batch."""
     if not plans or not plans[0].geometry:
-        check_same_shapes(shapes)
+        check_same_shapes([shape for shape in shapes if None not in shape] or shapes[:1])
     first = plans[0]
     for index, plan in enumerate(plans):
         if plan.source.batched:
             raise ValueError(f"a list holds single images, but item {index} is a batch of shape {shapes[index]}")
-        if plan.shape != first.shape or (plan.fill and shapes[index] != shapes[0]):
+        unknown = None in shapes[index] + shapes[0]  # in a graph, which compares the results itself
+        if (plan.shape != first.shape and not unknown) or (
+            plan.fill and index and (unknown or shapes[index] != shapes[0])
+        ):
             raise ValueError(
                 f"item {index} has shape {shapes[index]} and item 0 has {shapes[0]}, and their results "
                 + (
@@ -115,6 +118,8 @@ def _check_range(array: Array, request: Request) -> None:
 def _apply(source: Array, target: Array, plan: Plan, write: bool) -> None:
     """A new result is checked as it is written. The caller's `out` gets a dry run first."""
     backend, geometry = _backends.active, plan.geometry
+    if source.dtype.char == "?":
+        source = source.view(np.uint8) != 0  # True may be any byte but 0, and Pillow's is 255
     if geometry is None:
         in_range = backend.convert(source, target, plan.scaling, write)
     else:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixprep._arguments import LONGEST_SIDE, height_and_width, one_of, whole_number
+from pixprep._arguments import LONGEST_SIDE, height_and_width, one_of, plain, whole_number
 from pixprep._sampler import check_interpolable
 
 FILTERS = ("nearest", "box", "bilinear", "bicubic", "lanczos")
@@ -31,10 +31,15 @@ class Geometry(NamedTuple):
 
 def as_size(size: Any) -> Any:
     """A list, an array or a tensor as plain numbers, which a cache can take as a key."""
-    if size is None or type(size) in (int, tuple):
+    if (
+        size is None
+        or type(size) is int
+        or (type(size) is tuple and len(size) == 2 and type(size[0]) is type(size[1]) is int)
+    ):
         return size
-    size = size.tolist() if hasattr(size, "tolist") else size
-    return tuple(size) if isinstance(size, list) else size
+    size = plain(size, "a size")
+    # Anything else stays a list, which is never cached, or (7.0, 7.0) would pass once (7, 7) had.
+    return tuple(size) if isinstance(size, list) and all(type(side) is int for side in size) else size
 
 
 def resized(sides: Sides, dtype: np.dtype[Any], size: Any, interpolation: str, antialias: bool, crop: Any) -> Geometry:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pixprep._arguments import one_of
+from pixprep._arguments import one_of, plain
 
 Stats = tuple[float, ...]
 
@@ -53,12 +53,13 @@ def as_stats(value: Any, name: str) -> Stats | None:
     """A mean or a std as a tuple, which a cache can take as a key."""
     if value is None:
         return None
+    if type(value) in (int, float):
+        return (float(value),)
+    if type(value) in (tuple, list) and all(type(item) is float for item in value):
+        return tuple(value)
+    numbers = plain(value, name)
     try:
-        if type(value) in (int, float):
-            return (float(value),)
-        if type(value) in (tuple, list):
-            return tuple(map(float, value))
-        return tuple(np.asarray(value, np.float64).ravel().tolist())
+        return tuple(np.asarray(numbers, np.float64).ravel().tolist())
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be a number, or one number per channel; got {value!r}") from None
 

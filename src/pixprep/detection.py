@@ -1,6 +1,6 @@
 """From a detector's raw output to boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -70,12 +70,14 @@ def decode_detections(
         classes: The classes to keep.
         agnostic: Boxes of different classes suppress each other too.
         max_detections: The most for one image.
-        placement: From `letterbox`, one for all images or one for each. Boxes are then in the frame's pixels.
+        placement: From `letterbox`, one for all images, or a list or a batch of them.
+            Boxes are then in the frame's pixels.
     """
     batch = as_numbers(prediction, "prediction")
     rules = Rules.of(batch.shape, format, confidence, iou_threshold, classes, agnostic, max_detections)
-    results = []
-    for values, place in zip(batch, placements_for(placement, len(batch)), strict=True):
+    results, placement_of = [], placements(placement, len(batch))
+    for index, values in enumerate(batch):
+        place = placement_of(index)
         found = _candidates(values, format, rules.confidence)
         found = found.take(rules.select(found), axis=0)
         results.append(found if place is None else place.restore(found))
@@ -186,11 +188,19 @@ def _wanted_classes(classes: Any, count: int) -> Array:
     return wanted
 
 
-def placements_for(placement: Any, count: int) -> Sequence[Placement | None]:
-    if placement is None or isinstance(placement, Placement):
-        return [placement] * count
-    if not isinstance(placement, (list, tuple)) or not all(isinstance(one, Placement) for one in placement):
+def placements(placement: Any, count: int | None) -> Callable[[Any], Placement | None]:
+    """What gives the placement for an image's index."""
+    fields: Any = placement
+    if isinstance(placement, Placement) and len(getattr(fields.top, "shape", ())):  # as a loader collates them
+        given, at = fields.top.shape[0], lambda index: Placement(*(field[index] for field in fields))
+    elif placement is None or isinstance(placement, Placement):
+        return lambda index: placement
+    elif isinstance(placement, (list, tuple)) and all(isinstance(one, Placement) for one in placement):
+        if count is None:
+            raise ValueError("a list of placements needs a known batch size; batch them into one Placement of vectors")
+        given, at = len(placement), placement.__getitem__
+    else:
         raise TypeError(f"placement must be a Placement from letterbox, or a list of them; got {type_name(placement)}")
-    if len(placement) != count:
-        raise ValueError(f"there are {len(placement)} placements for {count} images")
-    return placement
+    if None not in (given, count) and given != count:
+        raise ValueError(f"there are {given} placements for {count} images")
+    return at

@@ -36,7 +36,7 @@ class Placement(NamedTuple):
         given = as_numbers(boxes, "boxes")
         if given.shape == (0,):
             given = given.reshape(0, 4)
-        check_box_columns(given.shape)
+        check_restorable(self, given.shape)
         result = given.astype(np.float32 if given.dtype.char in "ef" else np.float64)
         top, left, height, width, scale_y, scale_x = map(float, self)
         frame = round(width / scale_x), round(height / scale_y)
@@ -45,7 +45,9 @@ class Placement(NamedTuple):
         return result
 
 
-def check_box_columns(shape: tuple[int, ...]) -> None:
+def check_restorable(placement: Placement, shape: tuple[int, ...]) -> None:
+    if len(getattr(placement.top, "shape", ())):
+        raise ValueError("this Placement is a batch of them, and restore takes one; decode_detections takes either")
     if not shape or shape[-1] < 4:
         raise ValueError(f"boxes must have x1, y1, x2, y2 along their last axis, got shape {shape}")
 

@@ -105,6 +105,7 @@ CASES = [
 ]
 PREDICTION = np.concatenate([inputs.prediction("yolov5")[:, :3000], inputs.prediction("yolov5")[:, 3000:6000]])
 OF_VARIABLE_LENGTH = [
+    case(pixprep.decode_detections, np.float32([[[5, 5, 2, 2, 1, np.nan, 0.9], [9, 9, 2, 2, 0.2, 1.04, 3]]])),
     case(pixprep.nms, *inputs.boxes(200), iou_threshold=0.2),
     case(
         pixprep.decode_detections,

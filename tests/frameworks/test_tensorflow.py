@@ -53,3 +53,32 @@ def test_every_dtype_reaches_the_native_core():
         result = pixprep.resize(tf.ones((2, 2), dtype), 3, "nearest")
         assert result.dtype == dtype and result.numpy().all()
     assert pixprep.to_tensor(tf.zeros((0, 2, 3)), dtype=tf.float16).dtype == tf.float16
+
+
+def in_graph(function, *arrays):
+    specs = [tf.TensorSpec((None,) * min(array.ndim, 2) + array.shape[2:], array.dtype) for array in arrays]
+    return tf.function(function, input_signature=specs)(*arrays)
+
+
+def test_unknown_sizes_are_still_checked():
+    wide, tall = np.zeros((4, 6, 3), np.uint8), np.zeros((6, 4, 3), np.uint8)
+    with pytest.raises(ValueError, match="a Placement each"):
+        in_graph(lambda a, b: pixprep.letterbox([a, b], 8), wide, tall)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="differ in length"):
+        in_graph(lambda i, v: pixprep.densify(i, v, (4,)), np.arange(3), np.ones(1))
+    with pytest.raises(TypeError, match="must be constant"):
+        in_graph(lambda x: pixprep.resize(x, tf.shape(x)[:2] // 2), wide)
+    assert in_graph(lambda i: pixprep.densify(i, [1, 2], (2,)), np.arange(2)).numpy().tolist() == [1, 2]
+    assert in_graph(lambda x: pixprep.resize([x, tf.constant(wide)], 2), wide).shape == (2, 2, 3, 3)
+    assert in_graph(lambda x: pixprep.as_batch(x, (tf.shape(x)[0], -1)), wide).shape == (4, 18)
+
+
+def test_a_box_keeps_its_ties_in_a_graph():
+    image = np.random.default_rng(0).random((27, 34, 1), np.float32)
+    result = in_graph(lambda x: pixprep.resize(x, (14, 9), "box"), image)
+    np.testing.assert_allclose(result, pixprep.resize(image, (14, 9), "box"), atol=1e-6)
+
+
+def test_autograph_has_no_complaint(caplog):
+    tf.data.Dataset.from_tensors(tf.zeros((4, 4, 3), tf.uint8)).map(lambda x: pixprep.letterbox(x, 5))
+    assert "AutoGraph" not in caplog.text

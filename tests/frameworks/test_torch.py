@@ -133,3 +133,52 @@ def test_dataloader_workers(start, monkeypatch):
         frames, 4, num_workers=1, multiprocessing_context=start, timeout=120
     )
     assert torch.equal(batch, expected) and threads.tolist() == [1] * 4
+
+
+def test_resize_keeps_a_pipeline_working():
+    v2, tv_tensors = optional("torchvision.transforms.v2"), optional("torchvision.tv_tensors")
+    pipeline = v2.Compose([transforms.Resize(32), v2.CenterCrop(16)])
+    assert pipeline(Image.fromarray(FRAME)).size == (16, 16)
+    mask = tv_tensors.Mask(torch.from_numpy(FRAME[..., 0] // 128 * 15))
+    assert isinstance(pipeline(mask), tv_tensors.Mask) and pipeline(mask).unique().tolist() == [0, 15]
+    for call in lambda: pipeline(FRAME, mask), lambda: pipeline((FRAME, mask)), lambda: transforms.ToTensor()(mask):
+        with pytest.raises(TypeError, match=r"takes (one|an) image"):
+            call()
+
+
+@pytest.mark.parametrize("grad", [False, True])
+def test_collated_placements_go_with_their_images(grad):
+    places = [pixprep.letterbox(frame, 64)[1] for frame in (FRAME, FRAME[:, :20])]
+    prediction = torch.tensor([[[30.0, 30, 4, 4, 1, 1], [34, 40, 4, 4, 1, 0.5]]] * 2, requires_grad=grad)
+    collated = torch.utils.data.default_collate(places)
+    torch.testing.assert_close(
+        *(pixprep.decode_detections(prediction, placement=given) for given in (collated, places))
+    )
+    with pytest.raises(ValueError, match="a batch of them"):
+        collated.restore(prediction[0])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_other_ways_of_watching_a_tensor():
+    def double(x):
+        return pixprep.normalize(x, mean=0, std=0.5)
+
+    x, dual = torch.full((2, 2, 2, 3), 0.25), torch.autograd.forward_ad
+    assert torch.equal(torch.jit.trace(double, x * 0)(x), x * 2)
+    assert torch.equal(torch.vmap(double)(x), x * 2)
+    with dual.dual_level():
+        assert torch.equal(dual.unpack_dual(double(dual.make_dual(x, x))).tangent, x * 2)
+
+
+def test_tensors_as_small_arguments():
+    image, shift = torch.arange(4.0).view(1, 1, 1, 4), torch.tensor(0.1, requires_grad=True)
+    pixprep.affine_sample(image, [[1, 0, shift], [0, 1, 0]], fill=torch.tensor(0.5))[..., 1].sum().backward()
+    assert shift.grad == 2
+    with pytest.raises(TypeError, match="mean must be constant"):
+        pixprep.normalize(image, mean=[shift], std=1)
+    with pytest.raises(TypeError, match="byte order"):
+        pixprep.as_batch(torch.zeros(4, dtype=torch.uint8), (-1,), dtype=">f4")
+    rows = torch.zeros(4, 16, dtype=torch.uint8)
+    assert pixprep.as_batch(rows[:, :8], (4, 2), dtype="f4").data_ptr() == rows.data_ptr()
+    with pytest.raises(ValueError, match="offset 1"):
+        pixprep.as_batch(rows[0, 1:5], (-1,), dtype="f4")

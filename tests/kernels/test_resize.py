@@ -160,3 +160,14 @@ def test_letterbox_is_resize_pad_and_to_tensor(dtype, out_layout):
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_true_is_one_whatever_its_byte():
+    bits = np.asarray(Image.new("1", (2, 1), 1))
+    assert to_tensor(bits).tolist() == resize_to_tensor(bits, 1, "nearest").tolist() == [[[1, 1]]]
+
+
+def test_an_earlier_call_excuses_nothing():
+    assert resize(RGB, (7, 7)).shape == resize(RGB, np.array([7, 7])).shape
+    with pytest.raises(TypeError, match="whole number"):
+        resize(RGB, (7.0, 7.0))

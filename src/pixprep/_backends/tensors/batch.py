@@ -27,8 +27,11 @@ def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Te
         check_reinterpretable(
             ops.dtype(x), None if None in ops.shape(x) else math.prod(ops.shape(x)), numpy_dtype(dtype)
         )
-        _check_view(ops, x, (-1,))
+        if not numpy_dtype(dtype).isnative:
+            raise TypeError(f"a tensor cannot hold {numpy_dtype(dtype)}, whose byte order is not this machine's")
         x = ops.reinterpret(x, numpy_dtype(dtype))
+    if isinstance(shape, (list, tuple)) and any(hasattr(size, "graph") for size in shape):
+        return ops.xp.reshape(x, shape)
     sizes = shape_of(shape, lowest=-1) if None in ops.shape(x) else resolved_shape(shape, math.prod(ops.shape(x)))
     _check_view(ops, x, sizes)
     return ops.xp.reshape(x, sizes)
@@ -46,7 +49,11 @@ def densify(ops: Ops, indices: Any, values: Any, shape: Any, *, out: Tensor | No
     amounts = ops.tensor(plain_amounts(values, None if out is None else ops.dtype(ops.tensor(out, "out"))), "values")
     if ops.dtype(places).kind not in "iu" and 0 not in ops.shape(places):
         raise TypeError(f"indices must be integers, got {ops.dtype(places)}")
-    check_points(ops.shape(places), ops.shape(amounts), sizes)
+    given = [ops.shape(places), ops.shape(amounts)]
+    if None in given[0][:1] + given[1][:1] and all(given):
+        ops.require(ops.sizes(places)[0] == ops.sizes(amounts)[0], "indices and values differ in length")
+        given = [(None, *shape[1:]) for shape in given]
+    check_points(given[0], given[1], sizes)
     check_fits_memory(sizes, ops.dtype(amounts).itemsize)
     limits = np.array(sizes if len(places.shape) == 2 else [math.prod(sizes)], np.int64)
     rows = ops.cast(places if len(places.shape) == 2 else places[:, None], np.int64)

@@ -8,7 +8,7 @@ from pixprep import detection
 from pixprep._arguments import fraction
 from pixprep._arrays import Array
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
-from pixprep.letterboxing import Placement, check_box_columns
+from pixprep.letterboxing import Placement, check_restorable
 
 
 def nms(ops: Ops, boxes: Any, scores: Any, iou_threshold: float, *, class_ids: Any) -> Tensor:
@@ -27,20 +27,20 @@ def nms(ops: Ops, boxes: Any, scores: Any, iou_threshold: float, *, class_ids: A
 def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any, **options: Any) -> Any:
     xp, batch = ops.xp, ops.tensor(prediction, "prediction")
     rules = detection.Rules.of(ops.shape(batch), format, **options)
-    count = ops.shape(batch)[0]
-    placements = detection.placements_for(placement, 1 if count is None else count)
+    placement_of = detection.placements(placement, ops.shape(batch)[0])
     real = np.float32 if ops.dtype(batch).char in "ef" else np.float64
 
     def decode(values: Tensor, index: Size) -> Tensor:
         rows = ops.cast(values if format == "yolov5" else ops.permute(values, (1, 0)), real)
-        scores = rows[:, 5:] * rows[:, 4:5] if format == "yolov5" else rows[:, 4:]
+        scores = ops.clip(rows[:, 5:] * rows[:, 4:5] if format == "yolov5" else rows[:, 4:], 0, np.inf)
         best = ops.max(scores, 1)
-        passing = ops.on_host(np.flatnonzero, best > rules.confidence)
+        bound = xp.minimum(best, rows[:, 4]) if format == "yolov5" else best
+        passing = ops.on_host(np.flatnonzero, bound > rules.confidence)
         rows, scores, best = (ops.take(x, passing, 0) for x in (rows, scores, best))
         corners = [rows[:, axis] + side * rows[:, 2 + axis] / 2 for side in (-1, 1) for axis in (0, 1)]
         found = xp.stack([*corners, best, ops.cast(xp.argmax(scores, 1), real)], 1)
         found = ops.take(found, ops.on_host(rules.select, found), 0)
-        place = placements[0 if count is None else index]
+        place = placement_of(index)
         return found if place is None else restore(ops, place, found)
 
     return ops.each_image(decode, batch, real)
@@ -48,7 +48,7 @@ def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any,
 
 def restore(ops: Ops, placement: Placement, boxes: Any) -> Tensor:
     boxes = ops.tensor(boxes, "boxes")
-    check_box_columns(ops.shape(boxes))
+    check_restorable(placement, ops.shape(boxes))
     boxes = ops.cast(boxes, np.float32 if ops.dtype(boxes).char in "ef" else np.float64)
     top, left, height, width, scale_y, scale_x = (ops.cast(value, boxes.dtype) for value in placement)
     columns = [boxes[..., i] for i in range(boxes.shape[-1])]

@@ -61,7 +61,9 @@ class Ops(abc.ABC):
         if found not in (None, self.framework):
             raise TypeError(f"{name} must be a {self.framework} tensor like the first argument, got {type_name(value)}")
         if found is None and isinstance(value, (list, tuple)) and any(True for _ in self._tensors(value)):
-            value = self.xp.stack(list(value))
+            dtype = next(self._tensors(value)).dtype
+            items = [self.cast(item, dtype) if np.isscalar(item) else self.tensor(item, name) for item in value]
+            value = self.xp.stack([self.cast(item, dtype) for item in items])
         elif found is None:
             value = self.constant(as_numbers(value, name))
         value = self.beside(value, name)
@@ -83,16 +85,14 @@ class Ops(abc.ABC):
 
     def _tensors(self, values: Any) -> Iterator[Tensor]:
         for value in values:
-            for item in value if type(value) in (list, tuple) else (value,):
-                if framework_of(item.__class__) == self.framework:
-                    yield item
+            if type(value) in (list, tuple):
+                yield from self._tensors(value)
+            elif framework_of(value.__class__) == self.framework:
+                yield value
 
-    @staticmethod
-    def _replace(values: Any, arrays: dict[int, Array]) -> list[Any]:
+    def _replace(self, values: Any, arrays: dict[int, Array]) -> list[Any]:
         return [
-            type(value)([arrays.get(id(item), item) for item in value])
-            if type(value) in (list, tuple)
-            else arrays.get(id(value), value)
+            type(value)(self._replace(value, arrays)) if type(value) in (list, tuple) else arrays.get(id(value), value)
             for value in values
         ]
 
@@ -146,7 +146,7 @@ class Ops(abc.ABC):
 
     @abc.abstractmethod
     def reinterpret(self, x: Tensor, dtype: np.dtype[Any]) -> Tensor:
-        """Contiguous bytes as a vector of `dtype`."""
+        """Bytes as `dtype`, in any shape, with no copy."""
 
     @abc.abstractmethod
     def arange(self, count: Size, dtype: Any) -> Tensor: ...

@@ -25,7 +25,9 @@ def stand_in(shape: Shape, layout: str | None) -> tuple[int, ...]:
     """A shape to check arguments against: the given one, with 1 for a batch or a side that is not known yet."""
     channels = -3 if layout == "chw" else -1
     if layout != "hw" and len(shape) > 2 and shape[channels] is None:
-        raise ValueError(f"the channel count of shape {shape} must be known; set it with tf.ensure_shape")
+        raise ValueError(
+            f"the channel count of shape {shape} must be known; set it with tf.ensure_shape, or decode with channels=3"
+        )
     return tuple(1 if size is None else size for size in shape)
 
 

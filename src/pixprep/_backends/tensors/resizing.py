@@ -32,7 +32,9 @@ def resize(ops: Ops, images: Tensor, resizer: Resizer, kept: tuple[Size, ...]) -
 
 def _taps(ops: Ops, name: str, antialias: bool, source_size: Size, size: Size, wanted: Tensor) -> tuple[Tensor, Tensor]:
     xp, one = ops.xp, ops.cast(1, np.float64)
-    last, scale = ops.cast(source_size - 1, np.float64), ops.cast(source_size, np.float64) / ops.cast(size, np.float64)
+    last = ops.cast(source_size - 1, np.float64)
+    # A graph optimiser would multiply by a constant's reciprocal, which moves a box's ties. Clipping hides it.
+    scale = (last + 1) / ops.clip(last, size, size)
     stretch = xp.maximum(scale, one) if antialias else one
     radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bilinear": 1, "bicubic": 2, "lanczos": 4 - antialias}[name]
     reach, centres = radius * stretch, (ops.cast(wanted, np.float64)[:, None] + 0.5) * scale

@@ -58,6 +58,8 @@ def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
     """As `result_size`, but a graph may give sizes as tensors, and leave a batch unknown."""
     if hasattr(size, "graph") and size.shape.rank == 1:
         size = [size[axis] for axis in range(size.shape[0])]
+    if hasattr(size, "as_list") and len(size) == 4 and size[0] is None:  # a TensorShape
+        size = size.as_list()[2:]
     if isinstance(size, (list, tuple)) and len(size) in (2, 4) and any(hasattr(item, "graph") for item in size):
         return size[0] if len(size) == 4 else None, size[-2], size[-1]
     return result_size(size, None if input_shape is None or None in input_shape[:2] else input_shape)

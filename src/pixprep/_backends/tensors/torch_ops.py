@@ -69,18 +69,18 @@ class FrameworkOps(Ops):
 
     def __init__(self, leader: Tensor) -> None:
         self.device = leader.device
-        self.checks_range = leader.is_cpu
+        self.checks_range = leader.is_cpu and not _is_traced(leader)
 
     def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         kernels = triton_kernels(self.device)
         if kernels and not any(
-            _has_gradient(x) or x.dtype not in _AS_NUMPY for x in self._tensors([*args, *kwargs.values()])
+            _is_watched(x) or x.dtype not in _AS_NUMPY for x in self._tensors([*args, *kwargs.values()])
         ):
             self.fused = kernels
         return super().call(native, general, args, kwargs)
 
     def is_plain(self, x: Tensor) -> bool:
-        return x.is_cpu and x.dtype in _AS_NUMPY and x.layout == torch.strided and not _has_gradient(x)
+        return x.is_cpu and x.dtype in _AS_NUMPY and x.layout == torch.strided and not _is_watched(x)
 
     def to_numpy(self, x: Tensor) -> Array:
         array: Array = (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
@@ -132,7 +132,7 @@ class FrameworkOps(Ops):
         return _AS_NUMPY.get(x.dtype, np.dtype(np.float32))
 
     def shape(self, x: Tensor) -> Shape:
-        return tuple(x.shape)
+        return tuple(map(int, x.shape))
 
     sizes = shape
 
@@ -145,7 +145,13 @@ class FrameworkOps(Ops):
         return torch.full((), x, dtype=torch_dtype(dtype), device=self.device)
 
     def reinterpret(self, x: Tensor, dtype: np.dtype[Any]) -> Tensor:
-        return x.view(-1).view(torch_dtype(dtype))
+        try:
+            return (x.view(-1) if x.is_contiguous() else x).view(torch_dtype(dtype))
+        except RuntimeError as error:
+            raise ValueError(
+                f"bytes with strides {x.stride()} at offset {x.storage_offset()} cannot be viewed as {dtype}; "
+                "pass copy=True"
+            ) from error
 
     def arange(self, count: Size, dtype: Any) -> Tensor:
         return torch.arange(count, dtype=torch_dtype(dtype), device=self.device)
@@ -181,8 +187,15 @@ class FrameworkOps(Ops):
         return [function(item, index) for index, item in enumerate(batch)]
 
 
-def _has_gradient(x: Tensor) -> bool:
-    return bool(x.requires_grad and torch.is_grad_enabled())
+def _is_watched(x: Tensor) -> bool:
+    """Whether torch has to see the operations on it."""
+    backward = x.requires_grad and torch.is_grad_enabled()
+    return bool(backward or _is_traced(x) or torch.autograd.forward_ad.unpack_dual(x).tangent is not None)
+
+
+def _is_traced(x: Tensor) -> bool:
+    """By torch.jit.trace, or by vmap and the rest of torch.func."""
+    return bool(torch.jit.is_tracing() or torch._C._functorch.is_functorch_wrapped_tensor(x))
 
 
 def _moving_bits(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
