@@ -69,6 +69,14 @@ def test_the_command_selects_its_benchmark_and_no_other(sample):
     assert not re.search(pattern, f"{SORT}_twice(100, 'random')")
 
 
+def test_the_command_names_the_configuration_that_has_its_environment(archive):
+    record(archive, [1] * 4 + [2] * 4, numpy="1.26")
+    aliases = {"pixtrack": {"environments": {"old": {"numpy": "1.26"}}}}
+    archive.write(archive.root / "asv.old.conf.json", archive.config | aliases)
+    archive.publish()
+    assert "--config asv.old.conf.json --env old" in (archive.html / "index.html").read_text()
+
+
 def test_a_regression_that_was_undone_is_set_apart(archive):
     record(archive, [1] * 6 + [2] * 6 + [1] * 6)
     archive.publish()

@@ -1,6 +1,7 @@
 """Reads what `asv publish` has worked out, and the results behind it, into the site's plain data."""
 
 import collections
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -12,7 +13,9 @@ from asv.plugins.regressions import _GraphDataFilter
 from asv.results import Results, iter_results_paths
 
 from pixtrack.asv_plugin import Collated
+from pixtrack.asvlink.project import Project
 from pixtrack.cases import cases_of
+from pixtrack.errors import TrackerError
 from pixtrack.git import first_parents, git
 from pixtrack.ledger import PAIRED
 from pixtrack.site import steps, verdicts
@@ -43,7 +46,7 @@ def read_history(conf: Any, collated: Collated) -> History:
             index[results.commit_hash]: notes[number].facts.get(results.commit_hash) or _facts(results)
             for results in stored
         }
-        sources.append(Source(machine, env, labels[env], machine.endswith(PAIRED), facts))
+        sources.append(Source(machine, env, *labels[env], machine.endswith(PAIRED), facts))
         for results in stored:
             source_of_graph[_graph_key(results)] = number
             for name in results.get_result_keys(collated.benchmarks):
@@ -124,14 +127,24 @@ def _branches(conf: Any, repo: Any, commits: list[Commit]) -> dict[str, dict[int
     return branches
 
 
-def _env_labels(conf: Any, requirements: dict[str, dict[str, str]]) -> dict[str, str]:
-    """An environment goes by an alias that fits it and no other."""
-    labels = {name: name for name in requirements}
-    for alias, wanted in getattr(conf, "pixtrack", {}).get("environments", {}).items():
-        fitting = [name for name, held in requirements.items() if wanted.items() <= held.items()]
-        if len(fitting) == 1:
-            labels[fitting[0]] = alias
-    return labels
+def _env_labels(conf: Any, requirements: dict[str, dict[str, str]]) -> dict[str, tuple[str, str | None]]:
+    """An environment goes by an alias that fits it and no other, and comes with the configuration that has it.
+
+    Configurations in one folder may share their results, so the aliases of all of them count.
+    """
+    settings: dict[str | None, Any] = {None: getattr(conf, "pixtrack", {})}
+    for path in sorted(Path().glob("asv.*.conf.json")):
+        with contextlib.suppress(TrackerError):
+            settings[path.name] = Project(path).settings
+    with contextlib.suppress(TrackerError):
+        settings[None] = Project(Path("asv.conf.json")).settings
+    labels: dict[str, tuple[str, str | None]] = {}
+    for config, each in settings.items():
+        for alias, wanted in each.get("environments", {}).items():
+            fitting = [name for name, held in requirements.items() if wanted.items() <= held.items()]
+            if len(fitting) == 1:
+                labels.setdefault(fitting[0], (alias, config))
+    return {name: labels.get(name, (name, None)) for name in requirements}
 
 
 def _facts(results: Any) -> dict[str, str]:

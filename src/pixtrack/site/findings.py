@@ -108,7 +108,8 @@ def _finding(history: History, changes: list[Change]) -> Finding:
     cases = [change.case for change in changes]
     hashes = [history.commits[each].hash[:10] for each in (first.base, first.commit)]
     pattern = "^" + re.escape(benchmark.name) + (r"\(" if benchmark.params else "$")
-    command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, "--env", source.env_label])
+    config = ["--config", source.config] if source.config else []
+    command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, *config, "--env", source.env_label])
     link = chart_link(history, benchmark, first.source, first.commit, cases)
     return Finding(benchmark, source, changes, wording.affected(benchmark, cases), link, command)
 

@@ -27,6 +27,7 @@ class Source:
     machine: str
     env: str
     env_label: str  # its alias, or else asv's name
+    config: str | None  # the file that defines it, unless that is the usual one
     paired: bool
     facts: dict[int, dict[str, str]]  # by measured commit, oldest first: the CPU, package versions and the like
 
