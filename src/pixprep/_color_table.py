@@ -1,5 +1,6 @@
 """A palette as a hash table from colours to labels."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,15 @@ def color_table(colors: Array, labels: Array) -> ColorTable:
     entries, found = np.full(size, keys[0], np.uint32), np.full(size, VACANT, np.int32)
     entries[slots], found[slots] = keys | values.astype(np.uint32) << 24, values
     return ColorTable(entries.tobytes(), found.tobytes(), int(multiplier), bits)
+
+
+@functools.lru_cache(maxsize=16)
+def fixed_search(entries: bytes, labels: bytes, multiplier: int, bits: int) -> tuple[bytes, bytes, int]:
+    """For code that cannot stop early: the table with room for the longest search from any slot, and its length."""
+    slots = np.flatnonzero(np.frombuffer(labels, np.int32) != VACANT)
+    homes = (np.frombuffer(entries, np.uint32)[slots] & 0xFFFFFF) * np.uint32(multiplier) >> np.uint32(32 - bits)
+    probes = int((slots - homes).max()) + 1
+    return entries + entries[-4:] * probes, labels + labels[-4:] * probes, probes
 
 
 def _hash_for(keys: Array) -> tuple[np.uint32, int]:

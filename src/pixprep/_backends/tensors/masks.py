@@ -1,4 +1,4 @@
-"""Colours to labels and back, by binary search."""
+"""Colours to labels and back."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from pixprep._backends.tensors.ops import Ops, Tensor
 from pixprep._backends.tensors.pipeline import from_nchw, stand_in, to_nchw
-from pixprep._color_table import packed
+from pixprep._color_table import ColorTable, fixed_search
 from pixprep._layout import Layout
 from pixprep.masks import Unknown, check_labels, color_layout, decoded_type
 from pixprep.palettes import Palette, checked_palette
@@ -21,19 +21,10 @@ def decode_mask(
     mask = ops.tensor(mask, "mask")
     axes = color_layout(stand_in(ops.shape(mask), layout), ops.dtype(mask), layout)
     dtype, label = decoded_type(palette, unknown)
-    source, fallback = to_nchw(ops, mask, axes), _UNKNOWN_LABEL if label is None else label
-    if ops.fused:
-        table = palette._bgr_table if bgr else palette._rgb_table
-        labels, fine = ops.fused.decode_mask(ops, source, table._replace(raises=label is None, unknown=fallback), dtype)
-    else:
-        wide = ops.cast(source[:, :3], np.int32 if ops.dtype(mask).itemsize < 4 else np.int64)
-        keys, first = np.unique(packed(palette.colors[:, :: -1 if bgr else 1]), return_index=True)
-        rank, found = _find(ops, keys, wide[:, :1] + wide[:, 1:2] * 256 + wide[:, 2:] * 65536)
-        fine = (wide >= 0) & (wide <= 255)
-        found = found & fine[:, :1] & fine[:, 1:2] & fine[:, 2:]
-        labels = ops.take(ops.constant(palette.labels[first].astype(np.int32)), rank, 0)
-        labels = ops.cast(ops.xp.where(found, labels, ops.cast(fallback, np.int32)), dtype)
-        fine = found if label is None else fine
+    table = palette._bgr_table if bgr else palette._rgb_table
+    table = table._replace(raises=label is None, unknown=_UNKNOWN_LABEL if label is None else label)
+    decode = ops.fused.decode_mask if ops.fused else _decode
+    labels, fine = decode(ops, to_nchw(ops, mask, axes), table, dtype)
     if label is None or ops.dtype(mask) != np.uint8:
         ops.require(
             fine, "the mask has a colour that is not in the palette; to give such pixels a label, pass unknown="
@@ -49,6 +40,28 @@ def encode_mask(ops: Ops, labels: Any, palette: Palette) -> Tensor:
     ops.require(found, f"a label is not in the palette, {palette}")
     table = ops.constant(np.vstack([colors, np.array([_UNKNOWN_COLOR], np.uint8)]))
     return ops.take(table, ops.xp.where(found, rank, ops.cast(len(colors), rank.dtype)), 0)
+
+
+def _decode(ops: Ops, source: Tensor, table: ColorTable, dtype: np.dtype[Any]) -> tuple[Tensor, Tensor]:
+    """The (N, 1, H, W) labels, and where the mask is fine."""
+    wide = ops.cast(source[:, :3], np.int32 if ops.dtype(source).itemsize < 4 else np.int64)
+    fine = (wide >= 0) & (wide <= 255)
+    color = ops.cast(wide[:, :1] + wide[:, 1:2] * 256 + wide[:, 2:] * 65536, np.int32)
+    if ops.dtype(source) != np.uint8:
+        color = ops.xp.where(fine[:, :1] & fine[:, 1:2] & fine[:, 2:], color, ops.cast(-1, np.int32))
+    # The product wraps, as the table's hash does.
+    home = color * int(np.uint32(table.multiplier).view(np.int32)) // 2 ** (32 - table.bits) % 2**table.bits
+    entries, values, probes = fixed_search(*table[:4])
+    colors, known = (
+        ops.constant(np.frombuffer(entries, np.int32) & 0xFFFFFF),
+        ops.constant(np.frombuffer(values, np.int32)),
+    )
+    labels, found = ops.cast(table.unknown, np.int32), None
+    for probe in reversed(range(probes)):  # the first match counts
+        match = ops.take(colors, home + probe, 0) == color
+        labels = ops.xp.where(match, ops.take(known, home + probe, 0), labels)
+        found = match if found is None else found | match
+    return ops.cast(labels, dtype), found if table.raises else fine
 
 
 def _find(ops: Ops, ordered: Any, x: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,7 +13,7 @@ from pixprep._backends.tensors.ops import Tensor
 from pixprep._backends.tensors.pipeline import to_nchw
 from pixprep._backends.tensors.torch_ops import FrameworkOps
 from pixprep._backends.triton import kernels
-from pixprep._color_table import VACANT, ColorTable
+from pixprep._color_table import ColorTable, fixed_search
 from pixprep._plans import Plan
 from pixprep._sampler import Sampler, is_channels_last
 from pixprep._scaling import working_type
@@ -69,9 +69,8 @@ def decode_mask(ops: FrameworkOps, source: Tensor, table: ColorTable, dtype: np.
     """The (N, 1, H, W) labels, and whether every pixel was fine."""
     target = ops.target((len(source), 1, *source.shape[2:]), dtype, None)
     fine = torch.ones(1, dtype=torch.int32, device=source.device)
-    probes = _longest_search(table.entries, table.labels, table.multiplier, table.bits)
-    # Every search goes the whole way, so the table repeats its last slot, which is vacant.
-    arrays = (_uploaded(data + data[-4:] * probes, "int32", "int32", source.device) for data in table[:2])
+    *columns, probes = fixed_search(*table[:4])
+    arrays = (_uploaded(data, "int32", "int32", source.device) for data in columns)
     constants = {"BITS": table.bits, "PROBES": probes, "RAISES": table.raises}
     _launch(
         kernels.decode_mask,
@@ -112,10 +111,3 @@ def _apart(source: Tensor, out: Tensor | None) -> Tensor:
 def _uploaded(data: bytes, stored: str, wanted: str, device: Any) -> Tensor:
     """A copy from pageable memory has ended when it returns, so any stream may read this."""
     return torch.from_numpy(np.frombuffer(data, stored).astype(wanted)).to(device)
-
-
-@functools.lru_cache(maxsize=16)
-def _longest_search(entries: bytes, labels: bytes, multiplier: int, bits: int) -> int:
-    slots = np.flatnonzero(np.frombuffer(labels, np.int32) != VACANT)
-    homes = (np.frombuffer(entries, np.uint32)[slots] & 0xFFFFFF) * np.uint32(multiplier) >> np.uint32(32 - bits)
-    return int((slots - homes).max()) + 1

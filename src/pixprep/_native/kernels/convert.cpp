@@ -13,7 +13,7 @@ namespace {
 constexpr int kGroup = 4;                        // channels handled together
 constexpr int64_t kBlock = 16 * kPeriod;         // pixels
 constexpr int64_t kPitch = kBlock * 8 + 64;      // bytes between staged planes
-constexpr int64_t kItemsPerThread = 128 * 1024;  // below this, waking a thread costs more than it saves
+constexpr int64_t kItemsPerThread = 384 * 1024;  // below this, waking a thread costs more than it saves
 
 bool has_vector_load(Type type) {
     return type == Type::u8 || type == Type::u16 || type == Type::f16 || type == Type::f32 || type == Type::f64;
