@@ -7,7 +7,9 @@ import pytest
 from scipy.stats import binomtest, wilcoxon
 
 from pixtrack import stats
+from pixtrack.asvlink.results import Point
 from pixtrack.cases import cases_of
+from pixtrack.history.suspects import suspects
 from pixtrack.paired.compare import decide
 from pixtrack.paired.engine import add_ratios
 from pixtrack.paired.trial import Problem, Readings, Trial
@@ -154,6 +156,21 @@ def test_a_noisy_value_needs_evidence(level, pairs, verdict):
     rng = np.random.default_rng(6)
     base, head = (Readings(rng.normal(center, 5, pairs).tolist()) for center in (100, level))
     assert judge(Trial(case("track"), base, head), 0.03, 0.01).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("values", "error", "found"),
+    [
+        ([100, 100, 100, 100, 110], 0.005, ["4"]),
+        ([100, 102, 100, 108, 110, 109], 0.04, ["3"]),
+        ([100, 101, 100, 108, 100, 99, 100], 0.04, []),
+        ([100, 101, 102, 101], 0.001, []),
+    ],
+    ids=["the newest commit", "imprecise but lasting", "an imprecise blip", "below the threshold"],
+)
+def test_which_steps_are_suspected(values, error, found):
+    points = {str(n): {case().id: Point(value, error)} for n, value in enumerate(values)}
+    assert [suspect.commit for suspect in suspects(list(points), points, points, [case()], 0.03)] == found
 
 
 def test_a_failure_on_both_sides_is_a_failure():

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from pixtrack.ledger import CaseId
 from pixtrack.verdicts import margins
 
 _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
+_NEIGHBOURS = 3
 
 
 class Suspect(NamedTuple):
@@ -24,11 +26,16 @@ class Suspect(NamedTuple):
     between: tuple[str, ...]
 
 
-def differs(case: Case, before: float, after: float, error: float, threshold: float) -> bool:
+def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error: float, threshold: float) -> bool:
+    """A time that moves by less than its uncertainty still counts if the points around it moved the same way."""
+    before, after = earlier[-1], later[0]
     below, above = margins(before, threshold, case.tolerance)
     if before == after or below < after - before < above:
         return False
-    return not case.timed or abs(math.log(after / before)) > _STANDARD_ERRORS * error
+    if not case.timed or abs(math.log(after / before)) > _STANDARD_ERRORS * error:
+        return True
+    shift = statistics.median(later) - statistics.median(earlier)
+    return min(len(earlier), len(later)) == _NEIGHBOURS and (shift >= above if after > before else shift <= below)
 
 
 def suspects(
@@ -43,8 +50,10 @@ def suspects(
     for case in cases:
         found = ((index, *stored.get(case.id, Point(None))[:2]) for index, stored in measured)
         curve = [(index, value, error) for index, value, error in found if value is not None and not math.isnan(value)]
-        for (first, before, error), (last, after, next_error) in itertools.pairwise(curve):
-            if differs(case, before, after, math.hypot(error, next_error), threshold):
+        values = [value for _, value, _ in curve]
+        for at, ((first, before, error), (last, after, next_error)) in enumerate(itertools.pairwise(curve), 1):
+            earlier, later = values[max(at - _NEIGHBOURS, 0) : at], values[at : at + _NEIGHBOURS]
+            if _is_step(case, earlier, later, math.hypot(error, next_error), threshold):
                 gap = line[first + 1 : last + 1]
                 possible = [commit for commit in gap if commit in library] or gap
                 yield Suspect(

@@ -154,17 +154,18 @@ class _Clock:
     def turn(self, batches: int, retries: int) -> dict[str, float]:
         """The time of a typical call, and the mean.
 
-        A batch during which another program had the CPU is not typical. Nor is the first, which refills the caches.
+        A batch during which another program had the CPU counts for neither. The first refills the caches, so it
+        counts only for the mean.
         """
         times: list[float] = []
         undisturbed: list[float] = []
         while len(times) < batches or (not undisturbed and len(times) < batches + retries):
             before = _preemptions()
             times.append(self._timer.timeit(self._number) / self._number)
-            if _preemptions() == before and (len(times) > 1 or batches == 1):
+            if _preemptions() == before:
                 undisturbed.append(times[-1])
-        typical = statistics.median(undisturbed) if undisturbed else min(times)
-        return {"median": typical, "mean": math.fsum(times) / len(times)}
+        counted = undisturbed or [min(times)]
+        return {"median": statistics.median(counted[1:] or counted), "mean": math.fsum(counted) / len(counted)}
 
 
 def _preemptions() -> int:
