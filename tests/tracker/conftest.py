@@ -1,6 +1,8 @@
 import copy
+import functools
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -87,7 +89,11 @@ class Toy:
     def start(self, module, *arguments, cwd=None):
         command = [sys.executable, "-m", module, *map(str, arguments)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.Popen(command, cwd=cwd or self.root, env=self.environ, text=True, **pipes)
+        # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
+        hears_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(
+            command, cwd=cwd or self.root, env=self.environ, text=True, preexec_fn=hears_ctrl_c, **pipes
+        )
 
     def run(self, module, *arguments, code=0, cwd=None):
         """Runs a command, checks its exit code, and returns all that it printed."""
