@@ -13,7 +13,6 @@ namespace pixprep {
 namespace {
 
 constexpr int64_t kTileRows = 64;
-constexpr int64_t kLikelyCachedBytes = 3 << 20;  // prefetching a source that is in cache only costs time
 constexpr int64_t kTapsPerThread = 128 * 1024;
 constexpr int64_t kLongestFloatSide = 1 << 21;  // past this, a float cannot tell which pixel is nearest
 
@@ -125,8 +124,6 @@ class BandSampler {
     void fetch_ahead(int begin, int end) const {
         const View& source = job_.source;
         const int64_t pixel_bytes = magnitude(source.stride[kColumn]);
-        if (source.shape[kBatch] * channels_ * source.shape[kRow] * source.shape[kColumn] * size_ < kLikelyCachedBytes)
-            return;
         const int every = pixel_bytes > 4 ? 1 : pixel_bytes == 4 ? 2 : 8;
         for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
             const int64_t ahead = ahead_ + c * source.stride[kChannel];
