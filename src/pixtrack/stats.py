@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 FALSE_ALARM_RATE = 0.05  # for a whole report
-LOOKS = 6
+# The pairs at each look, as multiples of the first. Most doubts end after a few more, so the early looks lie close.
+_GROWTH = (1, 1.36, 1.9, 2.8, 4.5, 7.6)
+LOOKS = len(_GROWTH)
 # "Unchanged" is no alarm, so it is not corrected for the other cases: two one-sided tests at 5%, over all the looks.
 EQUIVALENCE_ALPHA = 2 * 0.05 / LOOKS
 _TESTS = 1.5  # at each look: a two-sided one of the typical call, and a one-sided one of the mean
-_GROWTH = 1.5
 _EFFICIENCY = 3 / math.pi  # of the signed-rank test beside the t test, on normal noise
 
 
@@ -34,7 +35,7 @@ def plan(cases: int) -> Plan:
     """Bonferroni over the cases, looks and tests. The first look is the earliest that can decide anything."""
     alpha = FALSE_ALARM_RATE / (max(cases, 1) * LOOKS * _TESTS)
     first = math.ceil(math.log2(2 / alpha))
-    return Plan(alpha, tuple(math.ceil(first * _GROWTH**look) for look in range(LOOKS)))
+    return Plan(alpha, tuple(math.ceil(first * multiple) for multiple in _GROWTH))
 
 
 @functools.cache
@@ -67,12 +68,30 @@ def center(samples: Sequence[float]) -> float:
     return statistics.median(_walsh_averages(samples))
 
 
+@functools.cache
+def _critical_sign_count(count: int, alpha: float) -> int:
+    """The largest number of positive samples that the two-sided sign test rejects, or -1."""
+    from scipy.stats import binom
+
+    return int(np.count_nonzero(2 * binom.cdf(np.arange(count), count, 0.5) <= alpha)) - 1
+
+
+def _inner(ordered: Sequence[float], index: int) -> tuple[float, float]:
+    return (ordered[index], ordered[-1 - index]) if index >= 0 else (-math.inf, math.inf)
+
+
 def estimate(samples: Sequence[float], alpha: float) -> Estimate:
-    """The center, and the shifts that the signed-rank test does not reject. Too few samples give no bounds."""
-    averages = _walsh_averages(samples)
-    index = _critical_rank_sum(len(samples), alpha)
-    low, high = (averages[index], averages[-1 - index]) if index >= 0 else (-math.inf, math.inf)
-    return Estimate(statistics.median(averages), low, high)
+    """The center, and the shifts that neither test rejects at half of `alpha`. Too few samples give no bounds.
+
+    The signed-rank test is the stronger on even noise, and the sign test where some processes lie far out.
+    """
+    averages, count = _walsh_averages(samples), len(samples)
+    middle = statistics.median(averages)
+    if _critical_rank_sum(count, alpha / 2) < 0:  # So few that the two would be one test.
+        return Estimate(middle, *_inner(averages, _critical_rank_sum(count, alpha)))
+    by_rank = _inner(averages, _critical_rank_sum(count, alpha / 2))
+    by_sign = _inner(sorted(samples), _critical_sign_count(count, alpha / 2))
+    return Estimate(middle, min(max(by_rank[0], by_sign[0]), middle), max(min(by_rank[1], by_sign[1]), middle))
 
 
 def standard_error(samples: Sequence[float]) -> float:

@@ -9,7 +9,7 @@ import pytest
 
 from pixtrack.cases import cases_of
 from pixtrack.paired import survey
-from pixtrack.paired.engine import run_round
+from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.worker import Side
 
@@ -30,8 +30,9 @@ def measure(tmp_path):
             environ = os.environ | {"SIDE": name, "LOG": str(tmp_path / "log")}
             sides.append(Side(Path(sys.executable), environ, suite, tmp_path / name, launch_method, 60))
         trials = [Trial(case) for case in cases_of(survey.benchmarks(sides[1]))]
-        for _ in range(rounds):
-            run_round(*sides, trials, lambda trial: None)
+        with Rounds(*sides, lambda trial: None) as paired:
+            for _ in range(rounds):
+                paired.add_pairs(trials)
         assert problems or not any(trial.stopped for trial in trials), trials
         return {str(trial.case): trial for trial in trials}
 

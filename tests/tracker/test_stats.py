@@ -11,11 +11,11 @@ from pixtrack.asvlink.results import Point
 from pixtrack.cases import cases_of
 from pixtrack.history.suspects import suspects
 from pixtrack.paired.compare import decide
-from pixtrack.paired.engine import add_ratios
 from pixtrack.paired.trial import Problem, Readings, Trial
+from pixtrack.paired.turns import log_ratios
 from pixtrack.verdicts import judge
 
-TURNS = 6
+TURNS = 12
 
 
 def case(kind="time", **more):
@@ -43,6 +43,10 @@ def two_modes(rng):
 NOISES = [white, drift, outliers, two_modes]
 
 
+def as_turns(times):
+    return [{"median": float(t), "mean": float(t)} for t in times]
+
+
 def simulate(noise, factors, rng, threshold=0.03):
     """`factors` has a function for each case, which gives the head's slowdown in each turn of a pair."""
     trials = [Trial(case()) for _ in factors]
@@ -53,7 +57,7 @@ def simulate(noise, factors, rng, threshold=0.03):
             base_first = rng.random() < 0.5
             base, head = np.exp(noise(rng)).reshape(TURNS, 2).T[:: 1 if base_first else -1]
             head = head * factor_of[id(trial)](rng)
-            add_ratios(trial, *([{"median": t, "mean": t} for t in side.tolist()] for side in (base, head)), base_first)
+            trial.add_ratios(*log_ratios(as_turns(base), as_turns(head), base_first))
             trial.base.values.append(base[0])
             trial.head.values.append(head[0])
 
@@ -110,12 +114,23 @@ def test_a_spent_budget_gives_one_pair_and_no_verdict():
     assert (judgement.verdict, judgement.ratio, judgement.low, judgement.high) == ("inconclusive", 2, None, None)
 
 
-@pytest.mark.parametrize("count", [8, 13, 40])
-def test_the_interval_ends_where_scipy_starts_to_reject(count):
-    samples = np.random.default_rng(count).normal(size=count)
+@pytest.mark.parametrize("count", [13, 25, 40])
+@pytest.mark.parametrize("tails", [1, 30], ids=["heavy tails", "normal"])
+def test_the_interval_ends_where_one_of_scipys_tests_starts_to_reject(count, tails):
+    samples = np.random.default_rng(count).standard_t(tails, size=count)
     _, low, high = stats.estimate(samples.tolist(), 0.01)
+
+    def p_value(shift):
+        by_sign = binomtest(int((samples > shift).sum()), count).pvalue
+        return min(wilcoxon(samples - shift, method="exact").pvalue, by_sign)
+
     shifts = low - 1e-9, low + 1e-9, high - 1e-9, high + 1e-9
-    assert [wilcoxon(samples - s, method="exact").pvalue <= 0.01 for s in shifts] == [True, False, False, True]
+    assert [p_value(shift) <= 0.005 for shift in shifts] == [True, False, False, True]
+
+
+def test_the_fewest_samples_that_give_bounds_give_their_extremes():
+    assert stats.estimate(range(8), 0.01) == (3.5, 0, 7)
+    assert stats.estimate(range(7), 0.01) == (3, -math.inf, math.inf)
 
 
 def test_the_standard_error_matches_the_scatter_of_the_center():

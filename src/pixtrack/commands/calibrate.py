@@ -14,7 +14,7 @@ from pixtrack.cases import cases_of, require_some
 from pixtrack.errors import TrackerError
 from pixtrack.gating import sides
 from pixtrack.paired import survey
-from pixtrack.paired.engine import run_round
+from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.report import calibration
 from pixtrack.report.names import plain_params
@@ -34,9 +34,11 @@ def calibrate(
         plan = stats.plan(len(trials))
         progress.say(f"Measuring {len(trials)} timed cases against themselves")
         deadline = time.monotonic() + budget
-        for pair in range(plan.looks[-1]):
-            if (due := [t for t in trials if not t.stopped]) and (pair < plan.looks[0] or time.monotonic() < deadline):
-                run_round(side, side, due, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"))
+        with Rounds(side, side, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}")) as rounds:
+            for pair in range(plan.looks[-1]):
+                due = [trial for trial in trials if not trial.stopped]
+                if due and (pair < plan.looks[0] or time.monotonic() < deadline):
+                    rounds.add_pairs(due)
         failed = [failure for trial in trials if (failure := trial.head_failure())]
         for failure in failed:
             progress.say(failure)

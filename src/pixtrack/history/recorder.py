@@ -18,9 +18,8 @@ from pixtrack.cases import Case
 from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.ledger import Anchor, Context, Ledger, Reading, Sitting
 from pixtrack.paired import survey
-from pixtrack.paired.engine import OnPair, run_round
+from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.worker import Side
 
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
 STEADY_ERROR = 0.005
@@ -56,7 +55,8 @@ class Recorder:
             return [str(error)]
         values = [Trial(case) for case in cases if not case.timed]
         if values:
-            run_round(None, head, values, self.on_pair)
+            with Rounds(None, head, self.on_pair) as rounds:
+                rounds.add_pairs(values)
         measured = self._time(commit, [case for case in cases if case.timed])
         measured += [(trial, None) for trial in values]
         failures = [failure for trial, _ in measured if (failure := trial.head_failure())]
@@ -105,7 +105,8 @@ class Recorder:
         """Nothing, if `base` is gone or no longer builds."""
         trials = [Trial(case) for case in cases]
         if base == commit:
-            self._add_pairs(None, self.builds.side(commit), trials, ANCHOR_PROCESSES)
+            with Rounds(None, self.builds.side(commit), self.on_pair) as rounds:
+                _add_pairs(rounds, trials, ANCHOR_PROCESSES)
             return trials
         if not git.find(self.builds.project.repo_dir, base):
             return []
@@ -114,17 +115,17 @@ class Recorder:
         except BuildError:
             return []
         deadline = time.monotonic() + budget
-        self._add_pairs(*sides, trials, FEWEST_PAIRS)
-        while (due := [t for t in trials if not t.stopped and not is_steady(t)]) and time.monotonic() < deadline:
-            noisiest_first = sorted(due, key=lambda trial: -stats.standard_error(trial.typical))
-            linger = all(trial.pairs >= STEADY_PAIRS for trial in due)
-            run_round(*sides, noisiest_first, self.on_pair, deadline, linger)
+        with Rounds(*sides, self.on_pair) as rounds:
+            _add_pairs(rounds, trials, FEWEST_PAIRS)
+            while (due := [t for t in trials if not t.stopped and not is_steady(t)]) and time.monotonic() < deadline:
+                rounds.add_pairs(due, deadline=deadline, linger=all(trial.pairs >= STEADY_PAIRS for trial in due))
         return trials
 
-    def _add_pairs(self, base: Side | None, head: Side, trials: list[Trial], count: int) -> None:
-        for _ in range(count):
-            if due := [trial for trial in trials if not trial.stopped]:
-                run_round(base, head, due, self.on_pair)
+
+def _add_pairs(rounds: Rounds, trials: list[Trial], count: int) -> None:
+    for _ in range(count):
+        if due := [trial for trial in trials if not trial.stopped]:
+            rounds.add_pairs(due)
 
 
 def _first_anchor(trial: Trial, commit: str) -> Anchor | None:

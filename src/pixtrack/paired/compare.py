@@ -1,6 +1,5 @@
 """Spends pairs on the cases that are still undecided."""
 
-import functools
 import math
 import time
 from collections.abc import Sequence
@@ -8,19 +7,19 @@ from typing import Protocol
 
 from pixtrack import stats
 from pixtrack.cases import Case
-from pixtrack.paired.engine import OnPair, run_round
+from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.worker import Side
 from pixtrack.verdicts import EXACT_AFTER, Judgement, is_exact, judge
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
 # be slower is worth the overtime.
-_USUAL, _OVERTIME = 1.5, 2.1
+_USUAL, _OVERTIME = 1.25, 2.1
 _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
 
 
 class AddPairs(Protocol):
-    """Measures each trial once more, as `run_round` does."""
+    """Measures each trial once more, as `Rounds.add_pairs` does."""
 
     def __call__(self, trials: Sequence[Trial], *, deadline: float, linger: bool) -> None: ...
 
@@ -79,5 +78,5 @@ def compare(
     longest: float = _LONGEST_BUDGET,
 ) -> list[tuple[Trial, Judgement]]:
     trials = [Trial(case) for case in cases]
-    add_pairs = functools.partial(run_round, base, head, on_pair=on_pair)
-    return list(zip(trials, decide(trials, add_pairs, threshold, budget, longest), strict=True))
+    with Rounds(base, head, on_pair) as rounds:
+        return list(zip(trials, decide(trials, rounds.add_pairs, threshold, budget, longest), strict=True))

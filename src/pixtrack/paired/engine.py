@@ -1,4 +1,4 @@
-"""One round: a fresh interpreter for each side, and from it a fresh process for each case."""
+"""Rounds: in each, a fresh interpreter for each side, and from it a fresh process for each case."""
 
 import contextlib
 import hashlib
@@ -9,19 +9,16 @@ import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pixtrack.cases import Case
 from pixtrack.errors import last_lines
+from pixtrack.paired import turns
+from pixtrack.paired.cpus import quiet_cpu
 from pixtrack.paired.trial import Problem, Readings, Trial
 from pixtrack.paired.worker import Side, Worker, WorkerError
 
-TURN_SECONDS = 0.002
-THREADED_TURN_SECONDS = 0.008  # A pool takes a while to wake.
-MOST_TURNS, FEWEST_TURNS = 6, 2  # for each side
-PAIR_SECONDS = 0.1  # After this, a slow case takes no more than the fewest turns.
-MOST_VISITS, LINGER_SECONDS = 4, 1.0
-_SHORTEST = 1e-12  # A coarse timer can read zero.
+MOST_VISITS, LINGER_SECONDS = 3, 0.5
 
 OnPair = Callable[[Trial], None]
 
@@ -29,15 +26,15 @@ OnPair = Callable[[Trial], None]
 class _Seat:
     """One side's place in a round. A failure ends its part in the current case, and becomes that case's problem."""
 
-    def __init__(self, side: Side) -> None:
-        self.side = side
-        self.worker: Worker | None = Worker(side)
+    def __init__(self, worker: Worker) -> None:
+        self.side = worker.side
+        self.worker: Worker | None = worker
         self.live = False
 
     def begin(self, case: Case, readings: Readings, seed: int) -> None:
         self.case, self.readings, self.live = case, readings, True
         self.timeout = case.benchmark.get("timeout") or self.side.timeout
-        self.turns: list[dict[str, float]] = []
+        self.turns: list[turns.Turn] = []
         if self.plain:
             self.close()
         self.worker = self.worker or Worker(self.side, plain=self.plain)
@@ -95,33 +92,50 @@ class _Seat:
             self.close()
 
 
-def run_round(
-    base: Side | None,
-    head: Side,
-    trials: Sequence[Trial],
-    on_pair: OnPair,
-    deadline: float = math.inf,
-    linger: bool = False,
-) -> None:
-    """Add one pair to each trial, until `deadline` on the monotonic clock. With no base, head runs alone.
+class Rounds:
+    """Measures head against base, a round at a time. With no base, head runs alone. Use it as a context manager.
 
-    With `linger`, a short round goes over the timed cases several times, to get more out of starting the interpreters.
-    Forks of one interpreter are not independent, so their average counts as one pair.
+    Starting the interpreters is a large part of a round, so the next round's start meanwhile. The cases come in a
+    random order, and so take turns in having that for company.
     """
-    started = time.monotonic()
-    repeats = [(trial, Trial(trial.case)) for trial in trials]
-    with contextlib.ExitStack() as stack:
-        sides = {name: side for name, side in (("base", base), ("head", head)) if side}
-        seats = {name: stack.enter_context(contextlib.closing(_Seat(sides[name]))) for name in _shuffled(list(sides))}
-        for visit in range(MOST_VISITS if linger else 1):
-            if visit and time.monotonic() > started + LINGER_SECONDS:
-                break
-            for trial, fresh in repeats:
-                if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
-                    _measure(seats, fresh)
-                    on_pair(trial)
-    for trial, fresh in repeats:
-        trial.absorb(fresh)
+
+    def __init__(self, base: Side | None, head: Side, on_pair: OnPair) -> None:
+        self._sides = {name: side for name, side in (("base", base), ("head", head)) if side}
+        self._on_pair = on_pair
+        self._waiting: dict[str, Worker] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        while self._waiting:
+            self._waiting.popitem()[1].close()
+
+    def add_pairs(self, trials: Sequence[Trial], *, deadline: float = math.inf, linger: bool = False) -> None:
+        """Add one pair to each trial, until `deadline` on the monotonic clock.
+
+        With `linger`, a short round goes over the timed cases several times, to get more out of its interpreters.
+        Forks of one interpreter are not independent, so all that they measure counts as one pair.
+        """
+        started = time.monotonic()
+        repeats = [(trial, Trial(trial.case)) for trial in trials]
+        with contextlib.ExitStack() as stack:
+            self._start_workers()
+            seats = {n: stack.enter_context(contextlib.closing(_Seat(self._waiting.pop(n)))) for n in self._sides}
+            self._start_workers()
+            for visit in range(MOST_VISITS if linger else 1):
+                if visit and time.monotonic() > started + LINGER_SECONDS:
+                    break
+                for trial, fresh in random.sample(repeats, len(repeats)):
+                    if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
+                        _measure(seats, fresh)
+                        self._on_pair(trial)
+        for trial, fresh in repeats:
+            trial.absorb(fresh)
+
+    def _start_workers(self) -> None:
+        for name in _shuffled([name for name in self._sides if name not in self._waiting]):
+            self._waiting[name] = Worker(self._sides[name])
 
 
 def _measure(seats: dict[str, _Seat], trial: Trial) -> None:
@@ -133,7 +147,7 @@ def _measure(seats: dict[str, _Seat], trial: Trial) -> None:
         return _take_values([seats[name] for name in order])
     _take_turns([seats[name] for name in order])
     if "base" in seats and not trial.stopped:
-        add_ratios(trial, seats["base"].turns, seats["head"].turns, order[0] == "base")
+        trial.add_ratios(*turns.log_ratios(seats["base"].turns, seats["head"].turns, order[0] == "base"))
 
 
 def _shuffled(names: list[str]) -> list[str]:
@@ -153,51 +167,29 @@ def _take_turns(seats: list[_Seat]) -> None:
     stopped, or else threads that spin while they wait would slow the other side down."""
     ready = [(seat, reply) for seat in seats if (reply := seat.receive())]
     threaded = any(reply["threaded"] for _, reply in ready)
-    cpu = None if threaded or not ready else ready[-1][1]["cpu"]
     for seat, reply in ready:
         if reply["threaded"]:
             seat.readings.threads = max(seat.readings.threads, reply["threads"] or 1, 2)
 
     costs = {seat: reply["cost"] for seat, reply in ready}
-    batches = dict(
-        zip(costs, _batches(list(costs.values()), THREADED_TURN_SECONDS if threaded else TURN_SECONDS), strict=True)
-    )
+    batches = dict(zip(costs, turns.batches(list(costs.values()), threaded), strict=True))
 
     def signal_all(number: signal.Signals, among: list[_Seat]) -> None:
         for seat in among if threaded else []:
             seat.signal(number)
 
     signal_all(signal.SIGSTOP, seats)
-    end = time.monotonic() + PAIR_SECONDS
-    for turn in range(MOST_TURNS):
-        if turn >= FEWEST_TURNS and time.monotonic() > end:
-            break
-        for seat in seats:
-            signal_all(signal.SIGCONT, [seat])
-            seat.send(batches=batches.get(seat), cpu=cpu)
-            seat.turns.append(seat.receive())
-            signal_all(signal.SIGSTOP, [seat])
+    with contextlib.nullcontext() if threaded else quiet_cpu() as cpu:
+        started = time.monotonic()
+        while not turns.enough([seat.turns for seat in seats if seat.live], time.monotonic() - started):
+            for seat in seats:
+                signal_all(signal.SIGCONT, [seat])
+                seat.send(batches=batches.get(seat), cpu=cpu)
+                seat.turns.append(seat.receive())
+                signal_all(signal.SIGSTOP, [seat])
     signal_all(signal.SIGCONT, seats)
     for seat in seats:
         seat.send()
     for seat in seats:
         if seat.receive():
-            seat.readings.values.append(max(statistics.median(turn["median"] for turn in seat.turns), _SHORTEST))
-
-
-def _batches(costs: list[float], seconds: float) -> list[int]:
-    """How many fill a turn. Sides that are close get the same number, or one would run on warmer caches."""
-    close = len(costs) == 2 and max(costs) < 2 * min(costs)
-    return [max(round(seconds / (max(costs) if close else cost)), 1) for cost in costs]
-
-
-def add_ratios(trial: Trial, base: list[dict[str, float]], head: list[dict[str, float]], base_first: bool) -> None:
-    """Each turn is held against the one before it and the one after it, which cancels a drift."""
-
-    def log_ratio(below: float, above: float) -> float:
-        return math.log(max(above, _SHORTEST) / max(below, _SHORTEST))
-
-    later = zip(base[1:], head, strict=False) if base_first else zip(base, head[1:], strict=False)
-    neighbours = [*zip(base, head, strict=True), *later]
-    trial.typical.append(statistics.median(log_ratio(a["median"], b["median"]) for a, b in neighbours))
-    trial.mean.append(log_ratio(sum(turn["mean"] for turn in base), sum(turn["mean"] for turn in head)))
+            seat.readings.values.append(max(statistics.median(turn["median"] for turn in seat.turns), turns.SHORTEST))

@@ -43,13 +43,17 @@ class Trial:
         problem = self.head.problem
         return f"{self.case} failed:\n{problem.text}" if problem and not problem.skipped else None
 
+    def add_ratios(self, typical: float, mean: float) -> None:
+        self.typical.append(typical)
+        self.mean.append(mean)
+
     def absorb(self, visits: "Trial") -> None:
         """Count all that one pair of interpreters measured as one more pair."""
         for ours, theirs in (self.base, visits.base), (self.head, visits.head):
             ours.values += _average(theirs.values)
             ours.problem = ours.problem or theirs.problem
             ours.threads = max(ours.threads, theirs.threads)
-        self.typical += _average(visits.typical)
+        self.typical += [statistics.median(visits.typical)] if visits.typical else []
         self.mean += _average(visits.mean)
 
 

@@ -178,8 +178,7 @@ def _take_turns(benchmark: Any, channel: Channel) -> None:
     others, start = _other_threads_seconds(), time.perf_counter()
     cost = clock.warm_up(benchmark.warmup_time if benchmark.warmup_time >= 0 else default)
     threaded = _other_threads_seconds() - others > THREADED_SHARE * (time.perf_counter() - start)
-    cpu = _libc.sched_getcpu() if hasattr(os, "sched_setaffinity") else None
-    request = channel.ask(cost=cost, threaded=threaded, cpu=cpu, threads=_thread_count())
+    request = channel.ask(cost=cost, threaded=threaded, threads=_thread_count())
     if request.get("cpu") is not None:
         os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
     while "batches" in request:
