@@ -20,6 +20,7 @@ from pixtrack.ledger import Anchor, Context, Ledger, Reading, Sitting
 from pixtrack.paired import survey
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
+from pixtrack.paired.turns import PAIR_SECONDS
 
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
 STEADY_ERROR = 0.005
@@ -115,7 +116,8 @@ class Recorder:
         except BuildError:
             return []
         deadline = time.monotonic() + budget
-        with Rounds(*sides, self.on_pair) as rounds:
+        pair_seconds = min(budget / (FEWEST_PAIRS * len(cases)), PAIR_SECONDS)
+        with Rounds(*sides, self.on_pair, pair_seconds) as rounds:
             _add_pairs(rounds, trials, FEWEST_PAIRS)
             while (due := [t for t in trials if not t.stopped and not is_steady(t)]) and time.monotonic() < deadline:
                 rounds.add_pairs(due, deadline=deadline, linger=all(trial.pairs >= STEADY_PAIRS for trial in due))

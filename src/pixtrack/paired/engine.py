@@ -95,13 +95,15 @@ class _Seat:
 class Rounds:
     """Measures head against base, a round at a time. With no base, head runs alone. Use it as a context manager.
 
-    Starting the interpreters is a large part of a round, so the next round's start meanwhile. The cases come in a
-    random order, and so take turns in having that for company.
+    Starting the interpreters is a large part of a round, so those of the next round start while this one measures.
+    That disturbs the first few cases, which is why their order is random.
     """
 
-    def __init__(self, base: Side | None, head: Side, on_pair: OnPair) -> None:
+    def __init__(
+        self, base: Side | None, head: Side, on_pair: OnPair, pair_seconds: float = turns.PAIR_SECONDS
+    ) -> None:
         self._sides = {name: side for name, side in (("base", base), ("head", head)) if side}
-        self._on_pair = on_pair
+        self._on_pair, self._pair_seconds = on_pair, pair_seconds
         self._waiting: dict[str, Worker] = {}
 
     def __enter__(self) -> Self:
@@ -128,7 +130,7 @@ class Rounds:
                     break
                 for trial, fresh in random.sample(repeats, len(repeats)):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
-                        _measure(seats, fresh)
+                        _measure(seats, fresh, self._pair_seconds)
                         self._on_pair(trial)
         for trial, fresh in repeats:
             trial.absorb(fresh)
@@ -138,14 +140,14 @@ class Rounds:
             self._waiting[name] = Worker(self._sides[name])
 
 
-def _measure(seats: dict[str, _Seat], trial: Trial) -> None:
+def _measure(seats: dict[str, _Seat], trial: Trial, seconds: float) -> None:
     seed = random.getrandbits(32)
     order = _shuffled(list(seats))
     for name in order:
         seats[name].begin(trial.case, getattr(trial, name), seed)
     if not trial.case.timed:
         return _take_values([seats[name] for name in order])
-    _take_turns([seats[name] for name in order])
+    _take_turns([seats[name] for name in order], seconds)
     if "base" in seats and not trial.stopped:
         trial.add_ratios(*turns.log_ratios(seats["base"].turns, seats["head"].turns, order[0] == "base"))
 
@@ -162,7 +164,7 @@ def _take_values(seats: list[_Seat]) -> None:
             seat.close()
 
 
-def _take_turns(seats: list[_Seat]) -> None:
+def _take_turns(seats: list[_Seat], seconds: float) -> None:
     """Both sides of a one-thread case share one CPU. A threaded case keeps all CPUs, and its resting side is
     stopped, or else threads that spin while they wait would slow the other side down."""
     ready = [(seat, reply) for seat in seats if (reply := seat.receive())]
@@ -181,7 +183,7 @@ def _take_turns(seats: list[_Seat]) -> None:
     signal_all(signal.SIGSTOP, seats)
     with contextlib.nullcontext() if threaded else quiet_cpu() as cpu:
         started = time.monotonic()
-        while not turns.enough([seat.turns for seat in seats if seat.live], time.monotonic() - started):
+        while not turns.enough([seat.turns for seat in seats if seat.live], (time.monotonic() - started) / seconds):
             for seat in seats:
                 signal_all(signal.SIGCONT, [seat])
                 seat.send(batches=batches.get(seat), cpu=cpu)

@@ -23,10 +23,13 @@ def batches(costs: Sequence[float], threaded: bool) -> list[int]:
     return [max(round(seconds / (max(costs) if close else cost)), 1) for cost in costs]
 
 
-def enough(sides: Sequence[Sequence[Turn]], seconds: float) -> bool:
-    """Looks at the scatter of the ratios and never at their sign, so stopping favours neither side."""
+def enough(sides: Sequence[Sequence[Turn]], spent: float) -> bool:
+    """`spent` is the share of the pair's time that has passed.
+
+    This looks at the scatter of the ratios and never at their sign, so stopping favours neither side.
+    """
     taken = max(map(len, sides), default=USUAL_TURNS)
-    if taken >= MOST_TURNS or (taken >= FEWEST_TURNS and seconds > PAIR_SECONDS):
+    if taken >= MOST_TURNS or (taken >= FEWEST_TURNS and spent > 1):
         return True
     if taken < USUAL_TURNS or taken % 4:
         return False
