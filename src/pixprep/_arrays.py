@@ -109,6 +109,11 @@ def in_native_order(array: Array) -> Array:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
+def coordinate_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
+    """What positions of this dtype are worked out in. Integers get float64, which holds them exactly."""
+    return np.float32 if dtype.char in "ef" else np.float64
+
+
 def check_fits_memory(shape: tuple[int, ...], item_size: int) -> None:
     """The system would grant such a result, and kill the process as it was filled."""
     size = math.prod(shape) * item_size

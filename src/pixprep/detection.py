@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pixprep import _backends
 from pixprep._arguments import fraction, one_of, type_name, whole_number
-from pixprep._arrays import Array, as_numbers
+from pixprep._arrays import Array, as_numbers, coordinate_type
 from pixprep._frameworks import accepts_tensors
 from pixprep.letterboxing import Placement
 
@@ -40,7 +40,7 @@ def nms(
     check_boxes(corners.shape, ranks.shape, None if ids is None else ids.shape)
     if ids is not None and ids.size and (ids.dtype.char == "d" or max(-float(ids.min()), float(ids.max())) > 2**24):
         ids = np.unique(ids, return_inverse=True)[1]  # so that a float32 tells them apart
-    corners = corners.astype(_real_type(corners), copy=False)
+    corners = corners.astype(coordinate_type(corners.dtype), copy=False)
     return _suppress(corners, _best_first(ranks), ids, fraction(iou_threshold, "iou_threshold"), len(corners))
 
 
@@ -156,13 +156,9 @@ def _wrong_format(format: str, symptom: str) -> ValueError:
     )
 
 
-def _real_type(array: Array) -> type[np.floating[Any]]:
-    return np.float32 if array.dtype.char in "ef" else np.float64
-
-
 def _candidates(values: Array, format: str, confidence: float) -> Array:
     """(K, 6) for the candidates whose best class passes."""
-    rows = (values if format == "yolov5" else values.T).astype(_real_type(values), copy=False)
+    rows = (values if format == "yolov5" else values.T).astype(coordinate_type(values.dtype), copy=False)
     found = np.empty((len(rows), 6), rows.dtype)
     return found[: _backends.active.candidates(rows, format == "yolov5", confidence, found)]
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Array, Out, as_numbers
+from pixprep._arrays import Array, Out, as_numbers, coordinate_type
 from pixprep._frameworks import accepts_tensors
 from pixprep._pipeline import Images, run_for
 from pixprep._plans import value_options
@@ -37,7 +37,7 @@ class Placement(NamedTuple):
         if given.shape == (0,):
             given = given.reshape(0, 4)
         check_restorable(self, given.shape)
-        result = given.astype(np.float32 if given.dtype.char in "ef" else np.float64)
+        result = given.astype(coordinate_type(given.dtype))
         top, left, height, width, scale_y, scale_x = map(float, self)
         frame = round(width / scale_x), round(height / scale_y)
         offset, scale, limit = np.array([(left, top) * 2, (scale_x, scale_y) * 2, frame * 2], result.dtype)

@@ -15,6 +15,7 @@ from pixprep._arrays import (
     as_array,
     as_numbers,
     checked_out,
+    coordinate_type,
     in_native_order,
     is_pil,
     new_array,
@@ -42,7 +43,7 @@ def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = Fal
     matrices = as_numbers(theta, "theta")
     count, height, width = result_size(size, None)
     check_map_shape("theta", matrices.shape, count)
-    dtype = np.dtype(np.float32 if matrices.dtype.char in "ef" else np.float64)
+    dtype = np.dtype(coordinate_type(matrices.dtype))
     matrices = matrices.astype(np.float64).reshape(-1, 2, 3)
     grid = new_array((len(matrices) if count is None else count, height, width, 2), dtype)
     _backends.active.affine_grid(matrices, grid, bool(align_corners))

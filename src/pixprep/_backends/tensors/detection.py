@@ -6,7 +6,7 @@ import numpy as np
 
 from pixprep import detection
 from pixprep._arguments import fraction
-from pixprep._arrays import Array
+from pixprep._arrays import Array, coordinate_type
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
 from pixprep.letterboxing import Placement, check_restorable
 
@@ -28,7 +28,7 @@ def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any,
     xp, batch = ops.xp, ops.tensor(prediction, "prediction")
     rules = detection.Rules.of(ops.shape(batch), format, **options)
     placement_of = detection.placements(placement, ops.shape(batch)[0])
-    real = np.float32 if ops.dtype(batch).char in "ef" else np.float64
+    real = coordinate_type(ops.dtype(batch))
 
     def decode(values: Tensor, index: Size) -> Tensor:
         rows = ops.cast(values if format == "yolov5" else ops.permute(values, (1, 0)), real)
@@ -49,7 +49,7 @@ def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any,
 def restore(ops: Ops, placement: Placement, boxes: Any) -> Tensor:
     boxes = ops.tensor(boxes, "boxes")
     check_restorable(placement, ops.shape(boxes))
-    boxes = ops.cast(boxes, np.float32 if ops.dtype(boxes).char in "ef" else np.float64)
+    boxes = ops.cast(boxes, coordinate_type(ops.dtype(boxes)))
     top, left, height, width, scale_y, scale_x = (ops.cast(value, boxes.dtype) for value in placement)
     columns = [boxes[..., i] for i in range(boxes.shape[-1])]
     for i, (offset, side, scale) in enumerate([(left, width, scale_x), (top, height, scale_y)] * 2):

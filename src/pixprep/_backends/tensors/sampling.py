@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pixprep._arrays import coordinate_type
 from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
 from pixprep._sampler import (
     REFLECTION,
@@ -24,7 +25,7 @@ def affine_grid(ops: Ops, theta: Any, size: Any, align_corners: bool) -> Tensor:
     points = ops.xp.stack(_along_matrices(ops, matrices, sides, align_corners, (2, 2), (0, 0), np.float64), -1)
     if count is not None:
         points = points + 0 * ops.arange(count, np.float64)[:, None, None, None]
-    return ops.cast(points, np.float32 if ops.dtype(theta).char in "ef" else np.float64)
+    return ops.cast(points, coordinate_type(ops.dtype(theta)))
 
 
 def grid_sample(ops: Ops, input: Any, grid: Any, *options: Any, fill: float, out: Tensor | None) -> Tensor:
