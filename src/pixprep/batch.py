@@ -21,6 +21,7 @@ from pixprep._arrays import (
     check_fits_memory,
     checked_out,
     in_native_order,
+    new_array,
     same_shaped,
 )
 from pixprep._frameworks import accepts_tensors
@@ -71,22 +72,15 @@ def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
 
 @accepts_tensors("batch")
 def _stack(images: list[ImageLike], *, out: Array | None) -> Array:
-    arrays: list[Any] = images
-    # One look at each item settles the usual case.
-    if {type(image) for image in images} != {np.ndarray} or len({(array.shape, array.dtype) for array in arrays}) > 1:
-        arrays = [in_native_order(array) for array in same_shaped(images)]
-        check_same_dtypes([array.dtype for array in arrays])
-    first = as_array(arrays[0], "item 0 of the list")
-    shape, dtype = (len(arrays), *first.shape), first.dtype.newbyteorder("=")
-    if out is None:
-        batch = np.empty(shape, dtype)
-    else:
-        batch = checked_out(out, shape, dtype)
-        arrays = [apart_from(array, batch) for array in arrays]
-    if first.ndim and batch.flags.c_contiguous:
-        np.concatenate(arrays, out=batch.reshape(shape[0] * shape[1], *shape[2:]))
-    else:
-        np.stack(arrays, out=batch)
+    if not images or type(images[0]) is not np.ndarray:
+        images = list(same_shaped(images))
+    first = as_array(images[0], "item 0 of the list")
+    shape, dtype = (len(images), *first.shape), first.dtype.newbyteorder("=")
+    batch = new_array(shape, dtype) if out is None else checked_out(out, shape, dtype)
+    if not _backends.active.stack(images, batch):
+        arrays = same_shaped(images)
+        check_same_dtypes([array.dtype.newbyteorder("=") for array in arrays])
+        np.stack([apart_from(array, batch) for array in arrays], out=batch)
     return batch if out is None else out
 
 

@@ -40,7 +40,22 @@ def test_it_is_a_view_exactly_when_numpy_needs_no_copy():
     assert outcomes == {True, False}
 
 
-def test_stack_fills_out_even_from_its_own_items():
+@pytest.mark.property
+@pytest.mark.parametrize("shape", [(), (0, 3), (7,), (1, 2, 3, 2, 5), (3, 301, 357)])
+@pytest.mark.parametrize("dtype", ["u1", "f4", ">i2", "?"])
+def test_stack_copies_as_numpy_does(backend, shape, dtype):
+    rng = np.random.default_rng(0)
+    images = [np.array(rng.integers(0, 200, shape)).astype(dtype) for _ in range(7)]
+    expected = np.stack(images).astype(np.dtype(dtype).newbyteorder("="))
+    assert_same(stack(images), expected)
+    if shape and expected.size:
+        for out in guarded(np.ones_like(expected), "end"), np.ones(expected.shape[::-1], expected.dtype).T:
+            assert stack([guarded(image, "end") for image in images], out=out) is out
+            assert_same(out, expected)
+        assert_same(stack([*images[:-1], rearranged(rng, images[-1])]), expected)
+
+
+def test_stack_fills_out_even_from_its_own_items(backend):
     batch = np.arange(12).reshape(3, 2, 2)
     expected = batch[::-1].copy()
     assert_same(stack(iter(expected)), expected)
@@ -48,7 +63,7 @@ def test_stack_fills_out_even_from_its_own_items():
     assert_same(batch, expected)
 
 
-def test_stack_names_the_odd_item_before_writing():
+def test_stack_names_the_odd_item_before_writing(backend):
     out = np.ones((3, 2, 2))
     with pytest.raises(ValueError, match=r"item 2 has shape \(2, 1\), but item 0 has \(2, 2\)"):
         stack([np.zeros((2, 2)), np.zeros((2, 2)), np.zeros((2, 1))], out=out)
@@ -96,6 +111,10 @@ def test_densify_with_no_points_or_one_value(backend):
         (lambda: as_batch([1, 2], (2,)), TypeError, "buffer protocol, got list"),
         (lambda: stack([]), ValueError, "empty"),
         (lambda: stack([np.zeros(2), np.zeros(2, "f4")]), TypeError, "item 1 has dtype float32"),
+        (lambda: stack([np.zeros(2, "i4"), np.zeros(2, "f4")]), TypeError, "item 1 has dtype float32"),
+        (lambda: stack([np.zeros((2, 3)), np.zeros((3, 2))]), ValueError, "item 1 has shape"),
+        (lambda: stack([np.zeros(2, "u1"), b"ab"]), TypeError, "item 1 of the list must be a NumPy array"),
+        (lambda: stack([np.zeros(2), np.zeros(2, "M8[s]")]), TypeError, "item 1 of the list must hold"),
         (lambda: densify([0.5], [1], (2,)), TypeError, "must be integers"),
         (lambda: densify([[0, 0, 0]], [1], (2, 2)), ValueError, r"\(K,\) or \(K, 2\)"),
         (lambda: densify([0, 1], [1, 2, 3], (2,)), ValueError, "2 indices, but values"),

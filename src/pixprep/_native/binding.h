@@ -3,6 +3,7 @@
 
 #include <Python.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <type_traits>
@@ -66,6 +67,35 @@ class Array {
         return true;
     }
 
+    Py_buffer buffer_{};
+};
+
+// A C-contiguous buffer with any number of axes. Any other object leaves it closed, and raises nothing.
+class Block {
+  public:
+    explicit Block(PyObject* object) {
+        if (PyObject_GetBuffer(object, &buffer_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) PyErr_Clear();
+    }
+    Block(const Block&) = delete;
+    ~Block() {
+        if (buffer_.obj) PyBuffer_Release(&buffer_);
+    }
+
+    bool is_open() const { return buffer_.obj; }
+    char* data() const { return static_cast<char*>(buffer_.buf); }
+    int64_t bytes() const { return buffer_.len; }
+    int64_t items() const { return buffer_.ndim ? buffer_.shape[0] : 0; }
+
+    bool could_be_item_of(const Block& batch) const {
+        const Py_buffer& whole = batch.buffer_;
+        return buffer_.ndim == whole.ndim - 1 && std::strcmp(buffer_.format, whole.format) == 0 &&
+               std::equal(whole.shape + 1, whole.shape + whole.ndim, buffer_.shape);
+    }
+    bool overlaps(const Block& other) const {
+        return data() < other.data() + other.bytes() && other.data() < data() + bytes();
+    }
+
+  private:
     Py_buffer buffer_{};
 };
 

@@ -7,6 +7,7 @@
 #include "kernels/nms.h"
 #include "kernels/resize.h"
 #include "kernels/sample.h"
+#include "kernels/stack.h"
 #include "pool.h"
 #include "scatter.h"
 #include "scratch.h"
@@ -118,6 +119,31 @@ PyObject* py_scatter_add(PyObject*, PyObject* args) {
     return finish([&] { return scatter_add(indices.view, sizes.view, values.view, target.view, write); });
 }
 
+PyObject* py_stack(PyObject*, PyObject* args) {
+    PyObject *images, *batch;
+    if (!PyArg_ParseTuple(args, "O!O", &PyList_Type, &images, &batch)) return nullptr;
+    const Py_ssize_t count = PyList_Size(images);
+    const Block target(batch);
+    if (!target.is_open() || target.items() != count || !count) Py_RETURN_FALSE;
+    try {
+        // The list is the caller's own, so it keeps the arrays' memory where it is.
+        const Scratch<const char*> items(count);
+        for (Py_ssize_t i = 0; i < count; ++i) {
+            PyObject* const image = PyList_GetItem(images, i);
+            if (Py_TYPE(image) != Py_TYPE(batch)) Py_RETURN_FALSE;
+            const Block item(image);
+            if (!item.is_open() || !item.could_be_item_of(target) || item.overlaps(target)) Py_RETURN_FALSE;
+            items[i] = item.data();
+        }
+        return finish([&] {
+            PIXPREP_DISPATCH(stack)(items.data(), count, target.bytes() / count, target.data());
+            return true;
+        });
+    } catch (const std::bad_alloc&) {
+        return PyErr_NoMemory();
+    }
+}
+
 PyObject* py_resize(PyObject*, PyObject* args) {
     Array source, target;
     int filter, antialias, write;
@@ -176,6 +202,7 @@ PyMethodDef methods[] = {
     {"decode_mask", py_decode_mask, METH_VARARGS, nullptr},
     {"encode_mask", py_encode_mask, METH_VARARGS, nullptr},
     {"scatter_add", py_scatter_add, METH_VARARGS, nullptr},
+    {"stack", py_stack, METH_VARARGS, nullptr},
     {"resize", py_resize, METH_VARARGS, nullptr},
     {"pad", py_pad, METH_VARARGS, nullptr},
     {"nms", py_nms, METH_VARARGS, nullptr},

@@ -1,5 +1,6 @@
 """The kernels in plain NumPy. They define the right result, and stand in for a missing extension."""
 
+from pixprep._backends.reference.batches import stack
 from pixprep._backends.reference.boxes import candidates, nms
 from pixprep._backends.reference.lookups import decode_mask, encode_mask, scatter_add
 from pixprep._backends.reference.pixels import convert
@@ -17,4 +18,5 @@ __all__ = [
     "resize",
     "sample",
     "scatter_add",
+    "stack",
 ]
