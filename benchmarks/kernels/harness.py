@@ -34,6 +34,18 @@ def on_host(result: Any) -> NDArray:
     return np.asarray(result.cpu() if getattr(result, "is_cuda", False) else result)
 
 
+def extra_bytes(call: Callable[[], Any], size_of: Callable[[Any], int]) -> int:
+    """The most that a call holds beyond the size of its result."""
+    call()  # fills caches, and does lazy imports
+    pixprep.scratch_peak(reset=True)
+    tracemalloc.start()
+    result = call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # Whole pages only: a few small Python objects more or less are no regression.
+    return max(peak - size_of(result), 0) // PAGE * PAGE + pixprep.scratch_peak()
+
+
 class Kernel(abc.ABC):
     """A subclass names its `kernel`, its `params` and its `version`, and builds the workload."""
 
@@ -67,16 +79,7 @@ class Kernel(abc.ABC):
         return largest_error(on_host(self._work.call()), self._work.exact())
 
     def track_extra_bytes(self, *params: Any) -> int:
-        self._work.call()  # fills caches, and does lazy imports
-        pixprep.scratch_peak(reset=True)
-        tracemalloc.start()
-        result = self._work.call()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        if self._work.allocates_result:
-            peak -= on_host(result).nbytes
-        # Whole pages only: a few small Python objects more or less are no regression.
-        return max(peak, 0) // PAGE * PAGE + pixprep.scratch_peak()
+        return extra_bytes(self._work.call, lambda result: on_host(result).nbytes if self._work.allocates_result else 0)
 
     track_error.unit = "largest error"
     track_extra_bytes.unit = "bytes"
