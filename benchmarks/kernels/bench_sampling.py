@@ -59,4 +59,9 @@ class OnesMask(Kernel):
     def track_inexact_pixels(self) -> int:
         return int(np.count_nonzero(self._work.call() != 1))
 
+    def track_extra_bytes(self) -> int:
+        pixprep.set_num_threads(1)  # On two, the peak depends on whether their work happens to overlap.
+        return super().track_extra_bytes()
+
     track_inexact_pixels.unit = "pixels"
+    track_extra_bytes.unit, track_extra_bytes.version = "bytes", "2"
