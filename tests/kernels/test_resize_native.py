@@ -39,6 +39,23 @@ def test_random_cases():
             assert_close(result, expected)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("width", [3, 8, 16, 32, 33, 131])
+def test_halving_is_the_rounded_mean(channels, width):
+    rng = np.random.default_rng(0)
+    image = random_pixels(rng, (38, 2 * width, channels), "u1")
+    expected = ((image.reshape(19, 2, width, 2, channels).sum(axis=(1, 3)) + 2) // 4).astype("u1")
+    options = {"antialias": False, "layout": "hwc"}
+    for source in guarded(image, "start"), guarded(image, "end"), rearranged(rng, image):
+        assert_close(resize(source, (19, width), **options), expected)
+    if channels in (1, 2, 4) and channels * width >= 32:  # Elsewhere, a tie may round either way.
+        assert_same(resize(image, (19, width), **options), expected)
+    whole = resize(image[::-1, :, ::-1], (19, width), **options)
+    assert_close(whole, expected[::-1, :, ::-1])
+    cropped = resize_to_tensor(image[::-1, :, ::-1], (19, width), crop=(17, width - 2), **options)
+    assert_same(cropped, to_tensor(whole[1:-1, 1:-1], layout="hwc"))
+
+
 def test_fusing_changes_no_bit():
     for seed in range(500):
         rng = np.random.default_rng(seed)

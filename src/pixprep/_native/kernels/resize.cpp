@@ -1,5 +1,6 @@
 #include "kernels/resize.h"
 
+#include "resizing/halving.h"
 #include "resizing/separable.h"
 #include "resizing/two_taps.h"
 
@@ -28,7 +29,11 @@ bool resize_bytes(const Job& job) {
     const int64_t height = job.source.shape[kRow], width = job.source.shape[kColumn];
     // Where an image grows a lot, most of the work is the second pass, which is faster apart.
     const bool grows = 2 * width <= resizer.width;
-    if (resizer.filter == Filter::bilinear && !resizer.antialias && !grows && TwoTapPlan::suits(job)) {
+    const bool two_taps = resizer.filter == Filter::bilinear && !resizer.antialias;
+    if (two_taps && HalvingPlan::suits(job)) {
+        return resize_in_bands<HalvingResampler>(job, HalvingPlan{}, 4 * job.row_items());
+    }
+    if (two_taps && !grows && TwoTapPlan::suits(job)) {
         return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
     }
     const bool averages = resizer.antialias || resizer.filter == Filter::box;

@@ -1,0 +1,54 @@
+// Bilinear on bytes with no antialiasing, at exactly half the size: the rounded mean of 2x2 pixels.
+#pragma once
+
+#include "lanes.h"
+#include "resizing/bands.h"
+
+namespace pixprep {
+namespace {
+
+struct HalvingPlan {
+    // Each pixel must be a whole lane.
+    static bool suits(const Job& job) {
+        const bool halves =
+            job.source.shape[kRow] == 2 * job.resizer.height && job.source.shape[kColumn] == 2 * job.resizer.width;
+        return halves && job.is_packed() && job.together != 3 && job.row_items() >= kVectorBytes;
+    }
+};
+
+class HalvingResampler {
+    using Words = Vec<uint16_t>;
+
+  public:
+    HalvingResampler(const Job& job, const HalvingPlan&) : job_(job) {}
+
+    void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
+        const auto halve = job_.together == 4 ? row<uint32_t> : job_.together == 2 ? row<uint16_t> : row<uint8_t>;
+        const int64_t step = job_.source.stride[kRow];
+        plane += 2 * ((job_.resizer.top + top) * step + job_.resizer.left * job_.together);
+        for (int y = 0; y < rows; ++y) halve(plane + 2 * y * step, step, band + y * pitch, job_.row_items());
+    }
+
+  private:
+    template <class Pixel>
+    static void row(const char* upper, int64_t step, char* out, int64_t items) {
+        for (int64_t next = 0; next < items; next += kVectorBytes) {
+            const int64_t i = lesser(next, items - kVectorBytes);
+            Words low = splat<uint16_t>(2), high = low;
+            for (int line = 0; line < 2; ++line) {
+                const char* const in = upper + line * step + 2 * i;
+                prefetch<1>(in, 2 * step);
+                const auto first = Vec<Pixel>(load_halves(in, in + 32));
+                const auto second = Vec<Pixel>(load_halves(in + 16, in + 48));
+                const Words left = Words(evens(first, second)), right = Words(odds(first, second));
+                low += (left & 0xff) + (right & 0xff), high += (left >> 8) + (right >> 8);
+            }
+            store(out + i, Words(low >> 2 | high >> 2 << 8));
+        }
+    }
+
+    const Job& job_;
+};
+
+}  // namespace
+}  // namespace pixprep
