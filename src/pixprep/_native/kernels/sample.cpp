@@ -124,7 +124,8 @@ class BandSampler {
     // often costs a quarter of the time on a cached source, and gains less than that on an uncached one.
     void fetch_ahead(int begin, int end) const {
         const View& source = job_.source;
-        const int every = magnitude(source.stride[kColumn]) > 4 ? 4 : 8;
+        const int64_t pixel_bytes = magnitude(source.stride[kColumn]);
+        const int every = pixel_bytes > 16 ? 1 : pixel_bytes > 4 ? 4 : 8;
         for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
             const int64_t ahead = ahead_ + c * source.stride[kChannel];
             for (int i = begin + (phase_ & (every - 1)); i < end; i += every)
