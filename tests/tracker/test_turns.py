@@ -28,6 +28,14 @@ def test_only_a_noisy_pair_takes_more_turns():
     assert turns_taken(0.5) == turns.MOST_TURNS
 
 
+@pytest.mark.parametrize(
+    ("costs", "batches"),
+    [([5e-5, 5e-5], 10), ([5e-5, 1.25e-4], 4), ([4e-4, 4e-4], 2), ([1e-5, 1], 2), ([0.002, 0.002], 1), ([1e-4], 5)],
+)
+def test_the_slower_side_sets_the_length_of_a_turn_and_a_short_call_never_comes_alone(costs, batches):
+    assert turns.batches(costs, threaded=False) == batches
+
+
 def test_a_slow_case_takes_the_fewest_turns():
     assert turns_taken(0.5, seconds_each=1) == turns.FEWEST_TURNS
 

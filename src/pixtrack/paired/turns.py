@@ -8,19 +8,21 @@ from pixtrack import stats
 
 Turn = dict[str, float]  # the "median" and the "mean" time of a call
 
-TURN_SECONDS = 0.001  # A shared machine changes its speed from one millisecond to the next.
+TURN_SECONDS = 0.0005  # A shared machine changes its speed from one millisecond to the next.
 THREADED_TURN_SECONDS = 0.008  # A pool takes a while to wake.
 PAIR_SECONDS = 0.1
-FEWEST_TURNS, USUAL_TURNS, MOST_TURNS = 2, 8, 20  # for each side
-SETTLED_ERROR = 0.015
+FEWEST_TURNS, USUAL_TURNS, MOST_TURNS = 2, 12, 32  # for each side
+SETTLED_ERROR = 0.018
 SHORTEST = 1e-12  # A coarse timer can read zero.
 
 
-def batches(costs: Sequence[float], threaded: bool) -> list[int]:
-    """How many fill a turn. Sides that are close get the same number, or one would run on warmer caches."""
+def batches(costs: Sequence[float], threaded: bool) -> int:
+    """How many fill a turn. Both sides get the same number, or one would run on warmer caches.
+
+    A short batch is much slowed by coming first in its turn, so it never comes alone.
+    """
     seconds = THREADED_TURN_SECONDS if threaded else TURN_SECONDS
-    close = len(costs) == 2 and max(costs) < 2 * min(costs)
-    return [max(round(seconds / (max(costs) if close else cost)), 1) for cost in costs]
+    return max(round(seconds / max(costs)), 2 if min(costs) < TURN_SECONDS else 1)
 
 
 def enough(sides: Sequence[Sequence[Turn]], spent: float) -> bool:
@@ -48,9 +50,9 @@ def log_ratios(base: Sequence[Turn], head: Sequence[Turn], base_first: bool) -> 
 def _neighbours(first: Sequence[Turn], second: Sequence[Turn]) -> list[float]:
     """Each turn is held against the one before it and the one after it, which cancels a drift.
 
-    The first quarter is left out: until then, the side that set up last still has more of the shared cache.
+    The first turns are left out: until then, the side that set up last still has more of the shared cache.
     """
-    first, second = (side[len(side) // 4 :] for side in (first, second))
+    first, second = (side[min(len(side) // 4, 2) :] for side in (first, second))
     pairs = [*zip(first, second, strict=True), *zip(first[1:], second, strict=False)]
     return [_log_ratio(a["median"], b["median"]) for a, b in pairs]
 
