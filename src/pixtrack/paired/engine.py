@@ -95,8 +95,8 @@ class _Seat:
 class Rounds:
     """Measures head against base, a round at a time. With no base, head runs alone. Use it as a context manager.
 
-    Starting the interpreters is a large part of a round, so those of the next round start while this one measures.
-    That disturbs the first few cases, which is why their order is random.
+    Starting the interpreters is a large part of a round, so from the second round on, those of the next start while
+    this one measures. That disturbs the first few cases, which is why their order is random.
     """
 
     def __init__(
@@ -105,6 +105,7 @@ class Rounds:
         self._sides = {name: side for name, side in (("base", base), ("head", head)) if side}
         self._on_pair, self._pair_seconds = on_pair, pair_seconds
         self._waiting: dict[str, Worker] = {}
+        self._starts_ahead = False
 
     def __enter__(self) -> Self:
         return self
@@ -124,7 +125,9 @@ class Rounds:
         with contextlib.ExitStack() as stack:
             self._start_workers()
             seats = {n: stack.enter_context(contextlib.closing(_Seat(self._waiting.pop(n)))) for n in self._sides}
-            self._start_workers()
+            if self._starts_ahead:
+                self._start_workers()
+            self._starts_ahead = True
             for visit in range(MOST_VISITS if linger else 1):
                 if visit and time.monotonic() > started + LINGER_SECONDS:
                     break
@@ -173,8 +176,7 @@ def _take_turns(seats: list[_Seat], seconds: float) -> None:
         if reply["threaded"]:
             seat.readings.threads = max(seat.readings.threads, reply["threads"] or 1, 2)
 
-    costs = {seat: reply["cost"] for seat, reply in ready}
-    batches = dict(zip(costs, turns.batches(list(costs.values()), threaded), strict=True))
+    batches = turns.batches([reply["cost"] for _, reply in ready], threaded) if ready else 0
 
     def signal_all(number: signal.Signals, among: list[_Seat]) -> None:
         for seat in among if threaded else []:
@@ -186,7 +188,7 @@ def _take_turns(seats: list[_Seat], seconds: float) -> None:
         while not turns.enough([seat.turns for seat in seats if seat.live], (time.monotonic() - started) / seconds):
             for seat in seats:
                 signal_all(signal.SIGCONT, [seat])
-                seat.send(batches=batches.get(seat), cpu=cpu)
+                seat.send(batches=batches, cpu=cpu)
                 seat.turns.append(seat.receive())
                 signal_all(signal.SIGSTOP, [seat])
     signal_all(signal.SIGCONT, seats)

@@ -13,7 +13,9 @@ ends. This runs on the project's Python, which may be older than pixtrack's.
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
+import itertools
 import json
 import os
 import signal
@@ -46,12 +48,14 @@ def importable_files(names: list[str]) -> dict[str, str]:
 
 
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
-    known = set(sys.modules)
+    known = len(sys.modules)
     try:
         reply = sys.modules["paired_case"].ACTIONS[request["action"]](root, request, channel)
     except BaseException:
         reply = {"error": traceback.format_exc()}
-    channel.say(done=True, imported=importable_files([name for name in sys.modules if name not in known]), **reply)
+    # From the end: to touch the older names would copy hundreds of the server's pages.
+    new = list(itertools.islice(reversed(sys.modules), max(len(sys.modules) - known, 0)))
+    channel.say(done=True, imported=importable_files(new[::-1]), **reply)
 
 
 def serve(root: str) -> None:
@@ -65,10 +69,14 @@ def serve(root: str) -> None:
         for name in request["preload"]:
             with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
                 importlib.import_module(name)
+        if request.get("timed"):
+            sys.modules["paired_case"].rehearse()
         sys.stdout.flush()
+        gc.freeze()
         child = os.fork()
         if not child:
             try:
+                gc.enable()
                 handle(request, root, channel)
                 sys.stdout.flush()
             finally:
@@ -78,6 +86,7 @@ def serve(root: str) -> None:
 
 
 def main(lifeline: str, root: str, runner: str) -> None:
+    gc.disable()  # Imports leave next to no garbage, and looking for it is a tenth of their time.
     sys.dont_write_bytecode = True
     # Not at the top: a benchmark's multiprocessing workers import this file again, with the path as it is left here.
     here = str(Path(__file__).resolve().parent)

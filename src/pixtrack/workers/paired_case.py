@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import io
 import itertools
 import json
@@ -15,6 +16,7 @@ import resource
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,11 +28,23 @@ BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
 LONG_CALL_SECONDS = 0.02
 RETRIES, RETRIED_SECONDS = 3, 0.005  # A longer batch would be interrupted every time.
 THREADED_SHARE = 0.05
+REHEARSALS = 9  # Python specialises a function on its eighth call.
 MOST_HOLES = 4096
 HUGE_PAGE = 1 << 21
 CACHE = Path("cache.pickle")
 
 _libc = ctypes.CDLL(None)
+
+
+@functools.cache
+def rehearse() -> None:
+    """For the server: fills the caches and the heap's holes once, which saves each child a tenth of its overhead."""
+    from asv_runner.benchmarks.time import TimeBenchmark
+
+    with _without_source():
+        for _ in range(REHEARSALS):
+            _Clock(TimeBenchmark("rehearsal", _preemptions, [])).turn(2, 0)
+    _shift_heap(0)
 
 
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
@@ -87,13 +101,23 @@ def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
 ACTIONS = {"discover": discover, "list_packages": list_packages, "fill_cache": fill_cache, "run": run}
 
 
-def _find(root: str, request: dict[str, Any]) -> Any:
+@contextlib.contextmanager
+def _without_source() -> Iterator[None]:
+    """Only the version needs a benchmark's source, and parsing it would be a sixth of a pair's cost."""
     from asv_runner.benchmarks import _base
+
+    original, _base.get_source_code = _base.get_source_code, lambda functions: ""
+    try:
+        yield
+    finally:
+        _base.get_source_code = original
+
+
+def _find(root: str, request: dict[str, Any]) -> Any:
     from asv_runner.discovery import get_benchmark_from_name
 
-    # Only the version needs the source, and parsing it would be a sixth of a pair's cost.
-    _base.get_source_code = lambda functions: ""
-    benchmark = get_benchmark_from_name(root, request["name"])
+    with _without_source():
+        benchmark = get_benchmark_from_name(root, request["name"])
     cases = list(itertools.product(*benchmark.params))
     if tuple(request["params"]) not in cases:
         raise LookupError(f"{benchmark.name} has no case {request['params']} with this build")
