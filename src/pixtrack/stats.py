@@ -10,7 +10,9 @@ import numpy as np
 
 FALSE_ALARM_RATE = 0.05  # for a whole report
 # The pairs at each look, as multiples of the first. Most doubts end after a few more, so the early looks lie close.
-_GROWTH = (1, 1.36, 1.9, 2.8, 4.5, 7.6)
+_GROWTH = (1, 1.55, 2, 2.8, 4.5, 9)
+_FIRST_SHARE = 0.6  # of the error rate. Every case pays for the first look, and most end there.
+_FEWEST_PAIRS = 10  # With fewer, a slowdown in every second process could pass as unchanged.
 LOOKS = len(_GROWTH)
 # "Unchanged" is no alarm, so it is not corrected for the other cases: two one-sided tests at 5%, over all the looks.
 EQUIVALENCE_ALPHA = 2 * 0.05 / LOOKS
@@ -25,17 +27,21 @@ class Estimate(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A case is judged only after so many pairs, each time with the error rate `alpha`."""
+    """A case is judged only after so many pairs. Each test may err at the rate `total` over all the looks."""
 
-    alpha: float
+    total: float
     looks: tuple[int, ...]
+
+    def alpha(self, pairs: int) -> float:
+        """The error rate of the look that has so many pairs, or else of the next one."""
+        return self.total * (_FIRST_SHARE if pairs <= self.looks[0] else (1 - _FIRST_SHARE) / (LOOKS - 1))
 
 
 def plan(cases: int) -> Plan:
-    """Bonferroni over the cases, looks and tests. The first look is the earliest that can decide anything."""
-    alpha = FALSE_ALARM_RATE / (max(cases, 1) * LOOKS * _TESTS)
-    first = math.ceil(math.log2(2 / alpha))
-    return Plan(alpha, tuple(math.ceil(first * multiple) for multiple in _GROWTH))
+    """Bonferroni over the cases, tests and looks. The first look is the earliest that can decide anything."""
+    total = FALSE_ALARM_RATE / (max(cases, 1) * _TESTS)
+    first = max(math.ceil(math.log2(2 / (total * _FIRST_SHARE))), _FEWEST_PAIRS)
+    return Plan(total, tuple(math.ceil(first * multiple) for multiple in _GROWTH))
 
 
 @functools.cache

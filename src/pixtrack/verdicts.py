@@ -72,13 +72,14 @@ def classify(shift: stats.Estimate, below: float, above: float) -> Verdict:
 
 
 def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> tuple[Verdict, stats.Estimate]:
-    """The verdict, and the interval that it rests on."""
+    """The verdict, and the interval that it rests on. Only an alarm has to pass the strict one."""
     strict = stats.estimate(samples, alpha)
     verdict = classify(strict, below, above)
     if verdict in ("slower", "faster"):
         return verdict, strict
     usual = stats.estimate(samples, stats.EQUIVALENCE_ALPHA)
-    return ("unchanged", usual) if classify(usual, below, above) == "unchanged" else (verdict, strict)
+    lenient = classify(usual, below, above)
+    return (verdict, strict) if lenient in ("slower", "faster") else (lenient, usual)
 
 
 def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:

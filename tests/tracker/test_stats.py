@@ -87,6 +87,20 @@ def test_five_percent_is_caught_and_the_rest_is_left_alone(noise):
     assert all(j.low <= 1.05 <= j.high for j in judgements[::3])
 
 
+@pytest.mark.parametrize("cases", [1, 20, 500])
+def test_the_looks_share_the_error_rate_and_the_first_can_decide(cases):
+    plan = stats.plan(cases)
+    assert 1.5 * cases * sum(map(plan.alpha, plan.looks)) == pytest.approx(stats.FALSE_ALARM_RATE)
+    assert stats.estimate(range(1, plan.looks[0] + 1), plan.alpha(plan.looks[0])).low >= 1
+
+
+@pytest.mark.parametrize(("shift", "bounded"), [(0, True), (0.11, False)])
+def test_an_inconclusive_case_shows_an_interval_unless_that_would_read_as_an_alarm(shift, bounded):
+    logs = (np.linspace(-0.1, 0.1, 12) + shift).tolist()
+    judgement = judge(Trial(case(), Readings([1] * 12), Readings([1] * 12), logs, logs), 0.03, 1e-4)
+    assert (judgement.verdict, judgement.low is not None) == ("inconclusive", bounded)
+
+
 def test_further_pairs_go_only_to_undecided_cases():
     (clear, close), _ = simulate(white, [steady(2), steady(1.02)], np.random.default_rng(3))
     assert clear.pairs == stats.plan(2).looks[0] < close.pairs

@@ -42,7 +42,7 @@ def calibrate(
         failed = [failure for trial in trials if (failure := trial.head_failure())]
         for failure in failed:
             progress.say(failure)
-    rows = [_noise(trial, plan.alpha) for trial in trials if not trial.stopped]
+    rows = [_noise(trial, plan.alpha(trial.pairs)) for trial in trials if not trial.stopped]
     if not rows:
         raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
     calibration.show(rows, this_cpu())

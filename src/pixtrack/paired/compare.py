@@ -14,7 +14,7 @@ from pixtrack.verdicts import EXACT_AFTER, Judgement, is_exact, judge
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
 # be slower is worth the overtime.
-_USUAL, _OVERTIME = 1.25, 2.1
+_USUAL, _OVERTIME = 1.1, 2.1
 _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
 
 
@@ -43,6 +43,9 @@ def decide(
         while (due := [t for t in active if t.pairs < pairs and needs_statistics(t)]) and time.monotonic() < deadline:
             add_pairs(due, deadline=deadline, linger=linger)
 
+    def judged(trial: Trial) -> Judgement:
+        return judge(trial, threshold, plan.alpha(trial.pairs))
+
     started = time.monotonic()
     deadline = math.inf if budget is None else started + budget
     bring(trials, 1, math.inf)
@@ -55,13 +58,12 @@ def decide(
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
         usual, overtime = (started + min(multiple * first, longest) for multiple in (_USUAL, _OVERTIME))
     for look in plan.looks[1:]:
-        active = [trial for trial in active if judge(trial, threshold, plan.alpha).verdict == "inconclusive"]
+        active = [trial for trial in active if judged(trial).verdict == "inconclusive"]
         bring(active, look, usual, linger=True)
         if time.monotonic() >= usual:
             active = [trial for trial in active if _seems_slower(trial, threshold)]
             bring(active, look, overtime, linger=True)
-    # A case that the budget cut short uses the share of alpha of the look that it did not reach.
-    return [judge(trial, threshold, plan.alpha) for trial in trials]
+    return list(map(judged, trials))
 
 
 def _seems_slower(trial: Trial, threshold: float) -> bool:
