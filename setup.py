@@ -23,6 +23,8 @@ KERNELS = NATIVE / "kernels"
 
 # Contraction is off so that the compiler fuses a multiply and an add only where a kernel asks for it.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+# Unaligned, a kernel's speed moves by a tenth whenever the code that is linked before it changes in size.
+FLAGS += ["-falign-functions=64", "-falign-loops=32"]
 FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NATIVE}"]
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
