@@ -106,3 +106,24 @@ def test_rgb_within_rgba_reads_no_last_alpha(interpolation):
     for view, antialias in itertools.product((rgb, rgb[..., ::-1]), (False, True)):
         expected = reference(resize, view, (3, 50), interpolation, antialias=antialias)
         assert_close(resize(view, (3, 50), interpolation, antialias=antialias), expected)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("width", [21, 22, 28, 100])
+def test_a_steep_float_shrink_reads_only_its_taps(channels, width):
+    image = random_pixels(np.random.default_rng(0), (9, width, channels), "f4")
+    for view in guarded(image, "end"), guarded(image, "start"), guarded(image, "end")[..., ::-1]:
+        for size in (3, 7), (2, 1), (20, 7):
+            assert_close(resize(view, size, antialias=False), reference(resize, view, size, antialias=False))
+
+
+def test_an_infinity_that_no_tap_weighs_stays_out():
+    image = np.full((9, 9, 3), np.inf, np.float32)
+    image[1::3, 1::3] = 0.25
+    assert_same(resize(image, (3, 3), antialias=False), np.full((3, 3, 3), 0.25, np.float32))
+
+
+def test_enlarging_keeps_every_flat_level():
+    levels = np.arange(256, dtype="u1")[:, None, None, None]
+    result = resize(np.broadcast_to(levels, (256, 5, 7, 3)).copy(), (37, 41), antialias=False)
+    assert_same(result, np.broadcast_to(levels, result.shape))

@@ -1,7 +1,9 @@
 #include "kernels/resize.h"
 
+#include "resizing/growing.h"
 #include "resizing/halving.h"
 #include "resizing/separable.h"
+#include "resizing/skipping.h"
 #include "resizing/two_taps.h"
 
 namespace pixprep {
@@ -9,6 +11,8 @@ namespace {
 
 // Past this ratio, fixed-point weights are too coarse.
 constexpr int64_t kMostFixedPointShrink = 64;
+
+bool has_two_taps(const Resizer& resizer) { return resizer.filter == Filter::bilinear && !resizer.antialias; }
 
 bool resize_nearest(const Job& job) {
     const ColumnPicker columns(job, job.target.shape[kColumn], [&](int64_t x) {
@@ -29,9 +33,12 @@ bool resize_bytes(const Job& job) {
     const int64_t height = job.source.shape[kRow], width = job.source.shape[kColumn];
     // Where an image grows a lot, most of the work is the second pass, which is faster apart.
     const bool grows = 2 * width <= resizer.width;
-    const bool two_taps = resizer.filter == Filter::bilinear && !resizer.antialias;
+    const bool two_taps = has_two_taps(resizer);
     if (two_taps && HalvingPlan::suits(job)) {
         return resize_in_bands<HalvingResampler>(job, HalvingPlan{}, 4 * job.row_items());
+    }
+    if (two_taps && 3 * height <= 2 * resizer.height && TwoTapPlan::suits(job)) {
+        return resize_in_bands<GrowingResampler>(job, TwoTapPlan(job), job.row_items());
     }
     if (two_taps && !grows && TwoTapPlan::suits(job)) {
         return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
@@ -69,6 +76,9 @@ bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizer& 
     const Job job(source, target, resizer, scaling, write);
     const bool same_size = source.shape[kRow] == resizer.height && source.shape[kColumn] == resizer.width;
     if (resizer.filter == Filter::nearest || same_size) return resize_nearest(job);
+    if (has_two_taps(resizer) && SkippingPlan::suits(job)) {
+        return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
+    }
     switch (source.type) {
         case Type::u8: return resize_bytes(job);
         case Type::u16: return resize_separably<FloatingPoint<uint16_t>>(job);

@@ -22,6 +22,29 @@ class TwoTapPlan {
         U8 pairs[4];
         I32 weights[4];
         int32_t offset[kWindows];
+
+        // Vector k's pairs of taps in a row, each at the top of a word.
+        PIXPREP_INLINE Vec<uint16_t> taps(const char* row, int k) const {
+            return Vec<uint16_t>(
+                shuffle_bytes(load_halves(row + offset[k], row + offset[(k + 4) % kWindows]), pairs[k]));
+        }
+    };
+
+    // Stores a step's items without the unused lanes of its windows, and returns where they end.
+    class Writer {
+      public:
+        explicit Writer(const TwoTapPlan& plan)
+            : kept_(plan.per_window),
+              close_up_(from_lanes<U8>([&](int i) { return uint8_t((i % 16 / kept_ * 4 + i % 16 % kept_) % 16); })) {}
+
+        PIXPREP_INLINE char* operator()(U8 items, char* out) const {
+            store_apart(shuffle_bytes(items, close_up_), out, out + 4 * kept_);
+            return out + kept_ * kWindows;
+        }
+
+      private:
+        const int kept_;
+        const U8 close_up_;
     };
 
     // Windows must fit in a row, and each must hold two neighbouring pixels' items.
@@ -111,11 +134,9 @@ class TwoTapResampler {
 
   public:
     TwoTapResampler(const Job& job, const TwoTapPlan& plan)
-        : row_step_(job.source.stride[kRow]), height_(job.target.shape[kRow]), plan_(plan) {}
+        : row_step_(job.source.stride[kRow]), height_(job.target.shape[kRow]), plan_(plan), writer_(plan) {}
 
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
-        const int kept = plan_.per_window;
-        const U8 close_up = from_lanes<U8>([&](int i) { return uint8_t((i % 16 / kept * 4 + i % 16 % kept) % 16); });
         for (int64_t y = top; y < top + rows; ++y, band += pitch) {
             const char* const upper = plane + plan_.rows.first(y) * row_step_;
             const char* const lower = upper + (plan_.rows.count(y) - 1) * row_step_;
@@ -124,23 +145,18 @@ class TwoTapResampler {
             const Words upper_weight = splat(uint16_t(2 * weights[0])), lower_weight = splat(uint16_t(2 * weights[1]));
             const int64_t ahead = y + 1 < height_ ? (plan_.rows.first(y + 1) - plan_.rows.first(y)) * row_step_ : 0;
             constexpr int shift = 7 + TwoTapPlan::kBits;
+            const TwoTapPlan::Writer write = writer_;
             char* out = band;
             const TwoTapPlan::Step* const end = plan_.steps.data() + plan_.step_count;
-            for (const TwoTapPlan::Step* step = plan_.steps.data(); step < end;
-                 ++step, out += kept * TwoTapPlan::kWindows) {
+            for (const TwoTapPlan::Step* step = plan_.steps.data(); step < end; ++step) {
                 prefetch<1>(upper + step->offset[0], ahead), prefetch<1>(lower + step->offset[0], ahead);
                 I32 levels[4];
                 for (int k = 0; k < 4; ++k) {
-                    const int64_t low = step->offset[k], high = step->offset[(k + 4) % TwoTapPlan::kWindows];
-                    auto weigh = [&](const char* row, Words weight) __attribute__((always_inline)) {
-                        return multiply_high(Words(shuffle_bytes(load_halves(row + low, row + high), step->pairs[k])),
-                                             weight);
-                    };
-                    const Words blended = weigh(upper, upper_weight) + weigh(lower, lower_weight);
+                    const Words blended = multiply_high(step->taps(upper, k), upper_weight) +
+                                          multiply_high(step->taps(lower, k), lower_weight);
                     levels[k] = (multiply_pairs(I32(blended), step->weights[k]) + (1 << (shift - 1))) >> shift;
                 }
-                store_apart(shuffle_bytes(narrow_four(levels[0], levels[1], levels[2], levels[3]), close_up), out,
-                            out + 4 * kept);
+                out = write(narrow_four(levels[0], levels[1], levels[2], levels[3]), out);
             }
         }
     }
@@ -148,6 +164,7 @@ class TwoTapResampler {
   private:
     const int64_t row_step_, height_;
     const TwoTapPlan& plan_;
+    const TwoTapPlan::Writer writer_;
 };
 
 }  // namespace
