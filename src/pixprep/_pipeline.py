@@ -55,11 +55,10 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
         _apply(source, plan.target.nchw(out), plan, True)
         return out, plan
     target = plan.target.nchw(checked_out(out, plan.shape, plan.dtype))
-    if plan.scaling and plan.scaling.checks_range:
-        _apply(source, target, plan, False)
+    checked = _after_dry_run(source, target, plan)
     if np.may_share_memory(source, target) and (plan.geometry or not is_same_view(source, target)):
         source = source.copy(order="K")
-    _apply(source, target, plan, True)
+    _apply(source, target, checked, True)
     return out, plan
 
 
@@ -98,12 +97,19 @@ def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) 
         (plan.source.nchw(apart_from(array, batch)), plan.target.nchw(item), plan)
         for array, item, plan in zip(arrays, batch, plans, strict=True)
     ]
-    for source, target, plan in steps:
-        if out is not None and plan.scaling and plan.scaling.checks_range:
-            _apply(source, target, plan, False)
+    if out is not None:
+        steps = [(source, target, _after_dry_run(source, target, plan)) for source, target, plan in steps]
     for step in steps:
         _apply(*step, True)
     return batch if out is None else out, first
+
+
+def _after_dry_run(source: Array, target: Array, plan: Plan) -> Plan:
+    """Raises if the source is out of range. The plan that comes back does not look again."""
+    if not (plan.scaling and plan.scaling.checks_range):
+        return plan
+    _apply(source, target, plan, False)
+    return plan._replace(scaling=plan.scaling._replace(lowest=-np.inf, highest=np.inf))
 
 
 def _check_range(array: Array, request: Request) -> None:

@@ -91,3 +91,14 @@ def test_over_two_billion_items():
     tensor = to_tensor(image, dtype="float16")
     assert tensor[:, 0, 0].tolist() == [1, 0, 0]
     assert tensor[:, -1, -1].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_long_run_is_the_same_at_every_alignment(channels):
+    image = random_pixels(np.random.default_rng(0), (1, 2101, channels), "f4")
+    options = {"mean": [0.1, 0.2, 0.3, 0.4][:channels], "std": [0.5, 0.6, 0.7, 0.8][:channels]}
+    expected = reference(normalize, image, **options)
+    for offset in range(9):
+        place = np.empty(image.size + 9, "f4")[offset : offset + image.size].reshape(image.shape)
+        place[...] = image
+        assert_same(normalize(place, out=place, **options), expected)

@@ -1,6 +1,8 @@
 // Applies a Scaling to a contiguous run of items, casting on the way in and out.
 #pragma once
 
+#include <initializer_list>
+
 #include "casts.h"
 #include "scaling.h"
 #include "view.h"
@@ -10,16 +12,18 @@ namespace {
 
 // A whole number of vectors, and of pixels with 1 to 4 channels.
 constexpr int kPeriod = 24;
+constexpr int64_t kAlignedRun = 2048;  // the fewest items that repay aligning
 
 // The terms for one plane, or for interleaved pixels, spelled out item by item.
 template <class Real>
 struct Terms {
-    Real subtract[kPeriod], factor[kPeriod], add[kPeriod];
+    static constexpr int kLength = kPeriod + kLanes<Real>;  // so that a period can start at any lane
+    Real subtract[kLength], factor[kLength], add[kLength];
 
     void set(const Scaling& scaling, int64_t first_channel, int channels) {
         for (int c = 0; c < channels; ++c) {
             const char* terms = scaling.terms + (first_channel + c) * 3 * sizeof(double);
-            for (int i = c; i < kPeriod; i += channels) {
+            for (int i = c; i < kLength; i += channels) {
                 subtract[i] = Real(load<double>(terms));
                 factor[i] = Real(load<double>(terms + sizeof(double)));
                 add[i] = Real(load<double>(terms + 2 * sizeof(double)));
@@ -40,26 +44,29 @@ bool scale_run(const char* from, char* to, int64_t count, const Terms<Real>& ter
     using V = Vec<Real>;
     constexpr int lanes = kLanes<Real>, vectors = kPeriod / lanes;
     V subtract[vectors], factor[vectors], add[vectors];
-    for (int k = 0; k < vectors; ++k) {
-        subtract[k] = load<V>(terms.subtract + k * lanes);
-        factor[k] = load<V>(terms.factor + k * lanes);
-        add[k] = load<V>(terms.add + k * lanes);
-    }
+    auto start_at = [&](int64_t item) __attribute__((always_inline)) {
+        for (int k = 0; k < vectors; ++k) {
+            subtract[k] = load<V>(terms.subtract + item + k * lanes);
+            factor[k] = load<V>(terms.factor + item + k * lanes);
+            add[k] = load<V>(terms.add + item + k * lanes);
+        }
+    };
     const V ceiling = splat(Real(scaling.ceiling));
-    const bool divide = scaling.divide;
+    const bool divide = scaling.divide, checks = !std::is_integral_v<In> && scaling.highest < __builtin_inf();
     V least{}, most{};
 
     auto periods = [&](const char* in, char* out, int64_t items) __attribute__((always_inline)) {
         for (; items > 0; items -= kPeriod, in += kPeriod * sizeof(In), out += kPeriod * sizeof(Out)) {
             prefetch<kPeriod * sizeof(In)>(in, 2048);
             prefetch<kPeriod * sizeof(Out)>(out, 1024);
-            V v[vectors], low{}, high{};
-            for (int k = 0; k < vectors; ++k) {
-                v[k] = load_as<Real, In>(in + k * lanes * sizeof(In));
-                if constexpr (!std::is_integral_v<In>) low = lesser(v[k], low), high = greater(v[k], high);
-                v[k] -= subtract[k];
+            V v[vectors];
+            for (int k = 0; k < vectors; ++k) v[k] = load_as<Real, In>(in + k * lanes * sizeof(In));
+            if (checks) {
+                V low{}, high{};
+                for (int k = 0; k < vectors; ++k) low = lesser(v[k], low), high = greater(v[k], high);
+                least = lesser(low, least), most = greater(high, most);
             }
-            if constexpr (!std::is_integral_v<In>) least = lesser(low, least), most = greater(high, most);
+            for (int k = 0; k < vectors; ++k) v[k] -= subtract[k];
             if (divide) {
                 for (int k = 0; k < vectors; ++k) v[k] /= factor[k];
             } else {
@@ -74,13 +81,21 @@ bool scale_run(const char* from, char* to, int64_t count, const Terms<Real>& ter
         }
     };
 
-    const int64_t rest = count % kPeriod, whole = count - rest;
-    periods(from, to, whole);
-    if (rest) {
-        char in[kPeriod * sizeof(In)] = {}, out[kPeriod * sizeof(Out)];
-        std::memcpy(in, from + whole * sizeof(In), rest * sizeof(In));
-        periods(in, out, kPeriod);
-        std::memcpy(to + whole * sizeof(Out), out, rest * sizeof(Out));
+    // Three parts: up to where the stores are aligned, whole periods, and the rest.
+    const int64_t head = count < kAlignedRun ? 0 : -reinterpret_cast<uintptr_t>(to) / sizeof(Out) % lanes;
+    const int64_t rest = (count - head) % kPeriod;
+    int64_t done = 0;
+    for (const int64_t part : {head, count - head - rest, rest}) {
+        if (!part) continue;
+        const char* const source = from + done * sizeof(In);
+        char* const target = to + done * sizeof(Out);
+        const bool staged = part < kPeriod;
+        char in[kPeriod * sizeof(In)], out[kPeriod * sizeof(Out)];
+        if (staged) std::memset(in, 0, sizeof in), std::memcpy(in, source, part * sizeof(In));
+        start_at(done % kPeriod);
+        periods(staged ? in : source, staged ? out : target, part);
+        if (staged) std::memcpy(target, out, part * sizeof(Out));
+        done += part;
     }
     return within_limits<Real>(least, most, scaling);
 }
