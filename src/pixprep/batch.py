@@ -26,6 +26,10 @@ from pixprep._arrays import (
 )
 from pixprep._frameworks import accepts_tensors
 
+# The allocator clears these sizes on one thread. Larger ones get fresh pages, which cost nothing until touched.
+_CLEARED_BY_US = range(2 << 20, 32 << 20)
+_SPARSE_BYTES_PER_POINT = 256
+
 
 @accepts_tensors("batch", natively=False)
 def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = None, copy: bool = False) -> Array:
@@ -127,14 +131,25 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
     if target is not None and target.flags.c_contiguous:
         rows, amounts = apart_from(rows, target), apart_from(amounts, target)
         scatter(target.reshape(-1), False)
-        target.reshape(-1).view(np.uint8).fill(0)
+        _clear(target, len(rows))
         scatter(target.reshape(-1), True)
     else:
-        result = np.zeros(sizes, amounts.dtype)
+        result = _zeros(sizes, amounts.dtype, len(rows))
         scatter(result.reshape(-1), True)
         if target is not None:
             target[...] = result
     return result if out is None else out
+
+
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any], points: int) -> Array:
+    if math.prod(shape) * dtype.itemsize not in _CLEARED_BY_US:
+        return np.zeros(shape, dtype)
+    return _clear(np.empty(shape, dtype), points)
+
+
+def _clear(target: Array, points: int) -> Array:
+    _backends.active.clear(target.reshape(-1).view(np.uint8), points * _SPARSE_BYTES_PER_POINT < target.nbytes)
+    return target
 
 
 def check_points(indices: tuple[int, ...], values: tuple[int, ...], sizes: tuple[int, ...]) -> None:

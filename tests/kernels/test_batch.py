@@ -94,6 +94,17 @@ def test_an_index_out_of_range_leaves_out_alone(backend, indices):
     assert out.all()
 
 
+@pytest.mark.property
+@pytest.mark.parametrize("points", [3, 20_000], ids=["sparse", "dense"])
+@pytest.mark.parametrize("side", ["start", "end"])
+def test_a_large_result_is_cleared_to_its_ends(backend, points, side):
+    size = 9 * 2**20 + 37
+    expected = (np.arange(size) < points).astype("u1")
+    out = guarded(np.full(size, 7, "u1"), side)
+    assert_same(densify(np.arange(points), 1, size, out=out), expected)
+    assert_same(densify(np.arange(points), np.uint8(1), size), expected)
+
+
 def test_densify_with_no_points_or_one_value(backend):
     assert_same(densify([], [], (2, 2)), np.zeros((2, 2)))
     assert densify([1, 1], 2, 3).tolist() == [0, 4, 0]

@@ -2,6 +2,7 @@
 #include "binding.h"
 #include "isa.h"
 #include "kernels/candidates.h"
+#include "kernels/clear.h"
 #include "kernels/convert.h"
 #include "kernels/masks.h"
 #include "kernels/nms.h"
@@ -119,6 +120,13 @@ PyObject* py_scatter_add(PyObject*, PyObject* args) {
     return finish([&] { return scatter_add(indices.view, sizes.view, values.view, target.view, write); });
 }
 
+PyObject* py_clear(PyObject*, PyObject* args) {
+    Array bytes;
+    int sparse;
+    if (!PyArg_ParseTuple(args, "O&p", Array::output, &bytes, &sparse)) return nullptr;
+    return finish([&] { PIXPREP_DISPATCH(clear)(bytes.view.data, bytes.view.shape[0], sparse); });
+}
+
 PyObject* py_stack(PyObject*, PyObject* args) {
     PyObject *images, *batch;
     if (!PyArg_ParseTuple(args, "O!O", &PyList_Type, &images, &batch)) return nullptr;
@@ -202,6 +210,7 @@ PyMethodDef methods[] = {
     {"decode_mask", py_decode_mask, METH_VARARGS, nullptr},
     {"encode_mask", py_encode_mask, METH_VARARGS, nullptr},
     {"scatter_add", py_scatter_add, METH_VARARGS, nullptr},
+    {"clear", py_clear, METH_VARARGS, nullptr},
     {"stack", py_stack, METH_VARARGS, nullptr},
     {"resize", py_resize, METH_VARARGS, nullptr},
     {"pad", py_pad, METH_VARARGS, nullptr},

@@ -1,10 +1,15 @@
-"""Copies images into a batch."""
+"""Fills a batch: with images, or with zeros."""
 
 from typing import Any
 
 import numpy as np
 
 from pixprep._arrays import Array
+
+
+def clear(target: Array, sparse: bool) -> None:
+    """`target` is a run of bytes. `sparse` hints that few of them will be touched again soon."""
+    target.fill(0)
 
 
 def stack(images: list[Any], target: Array) -> bool:
