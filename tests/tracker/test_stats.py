@@ -13,7 +13,7 @@ from pixtrack.history.suspects import suspects
 from pixtrack.paired.compare import decide
 from pixtrack.paired.trial import Problem, Readings, Trial
 from pixtrack.paired.turns import log_ratios
-from pixtrack.verdicts import judge
+from pixtrack.paired.verdicts import judge
 
 TURNS = 12
 

@@ -1,1 +1,1 @@
-"""The only modules that know asv's internals, which have no stable API."""
+"""What knows the internals of asv, which have no stable API. So do the plugin, the workers and site/asv_*.py."""

@@ -16,10 +16,10 @@ from pixtrack.gating import sides
 from pixtrack.paired import survey
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
+from pixtrack.paired.verdicts import middle
 from pixtrack.report import calibration
 from pixtrack.report.names import plain_params
 from pixtrack.report.terminal import Progress
-from pixtrack.verdicts import middle
 
 
 def calibrate(

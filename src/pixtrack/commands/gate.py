@@ -14,11 +14,11 @@ from pixtrack.gating import sides
 from pixtrack.gating.suites import judge_suite
 from pixtrack.paired import survey
 from pixtrack.paired.trial import Trial
+from pixtrack.paired.verdicts import Judgement, middle
 from pixtrack.report import gate_markdown, gate_terminal
 from pixtrack.report.comparison import Comparison, Row, as_json
 from pixtrack.report.names import plain_params
 from pixtrack.report.terminal import Progress
-from pixtrack.verdicts import Judgement, middle
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pixtrack.paired import survey
 from pixtrack.paired.compare import compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
-from pixtrack.verdicts import Judgement
+from pixtrack.paired.verdicts import Judgement
 
 
 def _own_cases(contender: Contender, patterns: Sequence[str], say: Say) -> dict[str, Case] | None:

@@ -10,7 +10,7 @@ from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
 from pixtrack.ledger import Context, Status, Step, narrowest
 from pixtrack.paired.compare import compare
-from pixtrack.verdicts import Judgement
+from pixtrack.paired.verdicts import Judgement
 
 
 class Checker:

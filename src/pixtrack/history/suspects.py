@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pixtrack.asvlink.results import Point
 from pixtrack.cases import Case
 from pixtrack.ledger import CaseId
-from pixtrack.verdicts import margins
+from pixtrack.paired.verdicts import margins
 
 _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
 _NEIGHBOURS = 3

@@ -9,8 +9,8 @@ from pixtrack import stats
 from pixtrack.cases import Case
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
+from pixtrack.paired.verdicts import EXACT_AFTER, Judgement, is_exact, judge
 from pixtrack.paired.worker import Side
-from pixtrack.verdicts import EXACT_AFTER, Judgement, is_exact, judge
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
 # be slower is worth the overtime.

@@ -8,7 +8,8 @@ from rich import box
 from rich.table import Table
 
 from pixtrack.report.names import parameters, printable
-from pixtrack.report.terminal import console, seconds
+from pixtrack.report.terminal import console
+from pixtrack.report.units import seconds
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pixtrack.paired.verdicts import Verdict
 from pixtrack.report.names import parameters, printable
-from pixtrack.report.terminal import duration, quantity, three_figures
-from pixtrack.verdicts import Verdict
+from pixtrack.report.units import duration, quantity, three_figures
 
 ORDER: tuple[Verdict, ...] = ("slower", "failed", "removed", "faster", "inconclusive", "added", "unchanged")
 HEADINGS = ("verdict", "benchmark", "parameters", "base", "head", "ratio", "interval", "change")
+_CHANGES: tuple[Verdict, ...] = ("slower", "faster")
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}
 _MOST_VERSIONS = 12
 
@@ -63,7 +64,7 @@ class Row:
         if self.verdict == "failed":
             return "see the error below"
         words = ""
-        if self.verdict in ("slower", "faster"):
+        if self.verdict in _CHANGES:
             words = self.verdict if self.timed else "higher" if self.verdict == "slower" else "lower"
             if self.ratio and self.ratio > 0:
                 words = f"{three_figures(max(self.ratio, 1 / self.ratio))}x {words}"
@@ -91,7 +92,7 @@ class Comparison:
         """Regressions first, the largest at the top."""
 
         def size(row: Row) -> float:
-            changed = row.verdict in ("slower", "faster")
+            changed = row.verdict in _CHANGES
             return 0 if not changed else abs(math.log(row.ratio)) if row.ratio and row.ratio > 0 else math.inf
 
         return sorted(self.rows, key=lambda row: (ORDER.index(row.verdict), -size(row)))
@@ -132,7 +133,7 @@ class Comparison:
         for name, rows in benchmarks.items():
             if any(self._may_have_changed(row) for row in rows):
                 continue
-            for verdict in ORDER[0], ORDER[3]:
+            for verdict in _CHANGES:
                 changed = [row for row in rows if row.verdict == verdict]
                 for axis, value in changed[0].params.items() if 0 < len(changed) < len(rows) else ():
                     if changed == [row for row in rows if row.params.get(axis) == value]:

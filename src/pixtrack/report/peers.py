@@ -8,7 +8,8 @@ from rich.table import Table
 
 from pixtrack.editions import Edition
 from pixtrack.report.names import parameters, printable
-from pixtrack.report.terminal import console, quantity, seconds, three_figures
+from pixtrack.report.terminal import console
+from pixtrack.report.units import quantity, seconds, three_figures
 from pixtrack.standings import Entry, Job, jobs
 
 LEGEND = "A ratio is a contender's time over the first one's, with its lowest and highest over the processes."

@@ -13,7 +13,7 @@ from pixtrack.editions import Edition
 from pixtrack.errors import TrackerError
 from pixtrack.report import markdown, peers
 from pixtrack.report.names import printable
-from pixtrack.report.terminal import seconds
+from pixtrack.report.units import seconds
 from pixtrack.standings import FLOOR, Job, Standing, jobs
 
 _OPENING = r"^<!-- figures(?: (\S+))? -->[ \t]*(\r?\n)"

@@ -1,12 +1,10 @@
-"""Consoles, progress and units."""
+"""Consoles, and progress on them."""
 
-import math
 import sys
 import time
 from types import TracebackType
 from typing import Self
 
-from rich import filesize
 from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -14,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pixtrack.report.names import printable
+from pixtrack.report.units import duration
 
 _PIPE_WIDTH = 200
 
@@ -23,33 +22,6 @@ def console(*, errors: bool = False) -> Console:
     file = sys.stderr if errors else sys.stdout
     width = None if file.isatty() else _PIPE_WIDTH
     return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
-
-
-def seconds(value: float) -> str:
-    """A measured time, to three figures."""
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if value >= 0.9995 * size:
-            return f"{three_figures(value / size)} {unit}"
-    return f"{three_figures(value / 1e-9)} ns"
-
-
-def quantity(value: float, unit: str) -> str:
-    """A benchmark's value in its own unit."""
-    if unit == "seconds" and 0 < value < math.inf:
-        return seconds(value)
-    if unit == "bytes" and math.isfinite(value):
-        return filesize.decimal(round(value), precision=2)
-    return f"{value:.4g}"
-
-
-def three_figures(value: float) -> str:
-    return f"{value:.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"
-
-
-def duration(value: float) -> str:
-    """A time to wait."""
-    minutes, rest = divmod(math.ceil(value), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 class Progress:

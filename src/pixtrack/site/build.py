@@ -10,12 +10,12 @@ from typing import Any
 import jinja2
 
 from pixtrack.asv_plugin import Collated
-from pixtrack.asvlink.feed import write_feed
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.published import read_history
 from pixtrack.errors import TrackerError
 from pixtrack.report import peers
 from pixtrack.site import cards, datafiles, findings, leaderboard, wording
+from pixtrack.site.asv_feed import write_feed
+from pixtrack.site.asv_history import read_history
 
 HERE = Path(__file__).parent
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.report.names import plain
+from pixtrack.report.units import SCALES
 from pixtrack.site import cards, wording
 from pixtrack.site.model import Benchmark, History, Point
 
@@ -74,7 +75,7 @@ def _index(history: History) -> dict[str, Any]:
         "project": history.project,
         "commitUrl": history.commit_url,
         "commitsPerFile": COMMITS_PER_FILE,
-        "scales": wording.SCALES,
+        "scales": SCALES,
         "commits": [vars(commit) for commit in history.commits],
         "branches": [{"name": name, "commits": list(commits)} for name, commits in history.branches.items()],
         "sources": [

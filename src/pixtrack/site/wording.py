@@ -5,12 +5,8 @@ import math
 from collections.abc import Collection
 
 from pixtrack.report.names import plain
+from pixtrack.report.units import SCALES, scaled
 from pixtrack.site.model import Benchmark, Change
-
-SCALES: dict[str, list[tuple[str, float]]] = {
-    "seconds": [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)],
-    "bytes": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
-}
 
 
 def number(value: float) -> str:
@@ -26,8 +22,8 @@ def quantity(value: float, unit: str) -> str:
     """With its unit if that is a time or a size. Other units are free text, and stand in headings."""
     if unit not in SCALES:
         return number(value)
-    name, size = next((each for each in SCALES[unit] if abs(value) >= 0.9995 * each[1]), SCALES[unit][-1])
-    return f"{number(value / size)} {name}"
+    amount, name = scaled(value, unit)
+    return f"{number(amount)} {name}"
 
 
 def size(change: Change) -> str:
