@@ -141,6 +141,7 @@ class Locator {
         const SourceAxis<Real> across = across_, down = down_;
         locate(0, count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
             const char* at = points + 2 * sizeof(Real) * i;
+            prefetch<1>(at, 2048);
             const V a = V(load_halves(at, at + 32)), b = V(load_halves(at + 16, at + 48));
             x = across.from_grid(evens(a, b)), y = down.from_grid(odds(a, b));
         });
