@@ -28,7 +28,6 @@ from pixprep._frameworks import accepts_tensors
 
 # The allocator clears these sizes on one thread. Larger ones get fresh pages, which cost nothing until touched.
 _CLEARED_BY_US = range(2 << 20, 32 << 20)
-_SPARSE_BYTES_PER_POINT = 256
 
 
 @accepts_tensors("batch", natively=False)
@@ -131,24 +130,24 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
     if target is not None and target.flags.c_contiguous:
         rows, amounts = apart_from(rows, target), apart_from(amounts, target)
         scatter(target.reshape(-1), False)
-        _clear(target, len(rows))
+        _clear(target)
         scatter(target.reshape(-1), True)
     else:
-        result = _zeros(sizes, amounts.dtype, len(rows))
+        result = _zeros(sizes, amounts.dtype)
         scatter(result.reshape(-1), True)
         if target is not None:
             target[...] = result
     return result if out is None else out
 
 
-def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any], points: int) -> Array:
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     if math.prod(shape) * dtype.itemsize not in _CLEARED_BY_US:
         return np.zeros(shape, dtype)
-    return _clear(np.empty(shape, dtype), points)
+    return _clear(np.empty(shape, dtype))
 
 
-def _clear(target: Array, points: int) -> Array:
-    _backends.active.clear(target.reshape(-1).view(np.uint8), points * _SPARSE_BYTES_PER_POINT < target.nbytes)
+def _clear(target: Array) -> Array:
+    _backends.active.clear(target.reshape(-1).view(np.uint8))
     return target
 
 

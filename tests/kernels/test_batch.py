@@ -95,10 +95,9 @@ def test_an_index_out_of_range_leaves_out_alone(backend, indices):
 
 
 @pytest.mark.property
-@pytest.mark.parametrize("points", [3, 20_000], ids=["sparse", "dense"])
 @pytest.mark.parametrize("side", ["start", "end"])
-def test_a_large_result_is_cleared_to_its_ends(backend, points, side):
-    size = 9 * 2**20 + 37
+def test_a_large_result_is_cleared_to_its_ends(backend, side):
+    size, points = 9 * 2**20 + 37, 3
     expected = (np.arange(size) < points).astype("u1")
     out = guarded(np.full(size, 7, "u1"), side)
     assert_same(densify(np.arange(points), 1, size, out=out), expected)

@@ -122,9 +122,8 @@ PyObject* py_scatter_add(PyObject*, PyObject* args) {
 
 PyObject* py_clear(PyObject*, PyObject* args) {
     Array bytes;
-    int sparse;
-    if (!PyArg_ParseTuple(args, "O&p", Array::output, &bytes, &sparse)) return nullptr;
-    return finish([&] { PIXPREP_DISPATCH(clear)(bytes.view.data, bytes.view.shape[0], sparse); });
+    if (!PyArg_ParseTuple(args, "O&", Array::output, &bytes)) return nullptr;
+    return finish([&] { PIXPREP_DISPATCH(clear)(bytes.view.data, bytes.view.shape[0]); });
 }
 
 PyObject* py_stack(PyObject*, PyObject* args) {

@@ -7,8 +7,8 @@ import numpy as np
 from pixprep._arrays import Array
 
 
-def clear(target: Array, sparse: bool) -> None:
-    """`target` is a run of bytes. `sparse` hints that few of them will be touched again soon."""
+def clear(target: Array) -> None:
+    """`target` is a run of bytes."""
     target.fill(0)
 
 

@@ -1,7 +1,8 @@
 #include "kernels/clear.h"
 
+#include <cstring>
+
 #include "pool.h"
-#include "streaming.h"
 
 namespace pixprep {
 namespace {
@@ -10,11 +11,10 @@ constexpr int64_t kBytesPerThread = 1 << 20;
 
 }  // namespace
 
-void PIXPREP_ISA::clear(char* target, int64_t size, bool sparse) {
-    parallel_for(size, kBytesPerThread, [&](int64_t begin, int64_t end) {
-        if (sparse && size >= kStreamedBytes) clear_streaming(target + begin, end - begin);
-        else std::memset(target + begin, 0, end - begin);
-    });
+// Streaming stores were faster on Zen 3, but slower by more on Zen 5, where the points then miss the cache.
+void PIXPREP_ISA::clear(char* target, int64_t size) {
+    parallel_for(size, kBytesPerThread,
+                 [&](int64_t begin, int64_t end) { std::memset(target + begin, 0, end - begin); });
 }
 
 }  // namespace pixprep

@@ -6,7 +6,7 @@
 
 namespace pixprep {
 
-// Sets `size` bytes to zero. `sparse` says that few of them will be touched again soon.
-PIXPREP_DECLARE_KERNEL(void clear(char* target, int64_t size, bool sparse))
+// Sets `size` bytes to zero.
+PIXPREP_DECLARE_KERNEL(void clear(char* target, int64_t size))
 
 }  // namespace pixprep
