@@ -7,6 +7,21 @@ namespace pixprep {
 namespace {
 
 constexpr int64_t kStretch = 2048;  // candidates
+constexpr int kClasses = 4;         // that are read side by side
+
+// Raises each bound to the candidate's highest score among `Classes` classes.
+template <int Classes, class Real>
+void raise_bounds(const View& rows, const char* scores, int64_t length, Real* bound) {
+    const int64_t row_step = rows.stride[0], step = rows.stride[1];
+    auto raise = [&](auto best, int64_t i) __attribute__((always_inline)) {
+        best = load<decltype(best)>(bound + i);
+        for (int c = 0; c < Classes; ++c) best = greater(load<decltype(best)>(scores + c * step + i * row_step), best);
+        store(bound + i, best);
+    };
+    int64_t i = 0;
+    for (; row_step == sizeof(Real) && i + kLanes<Real> <= length; i += kLanes<Real>) raise(Vec<Real>{}, i);
+    for (; i < length; ++i) raise(Real{}, i);
+}
 
 template <class Real>
 int64_t candidates_as(const View& rows, bool objectness, Real confidence, const View& found) {
@@ -18,15 +33,10 @@ int64_t candidates_as(const View& rows, bool objectness, Real confidence, const 
         const int64_t length = lesser(kStretch, rows.shape[0] - start);
         const char* const stretch = rows.data + start * row_step;
         for (int64_t i = 0; i < length; ++i) bound[i] = load<Real>(stretch + i * row_step + 4 * step);
-        for (int64_t c = 5; c < (objectness ? 5 : values); ++c) {
-            const char* const scores = stretch + c * step;
-            int64_t i = 0;
-            for (; row_step == sizeof(Real) && i + kLanes<Real> <= length; i += kLanes<Real>) {
-                prefetch<1>(scores + i * sizeof(Real), step);
-                store(bound + i, greater(load<Vec<Real>>(scores + i * sizeof(Real)), load<Vec<Real>>(bound + i)));
-            }
-            for (; i < length; ++i) bound[i] = greater(load<Real>(scores + i * row_step), bound[i]);
-        }
+        const int64_t end = objectness ? 5 : values;
+        int64_t c = 5;
+        for (; c + kClasses <= end; c += kClasses) raise_bounds<kClasses>(rows, stretch + c * step, length, bound);
+        for (; c < end; ++c) raise_bounds<1>(rows, stretch + c * step, length, bound);
         for (int64_t i = 0; i < length; ++i) {
             if (bound[i] <= confidence) continue;
             auto at = [&](int64_t column) { return load<Real>(stretch + i * row_step + column * step); };
