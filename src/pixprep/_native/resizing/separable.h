@@ -7,6 +7,7 @@
 
 #include "resizing/arithmetic.h"
 #include "resizing/picking.h"
+#include "resizing/read_ahead.h"
 
 namespace pixprep {
 namespace {
@@ -43,7 +44,8 @@ class SeparableResampler {
     using Mid = typename Math::Mid;
     using V = Vec<Mid>;
     static constexpr int kRows = kLanes<Mid>, kBlock = 16 / sizeof(Mid);
-    static constexpr int64_t kChunk = 384;  // items that are transposed at once, to stay in L1 cache
+    static constexpr int64_t kChunk = 384;            // items that are transposed at once, to stay in L1 cache
+    static constexpr int64_t kCachedBytes = 1 << 20;  // a smaller source gains nothing from reading ahead
 
   public:
     SeparableResampler(const Job& job, const SeparablePlan<Math>& plan)
@@ -66,11 +68,12 @@ class SeparableResampler {
             // Lanes past the last row, and items past a row's end, are carried along but reach no result.
             for (int i = 0; i < lesser(kRows, rows - done); ++i)
                 sum_rows(plane, top + done + i, summed_.data() + i * pitch_);
+            const ReadAhead ahead = rows_after(plane, top + done + kRows - 1);
             switch (job_.together) {
-                case 1: sum_columns<1>(band + done * pitch, pitch); break;
-                case 2: sum_columns<2>(band + done * pitch, pitch); break;
-                case 3: sum_columns<3>(band + done * pitch, pitch); break;
-                default: sum_columns<4>(band + done * pitch, pitch);
+                case 1: sum_columns<1>(band + done * pitch, pitch, ahead); break;
+                case 2: sum_columns<2>(band + done * pitch, pitch, ahead); break;
+                case 3: sum_columns<3>(band + done * pitch, pitch, ahead); break;
+                default: sum_columns<4>(band + done * pitch, pitch, ahead);
             }
         }
     }
@@ -90,6 +93,17 @@ class SeparableResampler {
         Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, out);
     }
 
+    // The source rows that the next kRows result rows add to those of row `y`.
+    ReadAhead rows_after(const char* plane, int64_t y) const {
+        const int64_t last = lesser(y + kRows, job_.target.shape[kRow] - 1), step = job_.source.stride[kRow];
+        const int64_t row_bytes = plan_.items * sizeof(typename Math::Item);
+        if (last <= y || plan_.staged || row_bytes * job_.source.shape[kRow] < kCachedBytes) return {};
+        auto end = [&](int64_t row) { return plan_.rows.first(row) + plan_.rows.count(row); };
+        const int64_t from = greater(end(y), plan_.rows.first(y + 1));
+        return {plane + from * step + job_.item_offset(plan_.columns.lowest, 0), step, row_bytes, end(last) - from,
+                job_.target.shape[kColumn]};
+    }
+
     const char* stage(const char* row, int64_t slot) {
         char* const staged = staged_.data() + slot * staged_pitch_;
         if (staged_from_[slot] != row) plan_.picker.pick(row, staged);
@@ -98,7 +112,7 @@ class SeparableResampler {
     }
 
     template <int Channels>
-    __attribute__((noinline)) void sum_columns(char* band, int64_t pitch) {
+    __attribute__((noinline)) void sum_columns(char* band, int64_t pitch, ReadAhead ahead) {
         const auto& columns = plan_.columns;
         const int64_t width = job_.target.shape[kColumn];
         const int bits = columns.bits;
@@ -115,6 +129,7 @@ class SeparableResampler {
             }
             turn(summed_.data() + first * Channels, (end - first) * Channels, turned);
             for (int64_t x = left; x < right; ++x) {
+                ahead.fetch();
                 Math::template sum_columns<Channels>(turned + (plan_.start(x) - first) * Channels, columns.weights(x),
                                                      columns.count(x), bits, outcome + (x - left) * Channels);
             }

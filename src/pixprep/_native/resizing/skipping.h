@@ -40,25 +40,23 @@ class SkippingResampler {
 
     // At this ratio no tap is a row's last pixel, so a load may reach into the next.
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
-        const int64_t row_step = job_.source.stride[kRow], height = job_.target.shape[kRow];
+        const int64_t row_step = job_.source.stride[kRow];
         const Taps<float>& down = plan_.rows;
         for (int64_t y = top; y < top + rows; ++y, band += pitch) {
-            const int64_t ahead = y + 1 < height ? (down.first(y + 1) - down.first(y)) * row_step : 0;
             const char* const upper = plane + down.first(y) * row_step;
             const float weight = down.weights(y)[1];
-            if (weight) row(upper, ahead, band, [=](const char* at) { return blend(at, at + row_step, weight); });
-            else row(upper, ahead, band, [](const char* at) { return load<Pixel>(at); });
+            if (weight) row(upper, band, [=](const char* at) { return blend(at, at + row_step, weight); });
+            else row(upper, band, [](const char* at) { return load<Pixel>(at); });
         }
     }
 
   private:
     template <class BlendDown>
-    PIXPREP_INLINE void row(const char* upper, int64_t ahead, char* out, const BlendDown& blend_down) const {
-        const int64_t step = job_.source.stride[kColumn], lower_ahead = ahead + job_.source.stride[kRow];
+    PIXPREP_INLINE void row(const char* upper, char* out, const BlendDown& blend_down) const {
+        const int64_t step = job_.source.stride[kColumn];
         const SkippingPlan::Column* column = plan_.columns.data();
         for (const auto* const end = column + job_.target.shape[kColumn]; column < end; ++column, out += step) {
             const char* const at = upper + column->first * step;
-            prefetch<1>(at, ahead), prefetch<1>(at, lower_ahead);
             const Pixel left = blend_down(at);
             store(out, column->next_weight ? blend(left, blend_down(at + step), column->next_weight) : left);
         }
