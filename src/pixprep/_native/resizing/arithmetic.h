@@ -97,6 +97,7 @@ struct PositiveFixedPoint : FixedPoint {
                                            Mid* out) {
         Words even[Width] = {}, odd[Width] = {};
         for (int64_t k = 0; k < count; ++k) {
+            if (Width > 1) prefetch<Width * kStep>(rows[k] + i, 1024);
             for (int j = 0; j < Width; ++j) {
                 const Words pairs = load<Words>(rows[k] + i + j * kStep);
                 even[j] += multiply_high(pairs << 8, weights[k]), odd[j] += multiply_high(pairs & 0xff00, weights[k]);
@@ -126,6 +127,8 @@ struct FloatingPoint {
             auto tap = [&](int64_t k, int j) __attribute__((always_inline)) {
                 return load_as<Mid, T>(rows[k] + (i + j * kLanes<Mid>)*sizeof(T));
             };
+            // The upper half of the rows is cached from the last result row.
+            for (int64_t k = count / 2; k < count; ++k) prefetch<kStep * sizeof(T)>(rows[k] + i * sizeof(T), 2048);
             sum<4>(tap, weights, count, out + i);
         }
     }
