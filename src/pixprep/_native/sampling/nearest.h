@@ -10,13 +10,14 @@ namespace {
 template <class Real, class Word>
 void nearest_planes(const Span<Real>& span) {
     const int32_t* offset = span.positions.offset;
-    const int begin = span.begin, end = span.end;
+    const int64_t begin = span.begin, end = span.end;
     for (int64_t c = 0; c < span.source.shape[kChannel]; ++c) {
         const char* plane = span.image + c * span.source.stride[kChannel];
         char* out = span.out + c * span.channel_step;
-        for (int i = begin; i < end; i += kLanes<Real>) {
-            unrolled<kLanes<Real>>(
-                [&](int j) { store(out + (i + j) * sizeof(Word), load<Word>(plane + offset[i + j])); });
+        for (int64_t i = begin; i < end; i += kLanes<Real>) {
+            auto item = [&](int j) { return load<Word>(plane + offset[i + j]); };
+            if constexpr (sizeof(Word) == sizeof(Real)) store(out + i * sizeof(Word), from_lanes<Vec<Word>>(item));
+            else unrolled<kLanes<Real>>([&](int j) { store(out + (i + j) * sizeof(Word), item(j)); });
         }
     }
 }
@@ -28,10 +29,10 @@ void nearest_pixels(const Span<Real>& span) {
     const int32_t* offset = span.positions.offset;
     const char* const image = span.image;
     const int64_t bytes = span.pixel_step;
-    const int last = span.end - 1;
+    const int64_t last = span.end - 1;
     char* out = span.out + span.begin * bytes;
 #pragma GCC unroll 4
-    for (int i = span.begin; i < last; ++i, out += bytes) std::memcpy(out, image + offset[i], Size ? Size : bytes);
+    for (int64_t i = span.begin; i < last; ++i, out += bytes) std::memcpy(out, image + offset[i], Size ? Size : bytes);
     const int64_t half = Size ? Size / 2 : (bytes + 1) / 2;
     std::memcpy(out, image + offset[last], half);
     std::memcpy(out + bytes - half, image + offset[last] + bytes - half, half);

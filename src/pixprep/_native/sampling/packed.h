@@ -30,7 +30,7 @@ PIXPREP_INLINE Vec<Real> load_pixels(const char* first, [[maybe_unused]] const c
 
 // values[j] gets pixels j and j + 4. load_row(first, second, taps) supplies a row of taps for two offsets.
 template <class Real, int Taps, class LoadRow>
-PIXPREP_INLINE void interpolate_vector(const Positions<Real>& positions, int i, int64_t row_step, Vec<Real>* values,
+PIXPREP_INLINE void interpolate_vector(const Positions<Real>& positions, int64_t i, int64_t row_step, Vec<Real>* values,
                                        const LoadRow& load_row) {
     using V = Vec<Real>;
     const auto across = Weights<V, Taps>::at(load<V>(positions.x + i));
@@ -53,12 +53,12 @@ void interpolate_pixels(const Span<Real>& span) {
     constexpr int slots = kSlots<Real>, lanes = kLanes<Real>;
     const int64_t channels = Kept < slots ? Kept : span.source.shape[kChannel], pixel_bytes = channels * sizeof(T);
     const int64_t row_step = span.source.stride[kRow], column_step = span.source.stride[kColumn];
-    const int begin = span.begin, end = span.end;
+    const int64_t begin = span.begin, end = span.end;
     for (int64_t c = 0; c < channels; c += Kept) {
         const int64_t skipped = lesser(c, channels - Kept) * sizeof(T);  // the last group overlaps the one before
         const char* const image = span.image + skipped;
         char* out = span.out + skipped + begin * pixel_bytes;
-        for (int i = begin; i < end; i += lanes, out += lanes * pixel_bytes) {
+        for (int64_t i = begin; i < end; i += lanes, out += lanes * pixel_bytes) {
             V values[slots];
             interpolate_vector<Real, Taps>(span.positions, i, row_step, values,
                                            [&](int64_t first, int64_t second, V* taps) __attribute__((always_inline)) {
@@ -91,7 +91,7 @@ class ByteTaps<4> {
         }
     }
 
-    PIXPREP_INLINE void blend(const Positions<float>& positions, int i, const char* image, int64_t row_step,
+    PIXPREP_INLINE void blend(const Positions<float>& positions, int64_t i, const char* image, int64_t row_step,
                               I32* levels) const {
         F32 values[4];
         interpolate_vector<float, 4>(positions, i, row_step, values,
@@ -115,7 +115,7 @@ class ByteTaps<2> {
         : pairs_(U8(from_lanes<U32>([](int i) { return kZeroByte * 0x01000100u + i % 4 * 0x10001u; }) +
                     (column_step << 16))) {}
 
-    PIXPREP_INLINE void blend(const Positions<float>& positions, int i, const char* image, int64_t row_step,
+    PIXPREP_INLINE void blend(const Positions<float>& positions, int64_t i, const char* image, int64_t row_step,
                               I32* levels) const {
         constexpr int bits = 14, one = 1 << bits;
         const F32 across = Weights<F32, 2>::at(load<F32>(positions.x + i)).of[0] * float(one);
@@ -147,9 +147,9 @@ void interpolate_byte_pixels(const Span<float>& span) {
     const ByteTaps<Taps> taps(uint32_t(span.source.stride[kColumn]));
     const U8 close_up = from_lanes<U8>([](int i) { return uint8_t((i % 16 / Channels * 4 + i % 16 % Channels) % 16); });
     const Positions<float>& positions = span.positions;
-    const int end = span.end;
+    const int64_t end = span.end;
     char* out = span.out + span.begin * Channels;
-    for (int i = span.begin; i < end; i += lanes, out += lanes * Channels) {
+    for (int64_t i = span.begin; i < end; i += lanes, out += lanes * Channels) {
         I32 levels[4];
         taps.blend(positions, i, image, row_step, levels);
         U8 bytes = narrow_four(levels[0], levels[1], levels[2], levels[3]);

@@ -185,7 +185,7 @@ class Locator {
             if (nearest) x = rounded(x), y = rounded(y);
             store(found.x + i, x);
             store(found.y + i, y);
-            x = round_down(x), y = round_down(y);
+            if (!nearest) x = round_down(x), y = round_down(y);
             Reach reach = Reach::inside;
             if (any(across.leaves(x) | down.leaves(y))) {
                 reach = pads && !any(across.touches(x) & down.touches(y)) ? Reach::outside : Reach::edge;
