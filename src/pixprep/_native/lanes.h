@@ -103,6 +103,26 @@ PIXPREP_INLINE void transpose(V (&rows)[N]) {
     });
 }
 
+template <int Part>
+struct HalfOfEach {
+    static constexpr int source(int i) { return i / 2 * 4 + Part * 2 + i % 2; }
+};
+
+// The same within each group of four lanes, however wide they are.
+template <class V>
+PIXPREP_INLINE void transpose_fours(V (&rows)[4]) {
+    if constexpr (sizeof rows[0][0] == 4) {
+        transpose(rows);
+    } else {
+        const V upper[] = {evens(rows[0], rows[1]), odds(rows[0], rows[1])};
+        const V lower[] = {evens(rows[2], rows[3]), odds(rows[2], rows[3])};
+        for (int i = 0; i < 2; ++i) {
+            rows[i] = permute<HalfOfEach<0>>(upper[i], lower[i]);
+            rows[i + 2] = permute<HalfOfEach<1>>(upper[i], lower[i]);
+        }
+    }
+}
+
 template <int Lane>
 struct OfEachFour {
     static constexpr int source(int i) { return i / 4 * 4 + Lane; }

@@ -21,7 +21,9 @@ Loops<Real> interpolating_loops(const View& source) {
     const Loop<Real> edge = interpolate_edge<T, Taps>;
     const int64_t channels = source.shape[kChannel], column_step = source.stride[kColumn];
     if (!has_packed_pixels(source)) {
-        return {interpolate_planes<T, Taps>, edge, false, column_step == sizeof(T) ? 0 : -1};
+        const int margin = column_step == sizeof(T) ? 0 : -1;
+        if constexpr (Taps == 4 && kSlots<Real> == 4) return {bicubic_planes<T>, edge, false, margin};
+        else return {interpolate_planes<T, Taps>, edge, false, margin};
     }
     if constexpr (kFastShuffle && sizeof(T) == 1) {
         if (column_step <= 4) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "casts.h"
+#include "sampling/packed.h"
 #include "sampling/positions.h"
 #include "sampling/weights.h"
 
@@ -38,17 +39,52 @@ void interpolate_planes(const Span<Real>& span) {
     using V = Vec<Real>;
     const Positions<Real>& positions = span.positions;
     const int64_t row_step = span.source.stride[kRow];
-    const int begin = span.begin, end = span.end;
+    const int64_t begin = span.begin, end = span.end;
     for (int64_t c = 0; c < span.source.shape[kChannel]; ++c) {
         const char* const plane = span.image + c * span.source.stride[kChannel];
         char* const out = span.out + c * span.channel_step;
-        for (int i = begin; i < end; i += kLanes<Real>) {
+        for (int64_t i = begin; i < end; i += kLanes<Real>) {
             const auto across = Weights<V, Taps>::at(load<V>(positions.x + i));
             const auto down = Weights<V, Taps>::at(load<V>(positions.y + i));
             const V value = interpolate(across, down, [&](int row, V* taps) __attribute__((always_inline)) {
                 load_neighbours<T, Taps>(plane + row * row_step, positions.offset + i, taps);
             });
             store_as<T, Real>(out + i * sizeof(T), value);
+        }
+    }
+}
+
+// A pixel's four taps in a row are one load. Blending its rows as they come, and only then turning
+// the result to a pixel in each lane, takes a quarter of the shuffles.
+template <class T, class Real = RealFor<T>>
+void bicubic_planes(const Span<Real>& span) {
+    using V = Vec<Real>;
+    using Cubic = Weights<V, 4>;
+    constexpr int together = 4;  // planes that share their weights; more would be too many streams
+    const Positions<Real>& positions = span.positions;
+    const int64_t channels = span.source.shape[kChannel], begin = span.begin, end = span.end;
+    const int64_t row_step = span.source.stride[kRow], plane_step = span.source.stride[kChannel];
+    const int64_t out_step = span.channel_step;
+    for (int64_t first = 0; first < channels; first += together) {
+        const char* const planes = span.image + first * plane_step;
+        char* const out = span.out + first * out_step;
+        const int64_t count = lesser<int64_t>(together, channels - first);
+        for (int64_t i = begin; i < end; i += kLanes<Real>) {
+            const Cubic across = Cubic::at(load<V>(positions.x + i)), down = Cubic::at(load<V>(positions.y + i));
+            for (int64_t c = 0; c < count; ++c) {
+                const char* const plane = planes + c * plane_step;
+                V columns[4];
+                unrolled<4>([&](auto pixel) __attribute__((always_inline)) {
+                    constexpr int j = decltype(pixel)::value;
+                    const char* const low = plane + positions.offset[i + j];
+                    const char* const high = plane + positions.offset[i + (j + 4) % kLanes<Real>];
+                    V rows[4];
+                    for (int k = 0; k < 4; ++k) rows[k] = load_pixels<T, Real>(low + k * row_step, high + k * row_step);
+                    columns[j] = down.template spread_from<j>().apply(rows);
+                });
+                transpose_fours(columns);
+                store_as<T, Real>(out + c * out_step + i * sizeof(T), across.apply(columns));
+            }
         }
     }
 }
