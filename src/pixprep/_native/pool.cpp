@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -17,6 +18,38 @@ namespace {
 // More pieces than threads, so that a thread that wakes late or shares its core holds nobody up.
 constexpr int kPiecesPerThread = 4;
 
+// Waking a thread can take as long as a small image does, above all on a virtual machine. So a thread
+// stays awake for this long before it sleeps. An idle worker yields meanwhile. The caller does not,
+// since on a busy machine that would cost it a whole time slice.
+constexpr std::chrono::microseconds kPatience{100};
+
+using Lock = std::unique_lock<std::mutex>;
+
+void relax() {
+#ifdef __aarch64__
+    asm volatile("isb");
+#else
+    __builtin_ia32_pause();
+#endif
+}
+
+// The mutex is held only briefly, unless its holder has lost the CPU.
+void acquire(Lock& lock) {
+    for (int tries = 0; tries < 100; ++tries, relax()) {
+        if (lock.try_lock()) return;
+    }
+    lock.lock();
+}
+
+// Lets go of the lock, and calls pause() until ready() or for kPatience.
+template <class Ready, class Pause>
+void linger(Lock& lock, const Ready& ready, const Pause& pause) {
+    lock.unlock();
+    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    while (!ready() && std::chrono::steady_clock::now() < deadline) pause();
+    acquire(lock);
+}
+
 struct Job {
     RangeTask task;
     const void* context;
@@ -24,7 +57,7 @@ struct Job {
     int64_t pieces;
     int threads;
     int64_t started = 0;
-    int64_t finished = 0;
+    std::atomic<int64_t> finished{0};
     std::exception_ptr error = nullptr;
 
     int64_t boundary(int64_t piece) const { return count / pieces * piece + std::min(piece, count % pieces); }
@@ -34,20 +67,24 @@ class Pool {
   public:
     // Returns false, with nothing done, if another thread's job has the pool.
     bool try_run(Job& job) {
-        std::unique_lock<std::mutex> lock(mutex_);
+        Lock lock(mutex_, std::defer_lock);
+        acquire(lock);
         if (job_) return false;
         grow_to(job.threads - 1);
         job_ = &job;
+        ++posted_;
         work_.notify_all();
         take_pieces(job, lock);
-        done_.wait(lock, [&] { return job.finished == job.pieces; });
+        const auto finished = [&] { return job.finished == job.pieces; };
+        linger(lock, finished, relax);
+        done_.wait(lock, finished);
         job_ = nullptr;
         if (job.error) std::rethrow_exception(job.error);
         return true;
     }
 
   private:
-    void take_pieces(Job& job, std::unique_lock<std::mutex>& lock) {
+    void take_pieces(Job& job, Lock& lock) {
         while (job.started < job.pieces) {
             const int64_t piece = job.started++;
             lock.unlock();
@@ -57,17 +94,20 @@ class Pool {
             } catch (...) {
                 error = std::current_exception();
             }
-            lock.lock();
+            acquire(lock);
             if (error) job.error = error;
             if (++job.finished == job.pieces) done_.notify_one();
         }
     }
 
     void serve(int worker) {
-        std::unique_lock<std::mutex> lock(mutex_);
+        Lock lock(mutex_);
         for (;;) {
             work_.wait(lock, [&] { return job_ && worker < job_->threads - 1 && job_->started < job_->pieces; });
             take_pieces(*job_, lock);
+            const uint64_t seen = posted_;
+            const auto another = [&] { return posted_ != seen; };
+            linger(lock, another, std::this_thread::yield);
         }
     }
 
@@ -88,6 +128,7 @@ class Pool {
     std::mutex mutex_;
     std::condition_variable work_, done_;
     Job* job_ = nullptr;
+    std::atomic<uint64_t> posted_{0};  // jobs so far
     int workers_ = 0;
 };
 
