@@ -97,7 +97,6 @@ struct PositiveFixedPoint : FixedPoint {
                                            Mid* out) {
         Words even[Width] = {}, odd[Width] = {};
         for (int64_t k = 0; k < count; ++k) {
-            if (Width > 1) prefetch<Width * kStep>(rows[k] + i, 1024);
             for (int j = 0; j < Width; ++j) {
                 const Words pairs = load<Words>(rows[k] + i + j * kStep);
                 even[j] += multiply_high(pairs << 8, weights[k]), odd[j] += multiply_high(pairs & 0xff00, weights[k]);
