@@ -48,7 +48,7 @@ def test_halving_is_the_rounded_mean(channels, width):
     options = {"antialias": False, "layout": "hwc"}
     for source in guarded(image, "start"), guarded(image, "end"), rearranged(rng, image):
         assert_close(resize(source, (19, width), **options), expected)
-    if channels in (1, 2, 4) and channels * width >= 32:  # Elsewhere, a tie may round either way.
+    if channels <= 4 and channels * width >= 32:  # Elsewhere, a tie may round either way.
         assert_same(resize(image, (19, width), **options), expected)
     whole = resize(image[::-1, :, ::-1], (19, width), **options)
     assert_close(whole, expected[::-1, :, ::-1])

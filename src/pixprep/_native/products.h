@@ -31,6 +31,15 @@ PIXPREP_INLINE I32 multiply_pairs(I32 a, I32 b) {
 #endif
 }
 
+// The sum of the two bytes in each word.
+PIXPREP_INLINE Vec<int16_t> add_byte_pairs(U8 v) {
+#if defined(__AVX2__)
+    return Vec<int16_t>(_mm256_maddubs_epi16(__m256i(v), _mm256_set1_epi8(1)));
+#else
+    return Vec<int16_t>((Vec<uint16_t>(v) & 0xff) + (Vec<uint16_t>(v) >> 8));
+#endif
+}
+
 // The upper 16 bits of each product.
 PIXPREP_INLINE Vec<uint16_t> multiply_high(Vec<uint16_t> a, Vec<uint16_t> b) {
 #if defined(__AVX2__)
