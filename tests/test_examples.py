@@ -2,6 +2,8 @@
 
 import doctest
 import importlib
+import pydoc
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import pixprep
 from tests.kernels.support import optional
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -80,3 +83,13 @@ def test_detect_with_a_model(picture, tmp_path):
 def test_docstrings(name):
     failed, attempted = doctest.testmod(importlib.import_module(f"pixprep{name}"))
     assert attempted and not failed
+
+
+def test_help_opens_with_every_public_name():
+    assert set(pixprep.__all__) <= set(re.findall(r"\w+", pixprep.__doc__))
+
+
+@pytest.mark.parametrize("module", ["pixprep", "pixprep.transforms"])
+def test_help_shows_types_by_their_short_names(module):
+    """Spelled out, one ArrayLike fills four lines. `from __future__ import annotations` prevents that."""
+    assert "numpy._typing" not in pydoc.render_doc(module).partition("\nDATA\n")[0]

@@ -3,6 +3,18 @@
 >>> import numpy as np, pixprep
 >>> pixprep.to_tensor(np.zeros((480, 640, 3), np.uint8), "imagenet").shape
 (3, 480, 640)
+
+    Files         load_image, load_mask
+    Pixel values  to_tensor, normalize, denormalize
+    Resizing      resize, resize_to_tensor
+    Sampling      affine_grid, grid_sample, affine_sample
+    Detection     letterbox, Placement, nms, decode_detections
+    Masks         decode_mask, encode_mask, Palette, VOC, CITYSCAPES
+    Batches       as_batch, stack, densify
+    Running       set_num_threads, get_num_threads, info, scratch_peak
+
+An image is a NumPy array, a PIL image, or a torch or TensorFlow tensor, and the result is of the same kind (NumPy
+for PIL). Sizes are (height, width). `from pixprep import transforms` gives classes for a data loader.
 """
 
 from pixprep.batch import as_batch, densify, stack

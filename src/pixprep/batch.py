@@ -1,5 +1,7 @@
 """Making batches without copies that nobody asked for."""
 
+from __future__ import annotations
+
 import itertools
 import math
 import operator

@@ -1,5 +1,7 @@
 """Pixel values: from images to tensors and back."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike

@@ -1,5 +1,7 @@
 """From a detector's raw output to boxes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 

@@ -1,5 +1,7 @@
 """Reading images from files. Pillow does the decoding, and is imported on first use."""
 
+from __future__ import annotations
+
 import os
 from typing import IO, TypeAlias
 

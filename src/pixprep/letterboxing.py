@@ -1,5 +1,7 @@
 """Fitting a frame into a detector's input, and taking boxes back to the frame."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

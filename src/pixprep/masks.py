@@ -1,5 +1,7 @@
 """Segmentation masks: from colours to labels and back."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any, Literal, TypeAlias
 

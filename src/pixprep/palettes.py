@@ -1,5 +1,7 @@
 """Which colour of a segmentation mask stands for which label."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 

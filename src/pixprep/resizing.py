@@ -1,5 +1,7 @@
 """Resizing, alone and fused with cropping and `to_tensor`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 

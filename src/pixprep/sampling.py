@@ -1,5 +1,7 @@
 """Grid sampling and affine warps, with the conventions of torch.nn.functional."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

@@ -16,6 +16,8 @@ these ways, so that they mix with torchvision's own:
   skip NumPy arrays. It resizes a torchvision `Mask` with nearest.
 """
 
+from __future__ import annotations
+
 import inspect
 import sys
 from collections.abc import Callable
