@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tools/constraints.txt
 ALL_EXTRAS := dev,torch,tensorflow,peers
 CDN := tests/site/cdn
-NATIVE := $(wildcard src/pixprep/_native/*.* src/pixprep/_native/*/*)
+NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects

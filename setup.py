@@ -46,7 +46,7 @@ class BuildPerIsa(build_ext):
     def build_extension(self, ext: Extension) -> None:
         jobs = []
         for source in map(Path, ext.sources):
-            if source.parent == KERNELS:
+            if KERNELS in source.parents:
                 jobs += [(source, [*FLAGS, *more, f"-DPIXPREP_ISA={isa}"]) for isa, more in ISA_FLAGS.items()]
             else:
                 jobs.append((source, FLAGS))
@@ -83,7 +83,7 @@ setup(
     ext_modules=[
         Extension(
             "pixprep._core",
-            [str(path) for path in [*sorted(KERNELS.glob("*.cpp")), *sorted(NATIVE.glob("*.cpp"))]],
+            [str(path) for path in sorted(NATIVE.rglob("*.cpp"))],
             py_limited_api=True,
             optional=os.environ.get("PIXPREP_REQUIRE_NATIVE") != "1",
         )

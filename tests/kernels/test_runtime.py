@@ -108,7 +108,7 @@ def test_many_python_threads_at_once(native):
 
 def test_kernels_take_heap_memory_only_as_counted_scratch():
     native = Path(__file__).parents[2] / "src/pixprep/_native"
-    sources = [*native.glob("*/*"), native / "scatter.cpp", *(set(native.glob("*.h")) - {native / "binding.h"})]
+    sources = [*native.glob("kernels/*/*"), *native.glob("simd/*")]
     assert sources
     uncounted = re.compile(r"\b(new|[mc]alloc|realloc|mmap|std::(vector|string|map|unique_ptr|function))\b")
     for source in sources:

@@ -1,0 +1,65 @@
+// Nearly every candidate fails, so a first look reads as little as it can, in the order of memory.
+#include "kernels/detection/candidates.h"
+
+#include "simd/vec.h"
+
+namespace pixprep {
+namespace {
+
+constexpr int64_t kStretch = 2048;  // candidates
+constexpr int kClasses = 4;         // that are read side by side
+
+// Raises each bound to the candidate's highest score among `Classes` classes.
+template <int Classes, class Real>
+void raise_bounds(const View& rows, const char* scores, int64_t length, Real* bound) {
+    const int64_t row_step = rows.stride[0], step = rows.stride[1];
+    auto raise = [&](auto best, int64_t i) __attribute__((always_inline)) {
+        best = load<decltype(best)>(bound + i);
+        for (int c = 0; c < Classes; ++c) best = greater(load<decltype(best)>(scores + c * step + i * row_step), best);
+        store(bound + i, best);
+    };
+    int64_t i = 0;
+    for (; row_step == sizeof(Real) && i + kLanes<Real> <= length; i += kLanes<Real>) raise(Vec<Real>{}, i);
+    for (; i < length; ++i) raise(Real{}, i);
+}
+
+template <class Real>
+int64_t candidates_as(const View& rows, bool objectness, Real confidence, const View& found) {
+    const int64_t row_step = rows.stride[0], step = rows.stride[1], first_class = 4 + objectness,
+                  values = rows.shape[1];
+    int64_t count = 0;
+    Real bound[kStretch];  // no score of the candidate is higher
+    for (int64_t start = 0; start < rows.shape[0]; start += kStretch) {
+        const int64_t length = lesser(kStretch, rows.shape[0] - start);
+        const char* const stretch = rows.data + start * row_step;
+        for (int64_t i = 0; i < length; ++i) bound[i] = load<Real>(stretch + i * row_step + 4 * step);
+        const int64_t end = objectness ? 5 : values;
+        int64_t c = 5;
+        for (; c + kClasses <= end; c += kClasses) raise_bounds<kClasses>(rows, stretch + c * step, length, bound);
+        for (; c < end; ++c) raise_bounds<1>(rows, stretch + c * step, length, bound);
+        for (int64_t i = 0; i < length; ++i) {
+            if (bound[i] <= confidence) continue;
+            auto at = [&](int64_t column) { return load<Real>(stretch + i * row_step + column * step); };
+            const Real factor = objectness ? at(4) : 1;
+            Real best = confidence;
+            int64_t label = -1;
+            for (int64_t c = first_class; c < values; ++c) {
+                if (at(c) * factor > best) best = at(c) * factor, label = c - first_class;
+            }
+            if (label < 0) continue;
+            const Real row[] = {at(0) - at(2) / 2, at(1) - at(3) / 2, at(0) + at(2) / 2, at(1) + at(3) / 2, best,
+                                Real(label)};
+            std::memcpy(found.data + count++ * found.stride[0], row, sizeof row);
+        }
+    }
+    return count;
+}
+
+}  // namespace
+
+int64_t PIXPREP_ISA::candidates(const View& rows, bool objectness, double confidence, const View& found) {
+    return rows.type == Type::f32 ? candidates_as(rows, objectness, float(confidence), found)
+                                  : candidates_as(rows, objectness, confidence, found);
+}
+
+}  // namespace pixprep

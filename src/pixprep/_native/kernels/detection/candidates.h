@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runtime/isa.h"
+#include "runtime/view.h"
+
+namespace pixprep {
+
+// From `rows` (K, values) of cx, cy, w, h, objectness if there is one, and class scores, writes
+// x1, y1, x2, y2, score, class to `found` (K, 6) for each whose best score is over `confidence`.
+// Returns how many. Both are float32 or float64.
+PIXPREP_DECLARE_KERNEL(int64_t candidates(const View& rows, bool objectness, double confidence, const View& found))
+
+}  // namespace pixprep

@@ -1,0 +1,166 @@
+// Weighted sums of vectors: in fixed point for bytes, and in floating point for everything else.
+// Each kind sums source rows into a row of Mid, sums vectors of Mid, and stores the outcome.
+#pragma once
+
+#include "simd/casts.h"
+#include "simd/lanes.h"
+#include "simd/products.h"
+
+namespace pixprep {
+namespace {
+
+struct FixedPoint {
+    using Item = uint8_t;
+    using Mid = int16_t;  // levels with 6 bits of fraction, which leaves room for a filter's overshoot
+    using V = Vec<Mid>;
+    static constexpr int kFraction = 6, kRowBits = 21, kColumnBits = 15;
+    static constexpr int kStep = kVectorBytes;  // the fewest items in a row
+
+    // `rows` has one more entry if `count` is odd.
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
+                         Mid* out) {
+        switch ((count + 1) / 2) {
+            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out);
+            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out);
+            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out);
+            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out);
+        }
+    }
+
+    // Of taps[0], taps[step] and so on. One more is read if `count` is odd.
+    template <int Channels>
+    static PIXPREP_INLINE void sum_columns(const V* taps, const Mid* weights, int64_t count, int bits, V* out) {
+        const int shift = bits + kFraction;
+        I32 sums[Channels][2];
+        for (auto& sum : sums) sum[0] = sum[1] = splat(1 << (shift - 1));
+        for (int64_t k = 0; k < count; k += 2, taps += 2 * Channels) {
+            const I32 pair = splat(load<int32_t>(weights + k));
+            for (int c = 0; c < Channels; ++c) {
+                sums[c][0] += multiply_pairs(I32(zip_low(taps[c], taps[c + Channels])), pair);
+                sums[c][1] += multiply_pairs(I32(zip_high(taps[c], taps[c + Channels])), pair);
+            }
+        }
+        for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0] >> shift, sums[c][1] >> shift);
+    }
+
+    // Each 16-byte half of `v` goes to its own address. Up to 16 bytes are written there.
+    static PIXPREP_INLINE void store_halves_as_items(V v, char* low, char* high) {
+        store_apart(narrow_two(v, v), low, high);
+    }
+
+  private:
+    template <class Count>
+    static PIXPREP_INLINE void sum_row_pairs(const char* const* __restrict rows, const Mid* __restrict weights,
+                                             Count pairs, int bits, int64_t items, Mid* __restrict out) {
+        const int shift = bits - kFraction;
+        const I32 half = splat(1 << (shift - 1));
+        auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
+            I32 sums[] = {half, half, half, half};
+            for (int64_t k = 0; k < 2 * pairs; k += 2) {
+                const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
+                         both[] = {zip_low(a, b), zip_high(a, b)};
+                const I32 pair = splat(load<int32_t>(weights + k));
+                for (int j = 0; j < 2; ++j) {
+                    sums[2 * j] += multiply_pairs(I32(zip_low(both[j], U8{})), pair);
+                    sums[2 * j + 1] += multiply_pairs(I32(zip_high(both[j], U8{})), pair);
+                }
+            }
+            for (int j = 0; j < 2; ++j) {
+                const V words = narrow_two(sums[2 * j] >> shift, sums[2 * j + 1] >> shift);
+                store_apart(U8(words), out + i + 8 * j, out + i + 8 * j + 16);
+            }
+        };
+        for (int64_t i = 0; i < items; i += kStep) sum_at(lesser(i, items - kStep));
+    }
+};
+
+// The same where no weight is negative. Rows can then be summed in words, with no shuffles.
+struct PositiveFixedPoint : FixedPoint {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
+                         Mid* out) {
+        // Each tap is cut to 1/256 of a level. The many taps of a steep shrink would add that up.
+        if (bits > 16) return FixedPoint::sum_rows(rows, weights, count, bits, items, out);
+        Words scaled[kMostTaps];
+        for (int64_t k = 0; k < count; ++k) scaled[k] = splat(uint16_t(lesser(weights[k] << (16 - bits), 0xffff)));
+        int64_t i = 0;
+        for (; i + 4 * kStep <= items; i += 4 * kStep) sum_vectors<4>(rows, scaled, count, i, out);
+        for (; i < items; i += kStep) sum_vectors<1>(rows, scaled, count, lesser(i, items - kStep), out);
+    }
+
+  private:
+    using Words = Vec<uint16_t>;
+    static constexpr int kMostTaps = 32;  // 16 bits means a shrink of at most 12
+
+    // Even and odd items are summed apart, each at the top of its word.
+    template <int Width>
+    static PIXPREP_INLINE void sum_vectors(const char* const* rows, const Words* weights, int64_t count, int64_t i,
+                                           Mid* out) {
+        Words even[Width] = {}, odd[Width] = {};
+        for (int64_t k = 0; k < count; ++k) {
+            for (int j = 0; j < Width; ++j) {
+                const Words pairs = load<Words>(rows[k] + i + j * kStep);
+                even[j] += multiply_high(pairs << 8, weights[k]), odd[j] += multiply_high(pairs & 0xff00, weights[k]);
+            }
+        }
+        const Words lost = splat(uint16_t(count / 2 + 2));
+        for (int j = 0; j < Width; ++j) {
+            const Words a = (even[j] + lost) >> (8 - kFraction), b = (odd[j] + lost) >> (8 - kFraction);
+            Mid* const at = out + i + j * kStep;
+            store_apart(U8(zip_low(a, b)), at, at + 16), store_apart(U8(zip_high(a, b)), at + 8, at + 24);
+        }
+    }
+};
+
+// Sums are differences from the middle tap, for the reason in Note [Exact on constants].
+template <class T>
+struct FloatingPoint {
+    using Item = T;
+    using Mid = std::conditional_t<std::is_same_v<T, double>, double, float>;
+    using V = Vec<Mid>;
+    static constexpr int kRowBits = 0, kColumnBits = 0;
+    static constexpr int kStep = 4 * kLanes<Mid>;
+
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, Mid* out) {
+        for (int64_t start = 0; start < items; start += kStep) {
+            const int64_t i = lesser(start, items - kStep);
+            auto tap = [&](int64_t k, int j) __attribute__((always_inline)) {
+                return load_as<Mid, T>(rows[k] + (i + j * kLanes<Mid>)*sizeof(T));
+            };
+            // The upper half of the rows is cached from the last result row.
+            for (int64_t k = count / 2; k < count; ++k) prefetch<kStep * sizeof(T)>(rows[k] + i * sizeof(T), 2048);
+            sum<4>(tap, weights, count, out + i);
+        }
+    }
+
+    template <int Channels>
+    static PIXPREP_INLINE void sum_columns(const V* taps, const Mid* weights, int64_t count, int, V* out) {
+        sum<Channels>([&](int64_t k, int c) { return taps[k * Channels + c]; }, weights, count,
+                      reinterpret_cast<Mid*>(out));
+    }
+
+    static PIXPREP_INLINE void store_halves_as_items(V v, char* low, char* high) {
+        if constexpr (std::is_same_v<T, Mid>) {
+            store_apart(U8(v), low, high);
+        } else {
+            char items[kLanes<Mid> * sizeof(T)];
+            store_as<T, Mid>(items, v);
+            std::memcpy(low, items, 4 * sizeof(T));
+            if constexpr (kLanes<Mid> == 8) std::memcpy(high, items + 4 * sizeof(T), 4 * sizeof(T));
+        }
+    }
+
+  private:
+    template <int Width, class Tap>
+    static PIXPREP_INLINE void sum(const Tap& tap, const Mid* weights, int64_t count, Mid* out) {
+        V base[Width], total[Width] = {};
+        for (int j = 0; j < Width; ++j) base[j] = tap(count / 2, j);
+        for (int64_t k = 0; k < count; ++k) {
+            if (k == count / 2) continue;
+            for (int j = 0; j < Width; ++j) total[j] = multiply_add(tap(k, j) - base[j], splat(weights[k]), total[j]);
+        }
+        for (int j = 0; j < Width; ++j) store(out + j * kLanes<Mid>, base[j] + total[j]);
+    }
+};
+
+}  // namespace
+}  // namespace pixprep

@@ -1,0 +1,102 @@
+// Carries resized rows to the target, a band at a time, so that no full-size intermediate exists.
+#pragma once
+
+#include "kernels/convert/convert.h"
+#include "kernels/resizing/resize.h"
+#include "runtime/pool.h"
+#include "runtime/scratch.h"
+#include "simd/planes.h"
+
+namespace pixprep {
+namespace {
+
+constexpr int kBandRows = 16;
+constexpr int kRowSlack = 128;  // bytes past a band's row that a resampler may write
+constexpr int64_t kItemsPerThread = 256 * 1024;
+
+struct Job {
+    Job(const View& image, const View& result, const Resizer& resizer, const Scaling* scaling, bool write)
+        : source(image), target(result), resizer(resizer), scaling(scaling), write(write) {
+        const int64_t channels = source.shape[kChannel];
+        const bool interleaved = magnitude(source.stride[kChannel]) < magnitude(source.stride[kColumn]);
+        together = interleaved && channels <= 4 ? int(channels) : 1;
+        reversed = together > 1 && source.stride[kChannel] < 0;
+        if (reversed) source.data += (channels - 1) * source.stride[kChannel], source.stride[kChannel] *= -1;
+    }
+
+    int64_t row_items() const { return target.shape[kColumn] * together; }
+    int64_t item_offset(int64_t column, int channel) const {
+        return column * source.stride[kColumn] + channel * source.stride[kChannel];
+    }
+    // Whether a source row is one run of items.
+    bool is_packed() const {
+        return source.stride[kColumn] == together * source.item_size &&
+               (together == 1 || source.stride[kChannel] == source.item_size);
+    }
+
+    View source;
+    const View& target;
+    const Resizer& resizer;
+    const Scaling* const scaling;
+    const bool write;
+    int together;   // channels that are resized at once, interleaved: all of them, or one
+    bool reversed;  // `source` was turned round to have its channels in the order of their addresses
+};
+
+inline void copy_band(const View& band, const View& target, int together) {
+    const int size = band.item_size;
+    const bool alike = band.stride[kColumn] == target.stride[kColumn] && band.stride[kChannel] == size &&
+                       target.stride[kChannel] == size;
+    for (int64_t row = 0; row < band.shape[kRow]; ++row) {
+        const char* const from = band.data + row * band.stride[kRow];
+        char* const to = target.data + row * target.stride[kRow];
+        if (alike && together > 1) {
+            std::memcpy(to, from, band.shape[kColumn] * band.stride[kColumn]);
+            continue;
+        }
+        for (int64_t c = 0; c < band.shape[kChannel]; ++c) {
+            copy_strided(from + c * band.stride[kChannel], band.stride[kColumn], to + c * target.stride[kChannel],
+                         target.stride[kColumn], band.shape[kColumn], size);
+        }
+    }
+}
+
+// Each thread makes a Resampler(job, plan), whose fill(plane, top, rows, band, pitch) writes up to
+// kBandRows rows of `job.together` channels in the source's type. Returns whether all was in range.
+template <class Resampler, class Plan>
+bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_row) {
+    const View &source = job.source, &target = job.target;
+    const int64_t channels = source.shape[kChannel], planes = channels / job.together, height = target.shape[kRow];
+    const int64_t bands = (height + kBandRows - 1) / kBandRows, size = source.item_size;
+    const int64_t pitch = (job.row_items() * size + kRowSlack + 63) / 64 * 64;
+    const int64_t work = kBandRows * (items_read_per_row * planes + target.shape[kColumn] * channels * 4);
+    bool all_in_range = true;
+    parallel_for(source.shape[kBatch] * bands, (kItemsPerThread + work - 1) / work, [&](int64_t begin, int64_t end) {
+        Resampler resampler(job, plan);
+        Scratch<char> buffer(planes * kBandRows * pitch);
+        View band = source, part = target;
+        band.stride[kChannel] = job.together == 1 ? kBandRows * pitch : job.reversed ? -size : size;
+        band.stride[kRow] = pitch, band.stride[kColumn] = job.together * size;
+        band.data = buffer.data() + job.reversed * (channels - 1) * size;
+        band.shape[kBatch] = part.shape[kBatch] = 1, band.shape[kColumn] = target.shape[kColumn];
+        for (int64_t index = begin; index < end; ++index) {
+            const int64_t image = index / bands, top = index % bands * kBandRows;
+            const int rows = int(lesser<int64_t>(kBandRows, height - top));
+            for (int64_t p = 0; p < planes; ++p) {
+                const char* const plane = source.data + image * source.stride[kBatch] + p * source.stride[kChannel];
+                resampler.fill(plane, top, rows, buffer.data() + p * kBandRows * pitch, pitch);
+            }
+            band.shape[kRow] = part.shape[kRow] = rows;
+            part.data = target.data + image * target.stride[kBatch] + top * target.stride[kRow];
+            if (!job.scaling) {
+                copy_band(band, part, job.together);
+            } else if (!PIXPREP_ISA::convert(band, part, *job.scaling, job.write)) {
+                __atomic_store_n(&all_in_range, false, __ATOMIC_RELAXED);
+            }
+        }
+    });
+    return all_in_range;
+}
+
+}  // namespace
+}  // namespace pixprep

@@ -1,0 +1,106 @@
+#include "kernels/resizing/resize.h"
+
+#include "kernels/resizing/growing.h"
+#include "kernels/resizing/halving.h"
+#include "kernels/resizing/separable.h"
+#include "kernels/resizing/skipping.h"
+#include "kernels/resizing/two_taps.h"
+
+namespace pixprep {
+namespace {
+
+// Past this ratio, fixed-point weights are too coarse.
+constexpr int64_t kMostFixedPointShrink = 64;
+
+bool has_two_taps(const Resizer& resizer) { return resizer.filter == Filter::bilinear && !resizer.antialias; }
+
+bool resize_nearest(const Job& job) {
+    const ColumnPicker columns(job, job.target.shape[kColumn], [&](int64_t x) {
+        return nearest_index(job.resizer.left + x, job.source.shape[kColumn], job.resizer.width);
+    });
+    return resize_in_bands<NearestResampler>(job, columns, job.row_items());
+}
+
+template <class Math>
+bool resize_separably(const Job& job) {
+    const SeparablePlan<Math> plan(job);
+    return resize_in_bands<SeparableResampler<Math>>(job, plan, plan.items * plan.rows.longest);
+}
+
+// The choice goes by the whole image's sizes, so a crop has the same pixels as the whole.
+bool resize_bytes(const Job& job) {
+    const Resizer& resizer = job.resizer;
+    const int64_t height = job.source.shape[kRow], width = job.source.shape[kColumn];
+    // Where an image grows a lot, most of the work is the second pass, which is faster apart.
+    const bool grows = 2 * width <= resizer.width;
+    const bool two_taps = has_two_taps(resizer);
+    if (two_taps && HalvingPlan::suits(job)) {
+        return resize_in_bands<HalvingResampler>(job, HalvingPlan{}, 4 * job.row_items());
+    }
+    if (two_taps && 3 * height <= 2 * resizer.height && TwoTapPlan::suits(job)) {
+        return resize_in_bands<GrowingResampler>(job, TwoTapPlan(job), job.row_items());
+    }
+    if (two_taps && !grows && TwoTapPlan::suits(job)) {
+        return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
+    }
+    const bool averages = resizer.antialias || resizer.filter == Filter::box;
+    const bool steep = height > kMostFixedPointShrink * resizer.height || width > kMostFixedPointShrink * resizer.width;
+    if (averages && steep) return resize_separably<FloatingPoint<uint8_t>>(job);
+    const bool positive = resizer.filter == Filter::box || resizer.filter == Filter::bilinear;
+    return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
+}
+
+void fill_pixels(const View& target, char* start, int64_t count, const char* items) {
+    with_word(target.item_size, [&](auto word) {
+        const int64_t step = target.stride[kColumn];
+        for (int64_t c = 0; c < target.shape[kChannel]; ++c) {
+            char* const out = start + c * target.stride[kChannel];
+            word = load<decltype(word)>(items + c * sizeof word);
+            constexpr int lanes = kLanes<decltype(word)>;
+            if (step == sizeof word && count >= lanes) {
+                for (int64_t i = 0; i < count; i += lanes) {
+                    prefetch<1>(out + i * sizeof word, 1024);
+                    store(out + lesser(i, count - lanes) * sizeof word, splat(word));
+                }
+            } else {
+                for (int64_t i = 0; i < count; ++i) store(out + i * step, word);
+            }
+        }
+    });
+}
+
+}  // namespace
+
+bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizer& resizer, const Scaling* scaling,
+                         bool write) {
+    const Job job(source, target, resizer, scaling, write);
+    const bool same_size = source.shape[kRow] == resizer.height && source.shape[kColumn] == resizer.width;
+    if (resizer.filter == Filter::nearest || same_size) return resize_nearest(job);
+    if (has_two_taps(resizer) && SkippingPlan::suits(job)) {
+        return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
+    }
+    switch (source.type) {
+        case Type::u8: return resize_bytes(job);
+        case Type::u16: return resize_separably<FloatingPoint<uint16_t>>(job);
+        case Type::f16: return resize_separably<FloatingPoint<Half>>(job);
+        case Type::f32: return resize_separably<FloatingPoint<float>>(job);
+        default: return resize_separably<FloatingPoint<double>>(job);
+    }
+}
+
+void PIXPREP_ISA::pad(const View& target, const int64_t* box, const char* items) {
+    const int64_t width = target.shape[kColumn], top = box[0], left = box[1], bottom = top + box[2],
+                  right = left + box[3];
+    parallel_rows(target.shape[kBatch], target.shape[kRow], kItemsPerThread / width,
+                  [&](int64_t image, int64_t row, int64_t end) {
+                      for (; row < end; ++row) {
+                          char* const start = target.data + image * target.stride[kBatch] + row * target.stride[kRow];
+                          const bool crosses = row >= top && row < bottom;
+                          fill_pixels(target, start, crosses ? left : width, items);
+                          if (crosses)
+                              fill_pixels(target, start + right * target.stride[kColumn], width - right, items);
+                      }
+                  });
+}
+
+}  // namespace pixprep

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/convert/scaling.h"
+#include "runtime/isa.h"
+#include "runtime/view.h"
+
+namespace pixprep {
+
+enum class Filter { nearest, box, bilinear, bicubic, lanczos };
+
+// The native side of pixprep._resizer.Resizer, which describes the fields.
+struct Resizer {
+    Filter filter;
+    bool antialias;
+    int64_t height, width, top, left;
+};
+
+// Fills `target` with its part of the resized `source`: as it is, or if there is a `scaling`,
+// through `convert`, whose `write` and result these then are.
+PIXPREP_DECLARE_KERNEL(bool resize(const View& source, const View& target, const Resizer& resizer,
+                                   const Scaling* scaling, bool write))
+
+// Sets the pixels of `target` that are outside a box (top, left, height, width) to one item for each channel.
+PIXPREP_DECLARE_KERNEL(void pad(const View& target, const int64_t* box, const char* items))
+
+}  // namespace pixprep

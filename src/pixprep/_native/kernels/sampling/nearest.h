@@ -1,0 +1,77 @@
+// Copies the nearest pixel, whatever its type. See Note [Sampling in runs].
+#pragma once
+
+#include "kernels/sampling/positions.h"
+#include "simd/planes.h"
+
+namespace pixprep {
+namespace {
+
+template <class Real, class Word>
+void nearest_planes(const Span<Real>& span) {
+    const int32_t* offset = span.positions.offset;
+    const int64_t begin = span.begin, end = span.end;
+    for (int64_t c = 0; c < span.source.shape[kChannel]; ++c) {
+        const char* plane = span.image + c * span.source.stride[kChannel];
+        char* out = span.out + c * span.channel_step;
+        for (int64_t i = begin; i < end; i += kLanes<Real>) {
+            auto item = [&](int j) { return load<Word>(plane + offset[i + j]); };
+            if constexpr (sizeof(Word) == sizeof(Real)) store(out + i * sizeof(Word), from_lanes<Vec<Word>>(item));
+            else unrolled<kLanes<Real>>([&](int j) { store(out + (i + j) * sizeof(Word), item(j)); });
+        }
+    }
+}
+
+// Pixels of over half `Size` bytes and at most that, or of any size if it is 0.
+// All but the last are copied with some of what follows them.
+template <class Real, int Size>
+void nearest_pixels(const Span<Real>& span) {
+    const int32_t* offset = span.positions.offset;
+    const char* const image = span.image;
+    const int64_t bytes = span.pixel_step;
+    const int64_t last = span.end - 1;
+    char* out = span.out + span.begin * bytes;
+#pragma GCC unroll 4
+    for (int64_t i = span.begin; i < last; ++i, out += bytes) std::memcpy(out, image + offset[i], Size ? Size : bytes);
+    const int64_t half = Size ? Size / 2 : (bytes + 1) / 2;
+    std::memcpy(out, image + offset[last], half);
+    std::memcpy(out + bytes - half, image + offset[last] + bytes - half, half);
+}
+
+template <class Real, class Word>
+void nearest_edge(const Span<Real>& span) {
+    const View& source = span.source;
+    for (int i = span.begin; i < span.end; ++i) {
+        const int64_t x = int64_t(span.positions.x[i]), y = int64_t(span.positions.y[i]);
+        const bool inside = x >= 0 && x < source.shape[kColumn] && y >= 0 && y < source.shape[kRow];
+        const char* from =
+            inside ? span.image + x * source.stride[kColumn] + y * source.stride[kRow] : span.sampler.fill;
+        const int64_t step = inside ? source.stride[kChannel] : 0;
+        for (int64_t c = 0; c < source.shape[kChannel]; ++c) {
+            store(span.out + i * span.pixel_step + c * span.channel_step, load<Word>(from + c * step));
+        }
+    }
+}
+
+template <class Real>
+Loops<Real> nearest_loops(const View& source) {
+    Loops<Real> loops{};
+    with_word(source.item_size, [&](auto word) {
+        loops = {nearest_planes<Real, decltype(word)>, nearest_edge<Real, decltype(word)>, false, 0};
+    });
+    if (has_packed_pixels(source)) {
+        const int64_t bytes = source.shape[kChannel] * source.item_size;
+        loops.inside = bytes == 2    ? nearest_pixels<Real, 2>
+                       : bytes <= 4  ? nearest_pixels<Real, 4>
+                       : bytes <= 8  ? nearest_pixels<Real, 8>
+                       : bytes <= 16 ? nearest_pixels<Real, 16>
+                       : bytes <= 32 ? nearest_pixels<Real, 32>
+                                     : nearest_pixels<Real, 0>;
+        loops.packed = true;
+        loops.margin = (bytes & (bytes - 1)) != 0;
+    }
+    return loops;
+}
+
+}  // namespace
+}  // namespace pixprep

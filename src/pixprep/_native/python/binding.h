@@ -1,0 +1,121 @@
+// What every function of the extension needs: arrays as views, and running without the GIL.
+#pragma once
+
+#include <Python.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <type_traits>
+
+#include "runtime/view.h"
+
+namespace pixprep {
+
+// Holds an object's buffer for the length of a call. Axes past the object's last have length 1.
+class Array {
+  public:
+    Array() = default;
+    Array(const Array&) = delete;
+    ~Array() {
+        if (buffer_.obj) PyBuffer_Release(&buffer_);
+    }
+
+    // Converters for PyArg_ParseTuple's "O&".
+    static int input(PyObject* object, void* array) {
+        return static_cast<Array*>(array)->open(object, PyBUF_RECORDS_RO);
+    }
+    static int output(PyObject* object, void* array) { return static_cast<Array*>(array)->open(object, PyBUF_RECORDS); }
+
+    View view{};
+
+  private:
+    bool open(PyObject* object, int flags) {
+        if (PyObject_GetBuffer(object, &buffer_, flags) != 0) return false;
+        view.data = static_cast<char*>(buffer_.buf);
+        view.item_size = int(buffer_.itemsize);
+        if (buffer_.ndim > 4 || !parse_format(buffer_.format)) {
+            PyErr_Format(PyExc_TypeError, "expected up to 4 axes of numbers, got %d of format '%s'", buffer_.ndim,
+                         buffer_.format);
+            return false;
+        }
+        for (int axis = 0; axis < 4; ++axis) {
+            view.shape[axis] = axis < buffer_.ndim ? buffer_.shape[axis] : 1;
+            view.stride[axis] = axis < buffer_.ndim ? buffer_.strides[axis] : 0;
+        }
+        return true;
+    }
+
+    bool parse_format(const char* format) {
+        const char foreign_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
+        view.swapped = view.item_size > 1 && *format == foreign_order;
+        if (*format && std::strchr("@=<>", *format)) ++format;
+        if (!format[0] || format[1]) return false;
+        const int width = __builtin_ctz(view.item_size);
+        constexpr Type kUnsigned[] = {Type::u8, Type::u16, Type::u32, Type::u64};
+        constexpr Type kSigned[] = {Type::i8, Type::i16, Type::i32, Type::i64};
+        constexpr Type kFloat[] = {Type::f16, Type::f32, Type::f64};
+        if (std::strchr("?BHILQ", *format)) {
+            view.type = kUnsigned[width];
+        } else if (std::strchr("bhilq", *format)) {
+            view.type = kSigned[width];
+        } else if (std::strchr("efd", *format)) {
+            view.type = kFloat[width - 1];
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    Py_buffer buffer_{};
+};
+
+// A C-contiguous buffer with any number of axes. Any other object leaves it closed, and raises nothing.
+class Block {
+  public:
+    explicit Block(PyObject* object) {
+        if (PyObject_GetBuffer(object, &buffer_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) PyErr_Clear();
+    }
+    Block(const Block&) = delete;
+    ~Block() {
+        if (buffer_.obj) PyBuffer_Release(&buffer_);
+    }
+
+    bool is_open() const { return buffer_.obj; }
+    char* data() const { return static_cast<char*>(buffer_.buf); }
+    int64_t bytes() const { return buffer_.len; }
+    int64_t items() const { return buffer_.ndim ? buffer_.shape[0] : 0; }
+
+    bool could_be_item_of(const Block& batch) const {
+        const Py_buffer& whole = batch.buffer_;
+        return buffer_.ndim == whole.ndim - 1 && std::strcmp(buffer_.format, whole.format) == 0 &&
+               std::equal(whole.shape + 1, whole.shape + whole.ndim, buffer_.shape);
+    }
+    bool overlaps(const Block& other) const {
+        return data() < other.data() + other.bytes() && other.data() < data() + bytes();
+    }
+
+  private:
+    Py_buffer buffer_{};
+};
+
+// Runs `work` with the GIL released, and returns what it does: nothing, a bool or an integer.
+template <class Work>
+PyObject* finish(const Work& work) {
+    using Result = decltype(work());
+    long long result = 0;
+    bool finished = true;
+    PyThreadState* state = PyEval_SaveThread();
+    try {
+        if constexpr (std::is_void_v<Result>) work();
+        else result = work();
+    } catch (const std::bad_alloc&) {
+        finished = false;
+    }
+    PyEval_RestoreThread(state);
+    if (!finished) return PyErr_NoMemory();
+    if (std::is_void_v<Result>) Py_RETURN_NONE;
+    return std::is_same_v<Result, bool> ? PyBool_FromLong(result) : PyLong_FromLongLong(result);
+}
+
+}  // namespace pixprep

@@ -1,0 +1,71 @@
+// Multiplying and rounding in ways that operators do not cover.
+#pragma once
+
+#include "simd/vec.h"
+
+namespace pixprep {
+namespace {
+
+// a * b + c, rounded once where the instruction set can.
+template <class V>
+PIXPREP_INLINE V multiply_add(V a, V b, V c) {
+    return a * b + c;
+}
+#if defined(__AVX2__)
+PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
+PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return _mm256_fmadd_pd(a, b, c); }
+#elif defined(__aarch64__)
+PIXPREP_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
+PIXPREP_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
+#endif
+
+// Each 32-bit lane of a and b holds two int16. Gives the sum of their two products.
+PIXPREP_INLINE I32 multiply_pairs(I32 a, I32 b) {
+#if defined(__AVX2__)
+    return I32(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+    return I32(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#else
+    const int16x8_t x = int16x8_t(a), y = int16x8_t(b);
+    return I32(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+#endif
+}
+
+// The sum of the two bytes in each word.
+PIXPREP_INLINE Vec<int16_t> add_byte_pairs(U8 v) {
+#if defined(__AVX2__)
+    return Vec<int16_t>(_mm256_maddubs_epi16(__m256i(v), _mm256_set1_epi8(1)));
+#else
+    return Vec<int16_t>((Vec<uint16_t>(v) & 0xff) + (Vec<uint16_t>(v) >> 8));
+#endif
+}
+
+// The upper 16 bits of each product.
+PIXPREP_INLINE Vec<uint16_t> multiply_high(Vec<uint16_t> a, Vec<uint16_t> b) {
+#if defined(__AVX2__)
+    return Vec<uint16_t>(_mm256_mulhi_epu16(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+    return Vec<uint16_t>(_mm_mulhi_epu16(__m128i(a), __m128i(b)));
+#else
+    return vuzp2q_u16(uint16x8_t(vmull_u16(vget_low_u16(a), vget_low_u16(b))), uint16x8_t(vmull_high_u16(a, b)));
+#endif
+}
+
+// Values must fit an int32.
+#if defined(__AVX2__)
+PIXPREP_INLINE F32 round_down(F32 v) { return _mm256_floor_ps(v); }
+PIXPREP_INLINE F64 round_down(F64 v) { return _mm256_floor_pd(v); }
+#elif defined(__SSE2__)
+template <class V>
+PIXPREP_INLINE V round_down(V v) {
+    using Whole = Vec<int32_t, kVectorBytes / sizeof v[0]>;
+    const V cut = __builtin_convertvector(__builtin_convertvector(v, Whole), V);
+    return cut > v ? cut - 1 : cut;
+}
+#else
+PIXPREP_INLINE F32 round_down(F32 v) { return vrndmq_f32(v); }
+PIXPREP_INLINE F64 round_down(F64 v) { return vrndmq_f64(v); }
+#endif
+
+}  // namespace
+}  // namespace pixprep
