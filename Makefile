@@ -29,10 +29,11 @@ sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under A
 test-aarch64: $(VENV)/installed-dev  ## The property tests, cross-compiled and run under qemu-user
 	sh tools/test-aarch64.sh $(BIN)/python $(ARGS)
 
-lint: $(VENV)/installed-dev  ## Check style and types
+lint: $(VENV)/installed-dev  ## Check style, types and the layers of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 peers: $(VENV)/installed-peers  ## Install the rival libraries (several GB) and time them beside ours
 	@$(BIN)/pixtrack peers $(ARGS)

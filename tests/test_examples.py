@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import pixprep
-from tests.kernels.support import optional
+from tests.pixprep.support import optional
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

@@ -11,7 +11,7 @@ from asv_runner.discovery import disc_benchmarks
 
 import pixprep
 from benchmarks import inputs
-from tests.kernels.support import optional, running_on
+from tests.pixprep.support import optional, running_on
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 NOT_KERNELS = {"get_num_threads", "set_num_threads", "info", "scratch_peak"}

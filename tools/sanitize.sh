@@ -19,4 +19,4 @@ CC=clang CXX=clang++ CFLAGS="$flags" CXXFLAGS="$flags" LDFLAGS="$flags" PIXPREP_
 # Python itself is not instrumented, and keeps memory until it exits.
 export PYTHONPATH="$target" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD="$(runtime)"
 "$python" -c "import pixprep._core as core; assert b'__asan_init' in open(core.__file__, 'rb').read()"
-exec "$python" -m pytest --capture=sys -m property -k "not reference and not 1t" tests/kernels "$@"
+exec "$python" -m pytest --capture=sys -m property -k "not reference and not 1t" tests/pixprep "$@"

@@ -30,4 +30,4 @@ fi
 
 CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ CPPFLAGS="-idirafter $root/usr/include" \
     _PYTHON_HOST_PLATFORM=linux-aarch64 PIXPREP_REQUIRE_NATIVE=1 install --no-deps .
-PYTHONPATH="$root/site" arm_python -m pytest -m property -k "not reference and not 1t" tests/kernels "$@"
+PYTHONPATH="$root/site" arm_python -m pytest -m property -k "not reference and not 1t" tests/pixprep "$@"

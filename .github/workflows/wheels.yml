@@ -26,7 +26,7 @@ jobs:
           CIBW_BUILD: cp311-manylinux_* cp311-macosx_*
           CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1
           CIBW_TEST_REQUIRES: pytest
-          CIBW_TEST_COMMAND: cd {project} && python -m pytest -m property tests/kernels
+          CIBW_TEST_COMMAND: cd {project} && python -m pytest -m property tests/pixprep
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}

@@ -6,9 +6,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Out
-from pixprep._pipeline import Images, run, run_for
-from pixprep._plans import value_options
+from pixprep import _dispatch
+from pixprep._inputs.arrays import Images, Out
+from pixprep._plans.pipeline import request_of
+from pixprep._plans.scaling import values_of
 
 
 def to_tensor(
@@ -50,7 +51,8 @@ def to_tensor(
         device: Give a torch tensor on this device. The image is uploaded as it is, and converted there.
         out: An array to hold the result.
     """
-    return run_for(device, image, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype)), out)[0]
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
+    return _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, None), out)[0]
 
 
 def normalize(
@@ -75,7 +77,8 @@ def normalize(
     their dtype and integers give float32, unless `dtype` says otherwise. `out=image` works in place.
     The other arguments are those of `to_tensor`.
     """
-    return run(image, (layout, None, value_options(mode, mean, std, max_value, bgr, dtype)), out=out)[0]
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
+    return _dispatch.pipeline(image, request_of(layout, None, values, None), out=out)[0]
 
 
 def denormalize(
@@ -102,4 +105,5 @@ def denormalize(
     image to make. uint8 and uint16 are rounded half to even and saturated, and NaN gives 0; float
     results are not clipped. The layout is kept unless `out_layout` names another.
     """
-    return run(x, (layout, out_layout, value_options(mode, mean, std, max_value, bgr, dtype, inverse=True)), out=out)[0]
+    values = values_of(mode, mean, std, max_value, bgr, dtype, inverse=True)
+    return _dispatch.pipeline(x, request_of(layout, out_layout, values, None), out=out)[0]

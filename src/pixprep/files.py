@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from typing import IO, TypeAlias
-
-import numpy as np
-
-from pixprep._arguments import one_of
-from pixprep._arrays import Array, as_array
-from pixprep.masks import Unknown, decoded_type
-from pixprep.palettes import VOC, Palette
-
-Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+from pixprep import _dispatch
+from pixprep._inputs.arguments import one_of
+from pixprep._inputs.arrays import Array
+from pixprep._io.sources import Source, opened
+from pixprep._plans.masks import Unknown, decoded_type
+from pixprep.palettes import VOC, Palette, _tables_of
 
 
 def load_image(source: Source, *, alpha: bool = False) -> Array:
@@ -28,23 +23,10 @@ def load_image(source: Source, *, alpha: bool = False) -> Array:
         alpha: Return (H, W, 4) RGBA, opaque where the file has no transparency. Without it,
             transparency is dropped, not blended.
     """
-    from pixprep._decoding import opened
+    from pixprep._io.pillow import read_image
 
     with opened(source) as file:
-        image = file.decode()
-        keyed = alpha and "transparency" in image.info and not image.mode.startswith("P")
-        transparent = file.keyed_pixels(image) if keyed else None
-
-    if image.mode == "F" or image.mode.startswith("I"):
-        result = _deep_grey_as_colour(as_array(image), 4 if alpha else 3, file.name)
-    else:
-        if not (alpha and image.mode == "P"):
-            image.info.pop("transparency", None)
-        mode = "RGBA" if alpha else "RGB"
-        result = np.array(image if image.mode == mode else image.convert(mode))
-    if transparent is not None:
-        result[transparent, 3] = 0
-    return result
+        return read_image(file, alpha)
 
 
 def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
@@ -60,21 +42,15 @@ def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unk
             raises a ValueError if a file's own palette has `palette`'s colours in another order.
         unknown: As in `decode_mask`. It applies only where colours are looked up.
     """
-    from pixprep._decoding import opened
-    from pixprep._mask_files import read_labels
+    from pixprep._io.mask_files import read_mask
 
     one_of(read, "read", ("auto", "index", "color"))
-    decoded_type(palette, unknown)
+    tables = _tables_of(palette)
+    decoded_type(tables, unknown)
     with opened(source) as file:
-        return read_labels(file, palette, read, unknown)
-
-
-def _deep_grey_as_colour(grey: Array, channels: int, name: str) -> Array:
-    if grey.dtype.kind == "f" or grey.min() < 0 or grey.max() > 65535:
-        raise ValueError(
-            f"{name} holds {grey.dtype.name} values from {grey.min():g} to {grey.max():g}, and "
-            "load_image reads only 8 and 16 bits; pass PIL.Image.open(...) to to_tensor with max_value="
-        )
-    result = np.full((*grey.shape, channels), 65535, np.uint16)
-    result[..., :3] = grey[..., None]
-    return result
+        mask = read_mask(file, tables, read)
+    try:
+        labels: Array = mask if mask.ndim == 2 else _dispatch.decode_mask(mask, tables, unknown, False, None, out=None)
+    except ValueError as error:
+        raise ValueError(f"{file.name}: {error}") from None
+    return labels

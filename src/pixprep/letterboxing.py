@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Array, Out, as_numbers, coordinate_type
-from pixprep._frameworks import accepts_tensors
-from pixprep._pipeline import Images, run_for
-from pixprep._plans import value_options
-from pixprep._resizer import as_size, letterboxed
-from pixprep._scaling import as_stats
-from pixprep.resizing import Size
+from pixprep import _dispatch
+from pixprep._inputs.arguments import as_stats
+from pixprep._inputs.arrays import Images, Out
+from pixprep._inputs.sizes import Size, as_size
+from pixprep._plans.detection import PlacementFields
+from pixprep._plans.geometry import letterbox_of
+from pixprep._plans.pipeline import request_of
+from pixprep._plans.scaling import values_of
 
 
-class Placement(NamedTuple):
-    """Where the scaled picture lies within the result of `letterbox`, and its size over the frame's."""
+class Placement(PlacementFields):
+    """Where the scaled picture lies within the result of `letterbox`, and its size over the frame's.
 
-    top: int
-    left: int
-    height: int
-    width: int
-    scale_y: float
-    scale_x: float
+    A named tuple of top, left, height, width, scale_y and scale_x.
+    """
 
-    @accepts_tensors("detection", leaders=(1,))
-    def restore(self, boxes: ArrayLike) -> Array:
+    __slots__ = ()
+
+    def restore(self, boxes: ArrayLike) -> Any:
         """Take xyxy boxes from the letterboxed picture to the frame, and clip them to it.
 
         >>> Placement(top=140, left=0, height=360, width=640, scale_y=0.5, scale_x=0.5).restore([10, 140, 20, 600])
@@ -35,23 +32,7 @@ class Placement(NamedTuple):
 
         Columns after the fourth, such as score and class, are kept. The result is a new float array.
         """
-        given = as_numbers(boxes, "boxes")
-        if given.shape == (0,):
-            given = given.reshape(0, 4)
-        check_restorable(self, given.shape)
-        result = given.astype(coordinate_type(given.dtype))
-        top, left, height, width, scale_y, scale_x = map(float, self)
-        frame = round(width / scale_x), round(height / scale_y)
-        offset, scale, limit = np.array([(left, top) * 2, (scale_x, scale_y) * 2, frame * 2], result.dtype)
-        result[..., :4] = np.minimum(np.maximum((result[..., :4] - offset) / scale, 0), limit)
-        return result
-
-
-def check_restorable(placement: Placement, shape: tuple[int, ...]) -> None:
-    if len(getattr(placement.top, "shape", ())):
-        raise ValueError("this Placement is a batch of them, and restore takes one; decode_detections takes either")
-    if not shape or shape[-1] < 4:
-        raise ValueError(f"boxes must have x1, y1, x2, y2 along their last axis, got shape {shape}")
+        return _dispatch.restore(self, boxes)
 
 
 def letterbox(
@@ -74,6 +55,7 @@ def letterbox(
 ) -> tuple[Any, Placement]:
     """Scale a frame to fit, centre it in padding and make it a tensor, in one pass, as YOLO models expect.
 
+    >>> import numpy as np
     >>> tensor, placement = letterbox(np.zeros((720, 1280, 3), np.uint8), bgr=True)
     >>> tensor.shape, placement.top, placement.height
     ((3, 640, 640), 140, 360)
@@ -89,10 +71,9 @@ def letterbox(
 
     The other arguments are those of `to_tensor`.
     """
-    options, levels = value_options(mode, mean, std, max_value, bgr, dtype), as_stats(fill, "fill") or ()
-    tensor, plan = run_for(
-        device, image, (layout, out_layout, options, levels, letterboxed, as_size(size), stride, scale_up), out
-    )
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
+    fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or ())
+    tensor, plan = _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, fitting), out)
     assert plan.geometry
-    (*_, height, width), sides = plan.geometry.box, plan.source_sides
-    return tensor, Placement(*plan.geometry.box, height / sides[0], width / sides[1])
+    picture, (height, width) = plan.geometry.picture, plan.geometry.source
+    return tensor, Placement(*picture, picture.height / height, picture.width / width)

@@ -8,16 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixprep._arguments import type_name
-from pixprep._arrays import Array, as_numbers
-from pixprep._color_table import ColorTable, color_table, packed
+from pixprep._inputs.arguments import type_name
+from pixprep._inputs.arrays import Array, as_numbers
+from pixprep._plans.color_table import packed
+from pixprep._plans.masks import LABEL_LIMIT, PaletteTables, label_dtype
 
 MOST_COLORS = 65536
-LABEL_LIMIT = 2**31 - 1
-
-
-def label_dtype(lowest: int, highest: int) -> np.dtype[Any]:
-    return np.dtype(np.int32 if lowest < 0 or highest > 65535 else np.uint16 if highest > 255 else np.uint8)
 
 
 class Palette:
@@ -46,6 +42,7 @@ class Palette:
             )
         self._colors, self._labels = rgb.astype(np.uint8), values.astype(label_dtype(values.min(), values.max()))
         self._colors.flags.writeable = self._labels.flags.writeable = False
+        self._tables = PaletteTables(self._colors, self._labels)
 
     @property
     def colors(self) -> Array:
@@ -61,7 +58,7 @@ class Palette:
         return len(self._colors)
 
     def __repr__(self) -> str:
-        return f"<Palette of {len(self)} colours, labels {self._labels.min()} to {self._labels.max()}>"
+        return str(self._tables)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Palette) and self._identity == other._identity
@@ -76,25 +73,11 @@ class Palette:
     def _identity(self) -> tuple[bytes, bytes]:
         return self._colors.tobytes(), self._labels.tobytes()
 
-    @functools.cached_property
-    def _rgb_table(self) -> ColorTable:
-        return color_table(self._colors, self._labels)
 
-    @functools.cached_property
-    def _bgr_table(self) -> ColorTable:
-        return color_table(self._colors[:, ::-1], self._labels)
-
-    @functools.cached_property
-    def _by_label(self) -> tuple[Array, Array]:
-        """The distinct labels in order, and the first colour of each."""
-        labels, first = np.unique(self._labels, return_index=True)
-        return labels.astype(np.int64), self._colors[first]
-
-
-def checked_palette(palette: object) -> Palette:
+def _tables_of(palette: object) -> PaletteTables:
     if not isinstance(palette, Palette):
         raise TypeError(f"palette must be VOC, CITYSCAPES or a Palette(colors), got {type_name(palette)}")
-    return palette
+    return palette._tables
 
 
 def _whole_numbers(value: ArrayLike, name: str, low: int, high: int) -> Array:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from pixprep._arrays import Out
-from pixprep._pipeline import Images, run, run_for
-from pixprep._plans import value_options
-from pixprep._resizer import as_size, resized
-
-Size: TypeAlias = int | Sequence[int]
+from pixprep import _dispatch
+from pixprep._inputs.arrays import Images, Out
+from pixprep._inputs.sizes import Size, as_size
+from pixprep._plans.geometry import resize_of
+from pixprep._plans.pipeline import request_of
+from pixprep._plans.scaling import values_of
 
 
 def resize(
@@ -41,7 +40,8 @@ def resize(
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
-    return run(image, (layout, None, None, None, resized, as_size(size), interpolation, antialias, None), out=out)[0]
+    resizing = resize_of(as_size(size), interpolation, antialias, None)
+    return _dispatch.pipeline(image, request_of(layout, None, None, resizing), out=out)[0]
 
 
 def resize_to_tensor(
@@ -71,10 +71,6 @@ def resize_to_tensor(
     The result equals that of the three steps, bit for bit. `crop` is (height, width), or an int for a
     square, placed as torchvision places it. The other arguments are those of `resize` and `to_tensor`.
     """
-    options = value_options(mode, mean, std, max_value, bgr, dtype)
-    return run_for(
-        device,
-        image,
-        (layout, out_layout, options, None, resized, as_size(size), interpolation, antialias, as_size(crop)),
-        out,
-    )[0]
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
+    resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop))
+    return _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, resizing), out)[0]

@@ -4,8 +4,8 @@ import os
 import sys
 from typing import Any
 
-from pixprep import _backends
-from pixprep._arguments import whole_number
+from pixprep._backends import kernels
+from pixprep._inputs.arguments import whole_number
 
 # The kernels are bound by memory long before they fill a large machine.
 _MOST_BY_DEFAULT = 8
@@ -22,8 +22,8 @@ def set_num_threads(n: int) -> None:
     """
     global _threads
     _threads = whole_number(n, "the number of threads", 1, _MOST)
-    if _backends.native:
-        _backends.native.set_thread_count(_threads)
+    if kernels.native:
+        kernels.native.set_thread_count(_threads)
 
 
 def get_num_threads() -> int:
@@ -33,7 +33,7 @@ def get_num_threads() -> int:
 
 def info() -> dict[str, Any]:
     """What the kernels run on: "isa" ("avx2", "baseline" or "reference"), "threads" and "available_isas"."""
-    return {"isa": _backends.isa, "threads": _threads, "available_isas": _backends.available()}
+    return {"isa": kernels.isa, "threads": _threads, "available_isas": kernels.available()}
 
 
 def scratch_peak(*, reset: bool = False) -> int:
@@ -41,7 +41,7 @@ def scratch_peak(*, reset: bool = False) -> int:
 
     tracemalloc sees NumPy's memory but not this; together they cover all that a call allocates.
     """
-    return int(_backends.native.scratch_peak(reset)) if _backends.native else 0
+    return int(kernels.native.scratch_peak(reset)) if kernels.native else 0
 
 
 def _is_worker() -> bool:

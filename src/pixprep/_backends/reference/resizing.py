@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from pixprep._arrays import Array
-from pixprep._backends.reference.pixels import convert
-from pixprep._resizer import FILTERS, Resizer
-from pixprep._scaling import Scaling
+from pixprep._backends.reference.convert import convert
+from pixprep._inputs.arrays import Array
+from pixprep._inputs.sizes import Box
+from pixprep._plans.geometry import Resizing
+from pixprep._plans.scaling import Scaling
 
 
-def resize(source: Array, target: Array, resizer: Resizer, scaling: Scaling | None, write: bool) -> bool:
+def resize(source: Array, target: Array, resizing: Resizing, scaling: Scaling | None, write: bool) -> bool:
     """Fill `target` with its part of the resized `source`, through `convert` if there is a `scaling`."""
     values = source
-    for axis, size, start in (2, resizer.height, resizer.top), (3, resizer.width, resizer.left):
+    for axis, size, start in (2, resizing.height, resizing.top), (3, resizing.width, resizing.left):
         wanted = np.arange(start, start + target.shape[axis])
-        if FILTERS[resizer.filter] == "nearest" or size == source.shape[axis]:
+        if resizing.filter == "nearest" or size == source.shape[axis]:
             values = values.take((2 * wanted + 1) * source.shape[axis] // (2 * size), axis)
         else:
-            values = _weighted(values, axis, *taps(resizer, source.shape[axis], size, wanted))
+            values = _weighted(values, axis, *taps(resizing, source.shape[axis], size, wanted))
     if source.dtype.kind == "u" and values.dtype.kind == "f":
         values = np.rint(values).clip(0, np.iinfo(source.dtype).max)
     if scaling is not None:
@@ -25,16 +26,16 @@ def resize(source: Array, target: Array, resizer: Resizer, scaling: Scaling | No
     return True
 
 
-def pad(target: Array, box: tuple[int, int, int, int], items: Array) -> None:
-    """Set the pixels outside the box (top, left, height, width) to one item for each channel."""
+def pad(target: Array, box: Box, items: Array) -> None:
+    """Set the pixels outside the box to one item for each channel."""
     top, left, height, width = box
     for part in np.s_[:top, :], np.s_[top + height :, :], np.s_[:, :left], np.s_[:, left + width :]:
         target[(..., *part)] = items[:, None, None]
 
 
-def taps(resizer: Resizer, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
+def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
     """For each wanted result pixel along an axis, a row of source indices and a row of their weights."""
-    name, antialias, scale = FILTERS[resizer.filter], resizer.antialias, source_size / size
+    name, antialias, scale = resizing.filter, resizing.antialias, source_size / size
     stretch = max(scale, 1) if antialias else 1
     radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bilinear": 1, "bicubic": 2, "lanczos": 4 - antialias}[name]
     centres = (wanted[:, None] + 0.5) * scale

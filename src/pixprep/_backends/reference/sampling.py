@@ -1,11 +1,12 @@
 """Grid sampling, one image and one tap at a time."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pixprep._arrays import Array
-from pixprep._sampler import REFLECTION, ZEROS, Sampler, blend
+from pixprep._inputs.arrays import Array
+from pixprep._plans.sampling import Sampling
 
 _LONGEST_FLOAT32_SIDE = 2**21
 
@@ -17,24 +18,24 @@ def affine_grid(theta: Array, grid: Array, align_corners: bool) -> None:
             points[...] = np.stack(_along_matrix(matrix, points.shape[:2], np.float64), axis=-1)
 
 
-def sample(source: Array, places: Array, affine: bool, target: Array, sampler: Sampler) -> None:
+def sample(source: Array, places: Array, affine: bool, target: Array, sampling: Sampling) -> None:
     """`places` is a grid, or with `affine` matrices, for each image or for all."""
     sizes = source.shape[:1:-1]  # width first, as in a grid
-    spans = [size - sampler.align_corners for size in sizes]
+    spans = [size - sampling.align_corners for size in sizes]
     with np.errstate(all="ignore"):
         for index, (image, result) in enumerate(zip(source, target, strict=True)):
-            place, used = places[index % len(places)], sampler
+            place, used = places[index % len(places)], sampling
             if affine:
                 centres = [(size - 1) / 2 for size in sizes]
-                place = _pixel_matrix(place, result.shape[1:], sampler.align_corners, spans, centres)
+                place = _pixel_matrix(place, result.shape[1:], sampling.align_corners, spans, centres)
                 if (place == np.floor(place)).all():
-                    used = sampler._replace(taps=1)
+                    used = replace(sampling, taps=1)
             long = used.taps == 1 and max(*sizes, *result.shape[1:]) > _LONGEST_FLOAT32_SIDE
             real = np.float64 if source.dtype == np.float64 or long else np.float32
             if affine:
                 x, y = _along_matrix(place, result.shape[1:], real)
             else:
-                start = real(0 if sampler.align_corners else -0.5)
+                start = real(0 if sampling.align_corners else -0.5)
                 x, y = ((place[..., axis].astype(real) + 1) * real(spans[axis] / 2) + start for axis in (0, 1))
             result[...] = _sample_image(image, _padded(x, sizes[0], used), _padded(y, sizes[1], used), used)
 
@@ -56,43 +57,53 @@ def _along_matrix(matrix: Array, sides: tuple[int, ...], real: type[np.floating[
     return [columns * real(a) + (b * rows + c).astype(real) for a, b, c in matrix]
 
 
-def _padded(position: Array, size: int, sampler: Sampler) -> Array:
+def _padded(position: Array, size: int, sampling: Sampling) -> Array:
     """The position, reflected if need be, and held to where it still makes a difference. NaN goes to the low end."""
     real = position.dtype.type
-    if sampler.padding == REFLECTION:
-        start, period = real(0 if sampler.align_corners else -0.5), real(2 * (size - sampler.align_corners))
+    if sampling.padding == "reflection":
+        start, period = real(0 if sampling.align_corners else -0.5), real(2 * (size - sampling.align_corners))
         distance = np.abs(position - start)
         folded = distance - np.floor(np.fmin(distance / period, real(2**30))) * period
         position = np.minimum(folded, period - folded) + start
-    beyond = 3 if sampler.padding == ZEROS else int(sampler.taps == 4)
+    beyond = 3 if sampling.padding == "zeros" else int(sampling.taps == 4)
     return np.asarray(np.fmin(np.fmax(position, real(-beyond)), real(size - 1 + beyond)))
 
 
-def _sample_image(image: Array, x: Array, y: Array, sampler: Sampler) -> Array:
-    fill = np.frombuffer(sampler.fill, image.dtype)[0]
+def blend(taps: list[Any], t: Any) -> Any:
+    """Of arrays or tensors. Weighted differences from one tap are exactly 0 on a constant image."""
+    if len(taps) == 2:
+        return taps[0] + (taps[1] - taps[0]) * t
+    before, base, after, last = taps
+    outer = t * (1 - t) * -0.75
+    near = t * (t * (1.5 - t * 1.25) + 0.75)
+    return base + (last - base) * (outer * t) + (before - base) * (outer * (1 - t)) + (after - base) * near
+
+
+def _sample_image(image: Array, x: Array, y: Array, sampling: Sampling) -> Array:
+    fill = np.frombuffer(sampling.fill, image.dtype)[0]
 
     def tap(column: Array, row: Array) -> Array:
         (column, off_side), (row, off_end) = (
-            _index(column, image.shape[2], sampler),
-            _index(row, image.shape[1], sampler),
+            _index(column, image.shape[2], sampling),
+            _index(row, image.shape[1], sampling),
         )
         return np.where(off_side | off_end, fill, image[:, row, column])
 
-    if sampler.taps == 1:
+    if sampling.taps == 1:
         return tap(np.rint(x), np.rint(y))
     left, top = np.floor(x), np.floor(y)
-    steps = range(2) if sampler.taps == 2 else range(-1, 3)
+    steps = range(2) if sampling.taps == 2 else range(-1, 3)
     rows = [blend([tap(left + i, top + j).astype(x.dtype) for i in steps], x - left) for j in steps]
     values = blend(rows, y - top)
     return np.asarray(values) if image.dtype.kind == "f" else np.rint(values).clip(0, np.iinfo(image.dtype).max)
 
 
-def _index(whole: Array, size: int, sampler: Sampler) -> tuple[Array, Array]:
+def _index(whole: Array, size: int, sampling: Sampling) -> tuple[Array, Array]:
     """A tap's index within the image, and whether the tap is padding instead."""
     index = whole.astype(np.int64)
-    if sampler.padding == REFLECTION:
-        mirror = 0 if sampler.align_corners else 1
+    if sampling.padding == "reflection":
+        mirror = 0 if sampling.align_corners else 1
         index = np.maximum(index, -mirror - index)
         index = np.minimum(index, 2 * (size - 1) + mirror - index)
     held = index.clip(0, size - 1)
-    return held, (held != index) & (sampler.padding == ZEROS)
+    return held, (held != index) & (sampling.padding == "zeros")

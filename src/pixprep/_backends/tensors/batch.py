@@ -5,21 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from pixprep._arguments import numpy_dtype, shape_of
-from pixprep._arrays import check_fits_memory, check_same_shapes
 from pixprep._backends.tensors.ops import Ops, Tensor
-from pixprep.batch import (
-    can_view,
-    check_points,
-    check_reinterpretable,
-    check_same_dtypes,
-    plain_amounts,
-    resolved_shape,
-    would_copy,
-)
+from pixprep._inputs.arguments import numpy_dtype
+from pixprep._inputs.arrays import check_fits_memory, check_same_dtypes, check_same_shapes, plain_amounts
+from pixprep._inputs.sizes import shape_of
+from pixprep._plans.batch import can_view, check_points, check_reinterpretable, resolved_shape, would_copy
 
 
-def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Tensor:
+def as_batch(ops: Ops, buffer: Any, shape: Any, dtype: Any, copy: bool) -> Tensor:
     x = ops.tensor(buffer, "buffer")
     if copy and ops.strides(x) is not None:
         x = x.clone(memory_format=ops.xp.contiguous_format)

@@ -4,27 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
-from pixprep._backends.tensors.pipeline import from_nchw, stand_in, to_nchw
-from pixprep._color_table import ColorTable, fixed_search
-from pixprep._layout import Layout
-from pixprep.masks import Unknown, check_labels, color_layout, decoded_type
-from pixprep.palettes import Palette, checked_palette
+from pixprep._inputs.layouts import Layout
+from pixprep._plans.color_table import ColorTable
+from pixprep._plans.masks import PaletteTables, Unknown, check_labels, color_layout, decoded_type
 
 # What XLA, which cannot raise, gives in place of an error.
 _UNKNOWN_LABEL, _UNKNOWN_COLOR = 255, (0, 0, 0)
 
 
 def decode_mask(
-    ops: Ops, mask: Any, palette: Palette, *, unknown: Unknown, bgr: bool, layout: str | None, out: Tensor | None
+    ops: Ops, mask: Any, palette: PaletteTables, unknown: Unknown, bgr: bool, layout: str | None, *, out: Tensor | None
 ) -> Tensor:
     mask = ops.tensor(mask, "mask")
     axes = color_layout(stand_in(ops.shape(mask), layout), ops.dtype(mask), layout)
     dtype, label = decoded_type(palette, unknown)
-    table = palette._bgr_table if bgr else palette._rgb_table
-    table = table._replace(raises=label is None, unknown=_UNKNOWN_LABEL if label is None else label)
+    table, fallback = palette.bgr if bgr else palette.rgb, _UNKNOWN_LABEL if label is None else label
     decode = ops.fused.decode_mask if ops.fused else _decode
-    labels, fine = decode(ops, to_nchw(ops, mask, axes), table, dtype)
+    labels, fine = decode(ops, to_nchw(ops, mask, axes), table, fallback, label is None, dtype)
     if label is None or ops.dtype(mask) != np.uint8:
         ops.require(
             fine, "the mask has a colour that is not in the palette; to give such pixels a label, pass unknown="
@@ -32,17 +30,19 @@ def decode_mask(
     return ops.deliver(from_nchw(ops, labels, Layout("hw", axes.batched)), out)
 
 
-def encode_mask(ops: Ops, labels: Any, palette: Palette) -> Tensor:
+def encode_mask(ops: Ops, labels: Any, palette: PaletteTables) -> Tensor:
     labels = ops.tensor(labels, "labels")
     check_labels(ops.shape(labels), ops.dtype(labels))
-    known, colors = checked_palette(palette)._by_label
+    known, colors = palette.by_label
     rank, found = _find(ops, known, ops.cast(labels, np.int64))
     ops.require(found, f"a label is not in the palette, {palette}")
     table = ops.constant(np.vstack([colors, np.array([_UNKNOWN_COLOR], np.uint8)]))
     return ops.take(table, ops.xp.where(found, rank, ops.cast(len(colors), rank.dtype)), 0)
 
 
-def _decode(ops: Ops, source: Tensor, table: ColorTable, dtype: np.dtype[Any]) -> tuple[Tensor, Tensor]:
+def _decode(
+    ops: Ops, source: Tensor, table: ColorTable, unknown: int, raises: bool, dtype: np.dtype[Any]
+) -> tuple[Tensor, Tensor]:
     """The (N, 1, H, W) labels, and where the mask is fine."""
     wide = ops.cast(source[:, :3], np.int32 if ops.dtype(source).itemsize < 4 else np.int64)
     fine = (wide >= 0) & (wide <= 255)
@@ -51,17 +51,17 @@ def _decode(ops: Ops, source: Tensor, table: ColorTable, dtype: np.dtype[Any]) -
         color = ops.xp.where(fine[:, :1] & fine[:, 1:2] & fine[:, 2:], color, ops.cast(-1, np.int32))
     # The product wraps, as the table's hash does.
     home = color * int(np.uint32(table.multiplier).view(np.int32)) // 2 ** (32 - table.bits) % 2**table.bits
-    entries, values, probes = fixed_search(*table[:4])
+    entries, values, probes = table.fixed_search
     colors, known = (
         ops.constant(np.frombuffer(entries, np.int32) & 0xFFFFFF),
         ops.constant(np.frombuffer(values, np.int32)),
     )
-    labels, found = ops.cast(table.unknown, np.int32), None
+    labels, found = ops.cast(unknown, np.int32), None
     for probe in reversed(range(probes)):  # the first match counts
         match = ops.take(colors, home + probe, 0) == color
         labels = ops.xp.where(match, ops.take(known, home + probe, 0), labels)
         found = match if found is None else found | match
-    return ops.cast(labels, dtype), found if table.raises else fine
+    return ops.cast(labels, dtype), found if raises else fine
 
 
 def _find(ops: Ops, ordered: Any, x: Tensor) -> tuple[Tensor, Tensor]:

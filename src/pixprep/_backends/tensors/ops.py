@@ -2,17 +2,25 @@
 
 import abc
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pixprep._arguments import type_name
-from pixprep._arrays import Array, as_numbers
-from pixprep._frameworks import framework_of
+from pixprep._inputs.arguments import type_name
+from pixprep._inputs.arrays import Array, as_numbers
+from pixprep._inputs.frameworks import framework_of
 
 Tensor: TypeAlias = Any
 Size: TypeAlias = Any  # an int, or in a graph a scalar tensor
 Shape: TypeAlias = tuple[Any, ...]  # with None for a size that is not known yet
+
+
+class Call(NamedTuple):
+    """A call's arguments, and the function that would serve them if they were arrays."""
+
+    on_arrays: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 class Ops(abc.ABC):
@@ -22,37 +30,27 @@ class Ops(abc.ABC):
     # The framework's module, for what both name alike: abs, floor, maximum, reshape, round, stack, where and so on.
     xp: Any
     checks_range: bool  # whether looking at the values is cheap
-    origin: tuple[Callable[..., Any], dict[str, Any]]  # the NumPy function that was called, and its arguments
     fused: Any = None  # the module of Triton kernels, where they can run
 
-    @abc.abstractmethod
-    def __init__(self, leader: Tensor) -> None: ...
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.given = list(self._tensors([*call.args, *call.kwargs.values()]))
 
-    def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        """Run `native` on array views if every tensor is plain, and otherwise `general` on the tensors."""
-        tensors = list(self._tensors([*args, *kwargs.values()]))
-        if native is None or not all(map(self.is_plain, tensors)):
-            return general(*args, **kwargs)
-        views = {id(tensor): self.to_numpy(tensor) for tensor in tensors}
-        result = native(
-            *self._replace(args, views), **dict(zip(kwargs, self._replace(kwargs.values(), views), strict=True))
-        )
-        return self.wrapped(result, {id(views[id(tensor)]): tensor for tensor in tensors})
+    def all_plain(self) -> bool:
+        return all(map(self.is_plain, self.given))
 
-    def wrapped(self, result: Any, given: dict[int, Tensor]) -> Any:
-        """`result` with tensors for its arrays. The view of a given tensor, such as `out`, gives that back."""
-        if isinstance(result, np.ndarray):
-            return self.written(given[id(result)]) if id(result) in given else self.from_numpy(result)
-        return type(result)(self.wrapped(item, given) for item in result) if type(result) in (list, tuple) else result
+    def run_on_views(self) -> Any:
+        """The call's result from the back end for arrays, as tensors."""
+        views = {id(tensor): self.to_numpy(tensor) for tensor in self.given}
+        result = self._run_on(views, self._call.kwargs)
+        return self._wrapped(result, {id(views[id(tensor)]): tensor for tensor in self.given})
 
     def require(self, holds: Tensor, problem: str) -> None:
-        """Raise unless all of `holds` is true. The NumPy function is asked for the error, since it has the details."""
+        """Raise unless all of `holds` is true. The back end for arrays is asked for the error: it has the details."""
         if bool(self.all(holds)):
             return
-        function, given = self.origin
-        arguments = {name: None if name == "out" else value for name, value in given.items()}
-        copies = {id(tensor): self.to_numpy(tensor) for tensor in self._tensors(arguments.values())}
-        function(**dict(zip(arguments, self._replace(arguments.values(), copies), strict=True)))
+        kwargs = {name: None if name == "out" else value for name, value in self._call.kwargs.items()}
+        self._run_on({id(tensor): self.to_numpy(tensor) for tensor in self.given}, kwargs)
         raise ValueError(problem)
 
     def tensor(self, value: Any, name: str) -> Tensor:
@@ -83,6 +81,16 @@ class Ops(abc.ABC):
         dtype = self.dtype(like)
         return self.cast(self.xp.round(self.clip(x, 0, np.iinfo(dtype).max)) if dtype.kind == "u" else x, like.dtype)
 
+    def _run_on(self, arrays: dict[int, Array], kwargs: dict[str, Any]) -> Any:
+        keywords = dict(zip(kwargs, self._replace(kwargs.values(), arrays), strict=True))
+        return self._call.on_arrays(*self._replace(self._call.args, arrays), **keywords)
+
+    def _wrapped(self, result: Any, given: dict[int, Tensor]) -> Any:
+        """`result` with tensors for its arrays. The view of a given tensor, such as `out`, gives that back."""
+        if isinstance(result, np.ndarray):
+            return self.written(given[id(result)]) if id(result) in given else self.from_numpy(result)
+        return type(result)(self._wrapped(item, given) for item in result) if type(result) in (list, tuple) else result
+
     def _tensors(self, values: Any) -> Iterator[Tensor]:
         for value in values:
             if type(value) in (list, tuple):
@@ -96,12 +104,14 @@ class Ops(abc.ABC):
             for value in values
         ]
 
+    @staticmethod
     @abc.abstractmethod
-    def is_plain(self, x: Tensor) -> bool:
+    def is_plain(x: Tensor) -> bool:
         """Whether NumPy can view it, with nothing lost."""
 
+    @staticmethod
     @abc.abstractmethod
-    def to_numpy(self, x: Tensor) -> Array: ...
+    def to_numpy(x: Tensor) -> Array: ...
 
     @abc.abstractmethod
     def from_numpy(self, array: Array) -> Tensor: ...

@@ -1,27 +1,28 @@
-"""Resizing by gathering every tap at once, and the geometry of images whose size is not known yet."""
+"""Resizing by gathering every tap at once, padding, and arithmetic on sizes that are not known yet."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from pixprep._arguments import height_and_width
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
-from pixprep._plans import Plan, Request, plan_for
-from pixprep._resizer import FILTERS, Geometry, Resizer, resized, square_or_pair
+from pixprep._inputs.arrays import Array
+from pixprep._inputs.sizes import Sides
+from pixprep._plans.geometry import Arithmetic, Geometry
 
 
-def resize(ops: Ops, images: Tensor, resizer: Resizer, kept: tuple[Size, ...]) -> Tensor:
-    """The `kept` height and width of the resized (N, C, H, W) images, in their dtype."""
-    x, name = images, FILTERS[resizer.filter]
+def resize(ops: Ops, images: Tensor, geometry: Geometry) -> Tensor:
+    """The picture that the geometry makes of (N, C, H, W) images, in their dtype."""
+    x, resizing, kept = images, geometry.resizing, geometry.picture[2:]
+    name = resizing.filter
     if name != "nearest":
         x = ops.cast(x, ops.real(x))
-    for axis, size, start in (2, resizer.height, resizer.top), (3, resizer.width, resizer.left):
+    for axis, size, start in (2, resizing.height, resizing.top), (3, resizing.width, resizing.left):
         source_size, wanted = ops.sizes(x)[axis], ops.arange(kept[axis - 2], np.int64) + start
         if name == "nearest" or (size == source_size) is True:
             x = ops.take(x, (2 * wanted + 1) * source_size // (2 * size), axis)
             continue
-        index, weights = _taps(ops, name, resizer.antialias, source_size, size, wanted)
+        index, weights = _taps(ops, name, resizing.antialias, source_size, size, wanted)
         weights = ops.cast(weights[..., None] if axis == 2 else weights, x.dtype)
         # Differences from the pixel under the centre are exactly 0 on a constant image.
         base = ops.take(x, ((2 * wanted + 1) * source_size // (2 * size))[:, None], axis)
@@ -62,31 +63,41 @@ def _taps(ops: Ops, name: str, antialias: bool, source_size: Size, size: Size, w
     return ops.cast(held, np.int64), weights / xp.maximum(ops.sum(weights, 1)[:, None], 1e-12 * one)
 
 
-def late_geometry(
-    ops: Ops, shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, sides: tuple[Size, ...]
-) -> Plan:
-    """The plan for a stand-in shape, with the geometry of `_resizer` worked out again in tensors."""
-    xp, (*_, reshaping, size, first, second) = ops.xp, request[:8]
-    exact = [ops.cast(side, np.float64) for side in sides]
+def pad(ops: Ops, x: Tensor, geometry: Geometry, items: Array) -> Tensor:
+    """The picture within its frame, which has one item for each channel."""
+    (top, left, height, width), sides = geometry.picture, geometry.sides
+    margins = (top, sides[0] - top - height), (left, sides[1] - left - width)
+    picture = ops.pad(ops.xp.ones_like(x[:1, :1]), *margins) > 0
+    x = ops.xp.where(picture, ops.pad(x, *margins), ops.constant(items[:, None, None]))
+    if all(isinstance(side, int) for side in sides):
+        x = ops.xp.reshape(x, (*ops.sizes(x)[:2], *sides))  # tells a graph what it cannot work out
+    return x
 
-    def rounded(value: Any) -> Size:
-        return ops.cast(xp.round(value), np.int64)
 
-    if reshaping is resized:
-        plan, crop = plan_for(shape, dtype, *request[:-1], None), request[-1]
-        shorter = ops.cast(xp.minimum(*exact), np.int64)
-        whole = height_and_width(size) if hasattr(size, "__len__") else tuple(size * side // shorter for side in sides)
-        kept = frame = whole if crop is None else square_or_pair(crop, "crop")
-        spare = xp.stack([ops.cast(side - part, np.float64) for side, part in zip(whole, kept, strict=True)])
-        ops.require(spare >= 0, f"crop={crop} does not fit in the resized image")
-        start, corner = (rounded(spare[0] / 2), rounded(spare[1] / 2)), (0, 0)
-    else:
-        plan, stride, scale_up = plan_for(shape, dtype, *request), first, second
-        frame = square_or_pair(size, "size")
-        scale = ops.clip(xp.minimum(frame[0] / exact[0], frame[1] / exact[1]), 0, np.inf if scale_up else 1)
-        kept = whole = tuple(rounded(ops.clip(side * scale, 1, np.inf)) for side in exact)
-        frame = frame if stride is None else tuple(side + -side % stride for side in whole)
-        start, corner = (0, 0), ((frame[0] - whole[0]) // 2, (frame[1] - whole[1]) // 2)
-    assert plan.geometry
-    resizer = plan.geometry.resizer._replace(height=whole[0], width=whole[1], top=start[0], left=start[1])
-    return plan._replace(geometry=Geometry(resizer, frame, (*corner, kept[0], kept[1])), source_sides=sides)
+class GraphArithmetic(Arithmetic):
+    """On int64 and float64 scalars, of which any may be a tensor."""
+
+    def __init__(self, ops: Ops) -> None:
+        self._ops = ops
+
+    def real(self, value: Size) -> Tensor:
+        return self._ops.cast(value, np.float64)
+
+    def rounded(self, value: Tensor) -> Tensor:
+        return self._ops.cast(self._ops.xp.round(value), np.int64)
+
+    def least(self, a: Size, b: Size) -> Tensor:
+        return self._ops.xp.minimum(*self._alike(a, b))
+
+    def most(self, a: Size, b: Size) -> Tensor:
+        return self._ops.xp.maximum(*self._alike(a, b))
+
+    def require(self, holds: Tensor, problem: str, detail: Callable[[], str]) -> None:
+        self._ops.require(holds, problem)
+
+    def checked(self, sides: Sides) -> Sides:
+        return sides
+
+    def _alike(self, a: Size, b: Size) -> tuple[Tensor, Tensor]:
+        dtype = getattr(a, "dtype", np.int64)
+        return self._ops.cast(a, dtype), self._ops.cast(b, dtype)

@@ -4,19 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pixprep._arrays import coordinate_type
+from pixprep._backends.reference.sampling import blend
 from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
-from pixprep._sampler import (
-    REFLECTION,
-    ZEROS,
-    Sampler,
-    blend,
-    check_input_shape,
-    check_map_shape,
-    checked_sampler,
-    is_channels_last,
-    result_size,
-)
+from pixprep._inputs.arrays import coordinate_type, is_channels_last
+from pixprep._plans.sampling import Sampling, check_input_shape, check_map_shape, result_size, sampling_for
 
 
 def affine_grid(ops: Ops, theta: Any, size: Any, align_corners: bool) -> Tensor:
@@ -28,31 +19,52 @@ def affine_grid(ops: Ops, theta: Any, size: Any, align_corners: bool) -> Tensor:
     return ops.cast(points, coordinate_type(ops.dtype(theta)))
 
 
-def grid_sample(ops: Ops, input: Any, grid: Any, *options: Any, fill: float, out: Tensor | None) -> Tensor:
-    images, sampler = _checked(ops, input, options, fill)
+def grid_sample(
+    ops: Ops,
+    input: Any,
+    grid: Any,
+    mode: str,
+    padding_mode: str,
+    align_corners: bool,
+    fill: float,
+    *,
+    out: Tensor | None,
+) -> Tensor:
+    images = _checked_input(ops, input)
+    sampling = sampling_for(ops.dtype(images), mode, padding_mode, align_corners, fill)
     grid = _batched(ops, "grid", ops.tensor(grid, "grid"), ops.shape(images)[0])
     if ops.fused:
-        return ops.fused.sample(ops, images, grid, False, grid.shape[1:3], sampler, out)
-    real, start = ops.real(images), 0 if sampler.align_corners else -0.5
+        return ops.fused.sample(ops, images, grid, False, grid.shape[1:3], sampling, out)
+    real, start = ops.real(images), 0 if sampling.align_corners else -0.5
     x, y = (
-        (ops.cast(grid[..., axis], real) + 1) * (ops.cast(size - sampler.align_corners, real) / 2) + start
+        (ops.cast(grid[..., axis], real) + 1) * (ops.cast(size - sampling.align_corners, real) / 2) + start
         for axis, size in enumerate(ops.sizes(images)[:1:-1])
     )
-    return _sample(ops, images, x, y, sampler, out)
+    return _sample(ops, images, x, y, sampling, out)
 
 
 def affine_sample(
-    ops: Ops, input: Any, theta: Any, size: Any, *options: Any, fill: float, out: Tensor | None
+    ops: Ops,
+    input: Any,
+    theta: Any,
+    size: Any,
+    mode: str,
+    padding_mode: str,
+    align_corners: bool,
+    fill: float,
+    *,
+    out: Tensor | None,
 ) -> Tensor:
-    images, sampler = _checked(ops, input, options, fill)
+    images = _checked_input(ops, input)
+    sampling = sampling_for(ops.dtype(images), mode, padding_mode, align_corners, fill)
     matrices = _batched(ops, "theta", ops.tensor(theta, "theta"), ops.shape(images)[0])
     sides = ops.sizes(images)[2:] if size is None else _result_size(size, ops.shape(images))[1:]
     if ops.fused:
-        return ops.fused.sample(ops, images, matrices, True, sides, sampler, out)
+        return ops.fused.sample(ops, images, matrices, True, sides, sampling, out)
     sizes = [ops.cast(size, np.float64) for size in ops.sizes(images)[:1:-1]]
-    spans, centres = [size - int(sampler.align_corners) for size in sizes], [(size - 1) / 2 for size in sizes]
-    x, y = _along_matrices(ops, matrices, sides, sampler.align_corners, spans, centres, ops.real(images))
-    return _sample(ops, images, x, y, sampler, out)
+    spans, centres = [size - int(sampling.align_corners) for size in sizes], [(size - 1) / 2 for size in sizes]
+    x, y = _along_matrices(ops, matrices, sides, sampling.align_corners, spans, centres, ops.real(images))
+    return _sample(ops, images, x, y, sampling, out)
 
 
 def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
@@ -66,10 +78,10 @@ def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
     return result_size(size, None if input_shape is None or None in input_shape[:2] else input_shape)
 
 
-def _checked(ops: Ops, input: Any, options: tuple[Any, ...], fill: float) -> tuple[Tensor, Sampler]:
-    images, (mode, padding_mode, align_corners) = ops.tensor(input, "input"), options
+def _checked_input(ops: Ops, input: Any) -> Tensor:
+    images = ops.tensor(input, "input")
     check_input_shape(ops.shape(images))
-    return images, checked_sampler(ops.dtype(images), mode, padding_mode, align_corners, fill)
+    return images
 
 
 def _batched(ops: Ops, name: str, places: Tensor, count: Size) -> Tensor:
@@ -97,23 +109,23 @@ def _along_matrices(
     return positions
 
 
-def _sample(ops: Ops, images: Tensor, x: Tensor, y: Tensor, sampler: Sampler, out: Tensor | None) -> Tensor:
+def _sample(ops: Ops, images: Tensor, x: Tensor, y: Tensor, sampling: Sampling, out: Tensor | None) -> Tensor:
     xp, (count, channels, height, width), (maps, *sides) = ops.xp, ops.sizes(images), ops.sizes(x)
-    fill = ops.constant(np.frombuffer(sampler.fill, ops.dtype(images)))
+    fill = ops.constant(np.frombuffer(sampling.fill, ops.dtype(images)))
     pixels = xp.reshape(images, (count, channels, height * width))
-    if sampler.taps > 1:
+    if sampling.taps > 1:
         pixels = ops.cast(pixels, x.dtype)
     fill = ops.cast(fill, pixels.dtype)
     points = ops.cast(sides[0], np.int64) * ops.cast(sides[1], np.int64) if hasattr(x, "graph") else sides[0] * sides[1]
     (columns, tx), (rows, ty) = (
-        _taps(ops, xp.reshape(position, (maps, points)), size, sampler) for position, size in ((x, width), (y, height))
+        _taps(ops, xp.reshape(position, (maps, points)), size, sampling) for position, size in ((x, width), (y, height))
     )
 
     def tap(column: tuple[Tensor, Tensor], row: tuple[Tensor, Tensor]) -> Tensor:
         values = ops.take_each(pixels, row[0] * width + column[0])
-        return xp.where((row[1] & column[1])[:, None], values, fill) if sampler.padding == ZEROS else values
+        return xp.where((row[1] & column[1])[:, None], values, fill) if sampling.padding == "zeros" else values
 
-    if sampler.taps == 1:
+    if sampling.taps == 1:
         values = tap(columns[0], rows[0])
     else:
         blended = [blend([tap(column, row) for column in columns], tx[:, None]) for row in rows]
@@ -123,19 +135,19 @@ def _sample(ops: Ops, images: Tensor, x: Tensor, y: Tensor, sampler: Sampler, ou
     return ops.deliver(xp.reshape(values, (count, channels, *sides)), out, packed)
 
 
-def _taps(ops: Ops, position: Tensor, size: Size, sampler: Sampler) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
+def _taps(ops: Ops, position: Tensor, size: Size, sampling: Sampling) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
     """Each tap's index and whether that is inside the image, and the position's fraction."""
-    xp, last, mirror = ops.xp, ops.cast(size - 1, position.dtype), int(not sampler.align_corners)
-    if sampler.padding == REFLECTION:
+    xp, last, mirror = ops.xp, ops.cast(size - 1, position.dtype), int(not sampling.align_corners)
+    if sampling.padding == "reflection":
         period, distance = ops.clip(2 * (last + mirror), 1, np.inf), xp.abs(position + mirror / 2)
         folded = distance - xp.floor(ops.clip(distance / period, 0, 2**30)) * period
         position = xp.minimum(folded, period - folded) - mirror / 2
-    beyond = 3 if sampler.padding == ZEROS else int(sampler.taps == 4)
+    beyond = 3 if sampling.padding == "zeros" else int(sampling.taps == 4)
     position = ops.clip(position, -beyond, last + beyond)
-    base, taps = xp.round(position) if sampler.taps == 1 else xp.floor(position), []
-    for step in range(sampler.taps):
-        index = base + (step - (sampler.taps - 1) // 2)
-        if sampler.padding == REFLECTION:
+    base, taps = xp.round(position) if sampling.taps == 1 else xp.floor(position), []
+    for step in range(sampling.taps):
+        index = base + (step - (sampling.taps - 1) // 2)
+        if sampling.padding == "reflection":
             index = xp.maximum(index, -mirror - index)
             index = xp.minimum(index, 2 * last + mirror - index)
         held = ops.clip(index, 0, last)

@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.eager import record
 
-from pixprep._arrays import Array, in_native_order
-from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
+from pixprep._backends.tensors.ops import Call, Ops, Shape, Size, Tensor
+from pixprep._inputs import tensorflow_tensors
+from pixprep._inputs.arrays import Array, in_native_order
 
 
-class FrameworkOps(Ops):
+class TensorFlowOps(Ops):
     framework = "tensorflow"
     xp = tf
+    is_plain = staticmethod(tensorflow_tensors.is_plain)
+    to_numpy = staticmethod(tensorflow_tensors.to_numpy)
 
-    def __init__(self, leader: Tensor) -> None:
+    def __init__(self, leader: Tensor, call: Call) -> None:
+        if call.kwargs.get("out") is not None:
+            raise TypeError("out= cannot be used with TensorFlow, whose tensors cannot be written to; leave it out")
+        super().__init__(call)
         self._in_graph = not tf.executing_eagerly()
         self._under_xla = self._in_graph and tf.__internal__.get_enclosing_xla_context() is not None
         self.checks_range = self._in_graph or "CPU" in leader.device
-
-    def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        if kwargs.get("out") is not None:
-            raise TypeError("out= cannot be used with TensorFlow, whose tensors cannot be written to; leave it out")
-        return super().call(native, general, args, kwargs)
 
     def require(self, holds: Tensor, problem: str) -> None:
         """XLA has no way to raise."""
@@ -31,17 +31,6 @@ class FrameworkOps(Ops):
             super().require(holds, problem)
         elif not self._under_xla:
             tf.debugging.Assert(tf.reduce_all(holds), [problem])
-
-    def is_plain(self, x: Tensor) -> bool:
-        viewable = x.dtype.is_integer or x.dtype.is_bool or (x.dtype.is_floating and x.dtype != tf.bfloat16)
-        # No public function says whether a GradientTape is open.
-        taped = x.dtype.is_floating and record.could_possibly_record()
-        return viewable and not self._in_graph and not taped and "CPU" in x.device
-
-    def to_numpy(self, x: Tensor) -> Array:
-        x = tf.cast(x, tf.float32) if x.dtype == tf.bfloat16 else tf.convert_to_tensor(x)
-        # Unlike x.numpy(), this makes no copy.
-        return np.asarray(memoryview(x)) if "CPU" in x.device else np.asarray(x.numpy())
 
     def from_numpy(self, array: Array) -> Tensor:
         return tf.convert_to_tensor(array)

@@ -1,30 +1,21 @@
 """torch's side of `Ops`."""
 
-import functools
-import importlib
-import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from pixprep._arguments import type_name
-from pixprep._arrays import Array, as_array, in_native_order
-from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
+from pixprep._backends.tensors.ops import Call, Ops, Shape, Size, Tensor
+from pixprep._inputs import torch_tensors
+from pixprep._inputs.arguments import type_name
+from pixprep._inputs.arrays import Array, as_array, in_native_order
+from pixprep._inputs.torch_tensors import NUMPY_DTYPES, is_traced, is_watched
 
-_NAMES = [
-    "bool",
-    "float16",
-    "float32",
-    "float64",
-    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
-]
-_AS_NUMPY = {getattr(torch, name): np.dtype(name) for name in _NAMES if hasattr(torch, name)}
 # torch can do little more with its wide unsigned types than cast them.
 _SIGNED = {
     kind: getattr(torch, dtype.name[1:])
-    for kind, dtype in _AS_NUMPY.items()
+    for kind, dtype in NUMPY_DTYPES.items()
     if dtype.kind == "u" and dtype.itemsize > 1
 }
 
@@ -54,37 +45,18 @@ def moved(image: Any, device: Any) -> Any:
     return image.to(device)
 
 
-def triton_kernels(device: Any) -> Any:
-    return _import_triton_kernels() if device.type == "cuda" else None
-
-
-@functools.cache
-def _import_triton_kernels() -> Any:
-    return importlib.util.find_spec("triton") and importlib.import_module("pixprep._backends.triton.launch")
-
-
-class FrameworkOps(Ops):
+class TorchOps(Ops):
     framework = "torch"
     xp = torch
+    is_plain = staticmethod(torch_tensors.is_plain)
+    to_numpy = staticmethod(torch_tensors.to_numpy)
 
-    def __init__(self, leader: Tensor) -> None:
+    def __init__(self, leader: Tensor, call: Call, triton_kernels: Any) -> None:
+        super().__init__(call)
         self.device = leader.device
-        self.checks_range = leader.is_cpu and not _is_traced(leader)
-
-    def call(self, native: Callable[..., Any] | None, general: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        kernels = triton_kernels(self.device)
-        if kernels and not any(
-            _is_watched(x) or x.dtype not in _AS_NUMPY for x in self._tensors([*args, *kwargs.values()])
-        ):
-            self.fused = kernels
-        return super().call(native, general, args, kwargs)
-
-    def is_plain(self, x: Tensor) -> bool:
-        return x.is_cpu and x.dtype in _AS_NUMPY and x.layout == torch.strided and not _is_watched(x)
-
-    def to_numpy(self, x: Tensor) -> Array:
-        array: Array = (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
-        return array
+        self.checks_range = leader.is_cpu and not is_traced(leader)
+        if triton_kernels and not any(is_watched(x) or x.dtype not in NUMPY_DTYPES for x in self.given):
+            self.fused = triton_kernels
 
     def from_numpy(self, array: Array) -> Tensor:
         return torch.from_numpy(array)
@@ -127,9 +99,9 @@ class FrameworkOps(Ops):
         return self.constant(function(*map(self.to_numpy, tensors)))
 
     def dtype(self, x: Tensor) -> np.dtype[Any]:
-        if x.dtype not in _AS_NUMPY and x.dtype != torch.bfloat16:
+        if x.dtype not in NUMPY_DTYPES and x.dtype != torch.bfloat16:
             raise TypeError(f"a tensor must hold integers, booleans or floats of 16 to 64 bits, got {x.dtype}")
-        return _AS_NUMPY.get(x.dtype, np.dtype(np.float32))
+        return NUMPY_DTYPES.get(x.dtype, np.dtype(np.float32))
 
     def shape(self, x: Tensor) -> Shape:
         return tuple(map(int, x.shape))
@@ -185,17 +157,6 @@ class FrameworkOps(Ops):
 
     def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
         return [function(item, index) for index, item in enumerate(batch)]
-
-
-def _is_watched(x: Tensor) -> bool:
-    """Whether torch has to see the operations on it."""
-    backward = x.requires_grad and torch.is_grad_enabled()
-    return bool(backward or _is_traced(x) or torch.autograd.forward_ad.unpack_dual(x).tangent is not None)
-
-
-def _is_traced(x: Tensor) -> bool:
-    """By torch.jit.trace, or by vmap and the rest of torch.func."""
-    return bool(torch.jit.is_tracing() or torch._C._functorch.is_functorch_wrapped_tensor(x))
 
 
 def _moving_bits(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:

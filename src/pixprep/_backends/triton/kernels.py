@@ -70,12 +70,12 @@ def _along_matrix(theta, step, row, column, height, width, size, ALIGN: tl.const
 def _padded(position, size, TAPS: tl.constexpr, PADDING: tl.constexpr, ALIGN: tl.constexpr):
     """The first tap's index, and the position's fraction."""
     last = tl.cast(size - 1, position.dtype)
-    if PADDING == 2:
+    if PADDING == "reflection":
         period = tl.maximum(2 * (last + 1 - ALIGN), 1)
         distance = tl.abs(position + (1 - ALIGN) * 0.5)
         folded = distance - tl.floor(_clip(_divide(distance, period), 0, 2**30)) * period
         position = tl.where(folded < period - folded, folded, period - folded) - (1 - ALIGN) * 0.5
-    beyond: tl.constexpr = 3 if PADDING == 0 else TAPS // 4
+    beyond: tl.constexpr = 3 if PADDING == "zeros" else TAPS // 4
     position = _clip(position, -beyond, last + beyond)
     base = _round(position) if TAPS == 1 else tl.floor(position)
     return base.to(tl.int32) - TAPS // 4, position - base
@@ -84,11 +84,11 @@ def _padded(position, size, TAPS: tl.constexpr, PADDING: tl.constexpr, ALIGN: tl
 @triton.jit
 def _held(index, size, PADDING: tl.constexpr, ALIGN: tl.constexpr):
     """A tap's index within the image, and whether to read it."""
-    if PADDING == 2:
+    if PADDING == "reflection":
         index = tl.maximum(index, ALIGN - 1 - index)
         index = tl.minimum(index, 2 * size - 1 - ALIGN - index)
     held = tl.minimum(tl.maximum(index, 0), size - 1)
-    return held.to(tl.int64), (held == index) | (PADDING != 0)
+    return held.to(tl.int64), (held == index) | (PADDING != "zeros")
 
 
 @triton.jit

@@ -9,19 +9,20 @@ import numpy as np
 import torch
 import triton.language as tl
 
+from pixprep._backends.tensors.layouts import to_nchw
 from pixprep._backends.tensors.ops import Tensor
-from pixprep._backends.tensors.pipeline import to_nchw
-from pixprep._backends.tensors.torch_ops import FrameworkOps
+from pixprep._backends.tensors.torch_ops import TorchOps
 from pixprep._backends.triton import kernels
-from pixprep._color_table import ColorTable, fixed_search
-from pixprep._plans import Plan
-from pixprep._sampler import Sampler, is_channels_last
-from pixprep._scaling import working_type
+from pixprep._inputs.arrays import is_channels_last
+from pixprep._plans.color_table import ColorTable
+from pixprep._plans.pipeline import Plan
+from pixprep._plans.sampling import Sampling
+from pixprep._plans.scaling import working_type
 
 _MOST_PIXELS = 2**31 - 2**16  # a kernel counts one image's pixels in an int32
 
 
-def convert(ops: FrameworkOps, source: Tensor, plan: Plan, out: Tensor | None) -> Tensor:
+def convert(ops: TorchOps, source: Tensor, plan: Plan, out: Tensor | None) -> Tensor:
     assert plan.scaling
     result = ops.target(plan.shape, plan.dtype, out)
     real = np.dtype(working_type(ops.dtype(source), plan.dtype)).name
@@ -33,12 +34,12 @@ def convert(ops: FrameworkOps, source: Tensor, plan: Plan, out: Tensor | None) -
 
 
 def sample(
-    ops: FrameworkOps,
+    ops: TorchOps,
     source: Tensor,
     places: Tensor,
     affine: bool,
     sides: Sequence[int],
-    sampler: Sampler,
+    sampling: Sampling,
     out: Tensor | None,
 ) -> Tensor:
     (count, channels, *source_sides), dtype = source.shape, ops.dtype(source)
@@ -52,26 +53,28 @@ def sample(
         target,
         256,
         *_strided(_apart(source, out), places, target),
-        _uploaded(sampler.fill, dtype.name, dtype.name, source.device),
+        _uploaded(sampling.fill, dtype.name, dtype.name, source.device),
         *source_sides,
         CHANNELS=channels,
         AFFINE=affine,
-        TAPS=sampler.taps,
-        PADDING=sampler.padding,
-        ALIGN=int(sampler.align_corners),
-        CEILING=int(np.iinfo(dtype).max) if dtype.kind == "u" and sampler.taps > 1 else 0,
+        TAPS=sampling.taps,
+        PADDING=sampling.padding,
+        ALIGN=int(sampling.align_corners),
+        CEILING=int(np.iinfo(dtype).max) if dtype.kind == "u" and sampling.taps > 1 else 0,
         REAL=tl.float64 if dtype == np.float64 else tl.float32,
     )
     return target if out is None else ops.written(out)
 
 
-def decode_mask(ops: FrameworkOps, source: Tensor, table: ColorTable, dtype: np.dtype[Any]) -> tuple[Tensor, Tensor]:
+def decode_mask(
+    ops: TorchOps, source: Tensor, table: ColorTable, unknown: int, raises: bool, dtype: np.dtype[Any]
+) -> tuple[Tensor, Tensor]:
     """The (N, 1, H, W) labels, and whether every pixel was fine."""
     target = ops.target((len(source), 1, *source.shape[2:]), dtype, None)
     fine = torch.ones(1, dtype=torch.int32, device=source.device)
-    *columns, probes = fixed_search(*table[:4])
+    *columns, probes = table.fixed_search
     arrays = (_uploaded(data, "int32", "int32", source.device) for data in columns)
-    constants = {"BITS": table.bits, "PROBES": probes, "RAISES": table.raises}
+    constants = {"BITS": table.bits, "PROBES": probes, "RAISES": raises}
     _launch(
         kernels.decode_mask,
         target,
@@ -80,7 +83,7 @@ def decode_mask(ops: FrameworkOps, source: Tensor, table: ColorTable, dtype: np.
         *arrays,
         fine,
         table.multiplier,
-        table.unknown,
+        unknown,
         **constants,
     )
     return target, fine

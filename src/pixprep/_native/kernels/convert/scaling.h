@@ -1,4 +1,4 @@
-// The native side of pixprep._scaling.Scaling, which describes the fields.
+// The native side of pixprep._plans.scaling.Scaling, which describes the fields.
 #pragma once
 
 namespace pixprep {

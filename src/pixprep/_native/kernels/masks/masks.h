@@ -5,14 +5,14 @@
 
 namespace pixprep {
 
-// The native side of pixprep._color_table.ColorTable, which describes the fields.
+// The native side of pixprep._plans.color_table.ColorTable, which describes the fields.
 struct ColorTable {
     const char* entries;
     const char* labels;
     uint32_t multiplier;
     int bits;
-    bool raises;
-    int32_t unknown;
+    bool raises;      // on a colour that is not in the table
+    int32_t unknown;  // its label otherwise
 };
 
 // Both return the flat index of the first pixel that they cannot translate, or -1.

@@ -15,8 +15,8 @@ constexpr int kRowSlack = 128;  // bytes past a band's row that a resampler may 
 constexpr int64_t kItemsPerThread = 256 * 1024;
 
 struct Job {
-    Job(const View& image, const View& result, const Resizer& resizer, const Scaling* scaling, bool write)
-        : source(image), target(result), resizer(resizer), scaling(scaling), write(write) {
+    Job(const View& image, const View& result, const Resizing& resizing, const Scaling* scaling, bool write)
+        : source(image), target(result), resizing(resizing), scaling(scaling), write(write) {
         const int64_t channels = source.shape[kChannel];
         const bool interleaved = magnitude(source.stride[kChannel]) < magnitude(source.stride[kColumn]);
         together = interleaved && channels <= 4 ? int(channels) : 1;
@@ -36,7 +36,7 @@ struct Job {
 
     View source;
     const View& target;
-    const Resizer& resizer;
+    const Resizing& resizing;
     const Scaling* const scaling;
     const bool write;
     int together;   // channels that are resized at once, interleaved: all of them, or one

@@ -13,7 +13,7 @@ struct HalvingPlan {
     // Each pixel must be a whole lane, unless bytes can be shuffled.
     static bool suits(const Job& job) {
         const bool halves =
-            job.source.shape[kRow] == 2 * job.resizer.height && job.source.shape[kColumn] == 2 * job.resizer.width;
+            job.source.shape[kRow] == 2 * job.resizing.height && job.source.shape[kColumn] == 2 * job.resizing.width;
         return halves && job.is_packed() && (kFastShuffle || job.together != 3) && job.row_items() >= kVectorBytes;
     }
 };
@@ -28,7 +28,7 @@ class HalvingResampler {
         constexpr decltype(&rgb_row) by_channels[] = {row<uint8_t>, row<uint16_t>, rgb_row, row<uint32_t>};
         const auto halve = by_channels[job_.together - 1];
         const int64_t step = job_.source.stride[kRow];
-        plane += 2 * ((job_.resizer.top + top) * step + job_.resizer.left * job_.together);
+        plane += 2 * ((job_.resizing.top + top) * step + job_.resizing.left * job_.together);
         for (int y = 0; y < rows; ++y) halve(plane + 2 * y * step, step, band + y * pitch, job_.row_items());
     }
 

@@ -71,12 +71,12 @@ class NearestResampler {
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
         const View& source = job_.source;
         const int64_t bytes = job_.row_items() * source.item_size;
-        const bool same_columns = job_.resizer.width == source.shape[kColumn] && job_.is_packed();
+        const bool same_columns = job_.resizing.width == source.shape[kColumn] && job_.is_packed();
         for (int64_t i = 0, previous = -1; i < rows; ++i, band += pitch) {
-            const int64_t row = nearest_index(job_.resizer.top + top + i, source.shape[kRow], job_.resizer.height);
+            const int64_t row = nearest_index(job_.resizing.top + top + i, source.shape[kRow], job_.resizing.height);
             const char* const pixels = plane + row * source.stride[kRow];
             if (row == previous) std::memcpy(band, band - pitch, bytes);
-            else if (same_columns) std::memcpy(band, pixels + job_.item_offset(job_.resizer.left, 0), bytes);
+            else if (same_columns) std::memcpy(band, pixels + job_.item_offset(job_.resizing.left, 0), bytes);
             else columns_.pick(pixels, band);
             previous = row;
         }

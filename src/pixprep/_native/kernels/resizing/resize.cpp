@@ -12,11 +12,11 @@ namespace {
 // Past this ratio, fixed-point weights are too coarse.
 constexpr int64_t kMostFixedPointShrink = 64;
 
-bool has_two_taps(const Resizer& resizer) { return resizer.filter == Filter::bilinear && !resizer.antialias; }
+bool has_two_taps(const Resizing& resizing) { return resizing.filter == Filter::bilinear && !resizing.antialias; }
 
 bool resize_nearest(const Job& job) {
     const ColumnPicker columns(job, job.target.shape[kColumn], [&](int64_t x) {
-        return nearest_index(job.resizer.left + x, job.source.shape[kColumn], job.resizer.width);
+        return nearest_index(job.resizing.left + x, job.source.shape[kColumn], job.resizing.width);
     });
     return resize_in_bands<NearestResampler>(job, columns, job.row_items());
 }
@@ -29,24 +29,25 @@ bool resize_separably(const Job& job) {
 
 // The choice goes by the whole image's sizes, so a crop has the same pixels as the whole.
 bool resize_bytes(const Job& job) {
-    const Resizer& resizer = job.resizer;
+    const Resizing& resizing = job.resizing;
     const int64_t height = job.source.shape[kRow], width = job.source.shape[kColumn];
     // Where an image grows a lot, most of the work is the second pass, which is faster apart.
-    const bool grows = 2 * width <= resizer.width;
-    const bool two_taps = has_two_taps(resizer);
+    const bool grows = 2 * width <= resizing.width;
+    const bool two_taps = has_two_taps(resizing);
     if (two_taps && HalvingPlan::suits(job)) {
         return resize_in_bands<HalvingResampler>(job, HalvingPlan{}, 4 * job.row_items());
     }
-    if (two_taps && 3 * height <= 2 * resizer.height && TwoTapPlan::suits(job)) {
+    if (two_taps && 3 * height <= 2 * resizing.height && TwoTapPlan::suits(job)) {
         return resize_in_bands<GrowingResampler>(job, TwoTapPlan(job), job.row_items());
     }
     if (two_taps && !grows && TwoTapPlan::suits(job)) {
         return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
     }
-    const bool averages = resizer.antialias || resizer.filter == Filter::box;
-    const bool steep = height > kMostFixedPointShrink * resizer.height || width > kMostFixedPointShrink * resizer.width;
+    const bool averages = resizing.antialias || resizing.filter == Filter::box;
+    const bool steep =
+        height > kMostFixedPointShrink * resizing.height || width > kMostFixedPointShrink * resizing.width;
     if (averages && steep) return resize_separably<FloatingPoint<uint8_t>>(job);
-    const bool positive = resizer.filter == Filter::box || resizer.filter == Filter::bilinear;
+    const bool positive = resizing.filter == Filter::box || resizing.filter == Filter::bilinear;
     return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
 }
 
@@ -71,12 +72,12 @@ void fill_pixels(const View& target, char* start, int64_t count, const char* ite
 
 }  // namespace
 
-bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizer& resizer, const Scaling* scaling,
+bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing& resizing, const Scaling* scaling,
                          bool write) {
-    const Job job(source, target, resizer, scaling, write);
-    const bool same_size = source.shape[kRow] == resizer.height && source.shape[kColumn] == resizer.width;
-    if (resizer.filter == Filter::nearest || same_size) return resize_nearest(job);
-    if (has_two_taps(resizer) && SkippingPlan::suits(job)) {
+    const Job job(source, target, resizing, scaling, write);
+    const bool same_size = source.shape[kRow] == resizing.height && source.shape[kColumn] == resizing.width;
+    if (resizing.filter == Filter::nearest || same_size) return resize_nearest(job);
+    if (has_two_taps(resizing) && SkippingPlan::suits(job)) {
         return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
     }
     switch (source.type) {

@@ -8,8 +8,8 @@ namespace pixprep {
 
 enum class Filter { nearest, box, bilinear, bicubic, lanczos };
 
-// The native side of pixprep._resizer.Resizer, which describes the fields.
-struct Resizer {
+// The native side of pixprep._plans.geometry.Resizing, which describes the fields.
+struct Resizing {
     Filter filter;
     bool antialias;
     int64_t height, width, top, left;
@@ -17,7 +17,7 @@ struct Resizer {
 
 // Fills `target` with its part of the resized `source`: as it is, or if there is a `scaling`,
 // through `convert`, whose `write` and result these then are.
-PIXPREP_DECLARE_KERNEL(bool resize(const View& source, const View& target, const Resizer& resizer,
+PIXPREP_DECLARE_KERNEL(bool resize(const View& source, const View& target, const Resizing& resizing,
                                    const Scaling* scaling, bool write))
 
 // Sets the pixels of `target` that are outside a box (top, left, height, width) to one item for each channel.

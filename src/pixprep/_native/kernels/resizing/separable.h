@@ -15,9 +15,9 @@ namespace {
 template <class Math>
 struct SeparablePlan {
     explicit SeparablePlan(const Job& job)
-        : rows(job.resizer, job.source.shape[kRow], job.resizer.height, job.resizer.top, job.target.shape[kRow],
+        : rows(job.resizing, job.source.shape[kRow], job.resizing.height, job.resizing.top, job.target.shape[kRow],
                Math::kRowBits),
-          columns(job.resizer, job.source.shape[kColumn], job.resizer.width, job.resizer.left,
+          columns(job.resizing, job.source.shape[kColumn], job.resizing.width, job.resizing.left,
                   job.target.shape[kColumn], Math::kColumnBits),
           sparse(4 * columns.longest * job.target.shape[kColumn] < columns.end - columns.lowest),
           width(sparse ? columns.longest * job.target.shape[kColumn] : columns.end - columns.lowest),

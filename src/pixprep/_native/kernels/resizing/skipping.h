@@ -12,7 +12,7 @@ struct SkippingPlan {
     // A pixel must nearly fill a vector of four floats.
     static bool suits(const Job& job) {
         return job.source.type == Type::f32 && job.is_packed() && job.together >= 3 &&
-               job.source.shape[kColumn] >= 3 * job.resizer.width;
+               job.source.shape[kColumn] >= 3 * job.resizing.width;
     }
 
     struct Column {
@@ -21,10 +21,11 @@ struct SkippingPlan {
     };
 
     explicit SkippingPlan(const Job& job)
-        : rows(job.resizer, job.source.shape[kRow], job.resizer.height, job.resizer.top, job.target.shape[kRow], 0),
+        : rows(job.resizing, job.source.shape[kRow], job.resizing.height, job.resizing.top, job.target.shape[kRow], 0),
           columns(job.target.shape[kColumn]) {
         const int64_t width = job.target.shape[kColumn];
-        const Taps<float> taps(job.resizer, job.source.shape[kColumn], job.resizer.width, job.resizer.left, width, 0);
+        const Taps<float> taps(job.resizing, job.source.shape[kColumn], job.resizing.width, job.resizing.left, width,
+                               0);
         for (int64_t x = 0; x < width; ++x) columns[x] = {int32_t(taps.first(x)), taps.weights(x)[1]};
     }
 

@@ -14,9 +14,9 @@ inline int64_t nearest_index(int64_t index, int64_t from, int64_t to) { return (
 // A filter, at the scale of one axis.
 class AxisFilter {
   public:
-    AxisFilter(const Resizer& resizer, int64_t from, int64_t to)
-        : filter_(from == to ? Filter::bilinear : resizer.filter),
-          antialias_(resizer.antialias),
+    AxisFilter(const Resizing& resizing, int64_t from, int64_t to)
+        : filter_(from == to ? Filter::bilinear : resizing.filter),
+          antialias_(resizing.antialias),
           scale_(double(from) / double(to)),
           stretch_(antialias_ ? greater(scale_, 1.0) : 1) {
         const double lobes = antialias_ ? 3 : 4, box = antialias_ ? 0.5 : (scale_ + 1) / 2;
@@ -97,15 +97,15 @@ template <class Weight>
 class Taps {
   public:
     // For `count` result pixels from `offset` on. Fixed point has up to `most_bits` of fraction.
-    Taps(const Resizer& resizer, int64_t from, int64_t to, int64_t offset, int64_t count, int most_bits)
-        : axis_(resizer, from, to),
+    Taps(const Resizing& resizing, int64_t from, int64_t to, int64_t offset, int64_t count, int most_bits)
+        : axis_(resizing, from, to),
           pitch_((lesser(axis_.most_taps(), from) + 1) / 2 * 2),
           first_(count),
           count_(count),
           weights_(count * pitch_) {
         if constexpr (std::is_integral_v<Weight>) {
             // Shrinking by s, no weight is over 3/s, even at an edge. Otherwise none reaches 2.
-            const bool averages = resizer.antialias || resizer.filter == Filter::box;
+            const bool averages = resizing.antialias || resizing.filter == Filter::box;
             for (bits = 14; averages && bits < most_bits && (3 * to << (bits - 14)) < from;) ++bits;
         }
         Scratch<double> exact(pitch_);
@@ -115,7 +115,7 @@ class Taps {
             axis_.reach(offset + i, first, end);
             const int64_t low = clamp<int64_t>(first, 0, from - 1), high = clamp<int64_t>(end - 1, low, from - 1);
             double sum = 0;
-            if (resizer.antialias || (first == low && end == high + 1)) {
+            if (resizing.antialias || (first == low && end == high + 1)) {
                 // Pillow leaves out what lies past an edge.
                 axis_.weigh(offset + i, low, high + 1,
                             [&](int64_t pixel, double weight) { sum += exact[pixel - low] = weight; });

@@ -56,8 +56,9 @@ class TwoTapPlan {
     }
 
     explicit TwoTapPlan(const Job& job)
-        : rows(job.resizer, job.source.shape[kRow], job.resizer.height, job.resizer.top, job.target.shape[kRow], kBits),
-          columns_(job.resizer, job.source.shape[kColumn], job.resizer.width, job.resizer.left,
+        : rows(job.resizing, job.source.shape[kRow], job.resizing.height, job.resizing.top, job.target.shape[kRow],
+               kBits),
+          columns_(job.resizing, job.source.shape[kColumn], job.resizing.width, job.resizing.left,
                    job.target.shape[kColumn], kBits),
           items_(job.row_items()),
           taps_(items_ + 4 * kWindows),

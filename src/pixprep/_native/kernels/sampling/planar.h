@@ -96,12 +96,12 @@ struct PaddedTaps {
     int64_t offset[Taps][kLanes<Real>];  // always within the image
     decltype(V{} < V{}) padded[Taps];    // the tap is `fill` instead
 
-    PIXPREP_INLINE PaddedTaps(V position, int64_t size, int64_t stride, const Sampler& sampler) {
-        const Real last = Real(size - 1), mirror = sampler.align_corners ? 0 : 1;
+    PIXPREP_INLINE PaddedTaps(V position, int64_t size, int64_t stride, const Sampling& sampling) {
+        const Real last = Real(size - 1), mirror = sampling.align_corners ? 0 : 1;
         for (int k = 0; k < Taps; ++k) {
             V index = round_down(position) + Real(k - (Taps - 1) / 2);
-            padded[k] = sampler.padding == Padding::zeros ? (index < 0) | (index > last) : V{} < V{};
-            if (sampler.padding == Padding::reflection) {
+            padded[k] = sampling.padding == Padding::zeros ? (index < 0) | (index > last) : V{} < V{};
+            if (sampling.padding == Padding::reflection) {
                 index = greater(index, -mirror - index);
                 index = lesser(index, 2 * last + mirror - index);
             }
@@ -118,11 +118,11 @@ void interpolate_edge(const Span<Real>& span) {
     using V = Vec<Real>;
     using Item = std::conditional_t<std::is_integral_v<T>, int32_t, T>;
     const View& source = span.source;
-    const V fill = splat(Real(load<T>(span.sampler.fill)));
+    const V fill = splat(Real(load<T>(span.sampling.fill)));
     for (int i = span.begin; i < span.end; i += kLanes<Real>) {
         const V x = load<V>(span.positions.x + i), y = load<V>(span.positions.y + i);
-        const PaddedTaps<Real, Taps> columns(x, source.shape[kColumn], source.stride[kColumn], span.sampler);
-        const PaddedTaps<Real, Taps> rows(y, source.shape[kRow], source.stride[kRow], span.sampler);
+        const PaddedTaps<Real, Taps> columns(x, source.shape[kColumn], source.stride[kColumn], span.sampling);
+        const PaddedTaps<Real, Taps> rows(y, source.shape[kRow], source.stride[kRow], span.sampling);
         const auto across = Weights<V, Taps>::at(x), down = Weights<V, Taps>::at(y);
         for (int64_t c = 0; c < source.shape[kChannel]; ++c) {
             const char* const plane = span.image + c * source.stride[kChannel];

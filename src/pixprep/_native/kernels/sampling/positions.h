@@ -46,16 +46,16 @@ struct SourceAxis {
 
     // `margin` more pixels must follow the last tap for a position to count as inside. If it is
     // negative, none does.
-    SourceAxis(int64_t size, const Sampler& sampler, int margin) {
-        const int before = (sampler.taps - 1) / 2, after = sampler.taps / 2;
-        const Real span = Real(extent(size, sampler.align_corners));
+    SourceAxis(int64_t size, const Sampling& sampling, int margin) {
+        const int before = (sampling.taps - 1) / 2, after = sampling.taps / 2;
+        const Real span = Real(extent(size, sampling.align_corners));
         // Past these limits every tap is padding alike. They also keep NaN and inf from the integers.
-        const int beyond = sampler.padding == Padding::zeros ? 3 : sampler.taps == 4;
+        const int beyond = sampling.padding == Padding::zeros ? 3 : sampling.taps == 4;
         lowest = Real(-beyond), highest = Real(size - 1 + beyond);
         first_inside = Real(before), last_inside = margin < 0 ? -1 : Real(size - 1 - after - margin);
         first_touching = Real(-after), last_touching = Real(size - 1 + before);
         half_span = span / 2, period = span * 2;
-        start = sampler.align_corners ? 0 : Real(-0.5);
+        start = sampling.align_corners ? 0 : Real(-0.5);
     }
 
     V from_grid(V v) const { return (v + 1) * half_span + start; }
@@ -88,12 +88,12 @@ class Locator {
 
   public:
     // `margin` is how many pixels past its taps an inside loop may read, or -1 if there is no such loop.
-    Locator(const View& source, const Sampler& sampler, int margin)
-        : across_(source.shape[kColumn], sampler, has_short_offsets(source) ? margin : -1),
-          down_(source.shape[kRow], sampler, 0),
-          sampler_(sampler),
+    Locator(const View& source, const Sampling& sampling, int margin)
+        : across_(source.shape[kColumn], sampling, has_short_offsets(source) ? margin : -1),
+          down_(source.shape[kRow], sampling, 0),
+          sampling_(sampling),
           steps_{uint32_t(source.stride[kColumn]), uint32_t(source.stride[kRow]),
-                 sampler.taps == 4 ? uint32_t(source.stride[kColumn] + source.stride[kRow]) : 0} {}
+                 sampling.taps == 4 ? uint32_t(source.stride[kColumn] + source.stride[kRow]) : 0} {}
 
     // Each of these fills whole vectors, the last one with harmless positions past `count`.
     void along_matrix(const Matrix& matrix, int64_t row, int64_t column, int count, Positions<Real>& found) const {
@@ -111,7 +111,7 @@ class Locator {
         int begin = (int(from) + lanes - 1) / lanes * lanes, end = int(to) / lanes * lanes;
         V x, y;
         at(lane_numbers<Real>() > 0 ? splat(Real(begin)) : splat(Real(end - 1)), x, y);
-        if (begin >= end || sampler_.padding == Padding::reflection ||
+        if (begin >= end || sampling_.padding == Padding::reflection ||
             any(across_.nears_edge(x) | down_.nears_edge(y))) {
             begin = end = 0;
         }
@@ -119,7 +119,7 @@ class Locator {
         locate(end, count, found, next);
         std::memset(found.reach + begin / lanes, int(Reach::inside), (end - begin) / lanes);
         const Steps steps = steps_;
-        const bool nearest = sampler_.taps == 1;
+        const bool nearest = sampling_.taps == 1;
         V offsets = lane_numbers<Real>() + Real(begin);
         for (int i = begin; i < end; i += lanes, offsets += lanes) {
             at(offsets, x, y);
@@ -174,8 +174,8 @@ class Locator {
     template <class Next>
     PIXPREP_INLINE void locate(int begin, int end, Positions<Real>& found, const Next& next) const {
         const SourceAxis<Real> across = across_, down = down_;
-        const bool reflects = sampler_.padding == Padding::reflection, pads = sampler_.padding == Padding::zeros;
-        const bool nearest = sampler_.taps == 1;
+        const bool reflects = sampling_.padding == Padding::reflection, pads = sampling_.padding == Padding::zeros;
+        const bool nearest = sampling_.taps == 1;
         const Steps steps = steps_;
         for (int i = begin; i < end; i += lanes) {
             V x, y;
@@ -197,7 +197,7 @@ class Locator {
     }
 
     const SourceAxis<Real> across_, down_;
-    const Sampler& sampler_;
+    const Sampling& sampling_;
     const Steps steps_;
 };
 
@@ -205,7 +205,7 @@ class Locator {
 template <class Real>
 struct Span {
     const View& source;
-    const Sampler& sampler;
+    const Sampling& sampling;
     const Positions<Real>& positions;
     const char* image;
     char* out;                         // channel 0 of the run's first pixel

@@ -45,7 +45,7 @@ template <class Real>
 void fill_outside(const Span<Real>& span, bool packed) {
     const int64_t channels = span.source.shape[kChannel], count = (span.end - span.begin) * (packed ? channels : 1);
     with_word(span.source.item_size, [&](auto word) {
-        word = load<decltype(word)>(span.sampler.fill);
+        word = load<decltype(word)>(span.sampling.fill);
         for (int64_t c = 0; c < (packed ? 1 : channels); ++c) {
             char* const out = span.out + c * span.channel_step + span.begin * span.pixel_step;
             for (int64_t i = 0; i < count; ++i) store(out + i * sizeof word, word);
@@ -56,13 +56,13 @@ void fill_outside(const Span<Real>& span, bool packed) {
 struct Job {
     const View &source, &map, &target;
     const bool affine;
-    const Sampler& sampler;
+    const Sampling& sampling;
 
     Matrix matrix(int64_t image) const {
         const int64_t height = source.shape[kRow], width = source.shape[kColumn];
-        const double span[] = {extent(width, sampler.align_corners), extent(height, sampler.align_corners)};
+        const double span[] = {extent(width, sampling.align_corners), extent(height, sampling.align_corners)};
         const double centre[] = {double(width - 1) / 2, double(height - 1) / 2};
-        return {map, image, target.shape[kRow], target.shape[kColumn], sampler.align_corners, span, centre};
+        return {map, image, target.shape[kRow], target.shape[kColumn], sampling.align_corners, span, centre};
     }
 };
 
@@ -70,15 +70,15 @@ struct Job {
 template <class Real>
 class BandSampler {
   public:
-    BandSampler(const Job& job, int64_t image, const Sampler& sampler, const Loops<Real>& loops)
+    BandSampler(const Job& job, int64_t image, const Sampling& sampling, const Loops<Real>& loops)
         : job_(job),
           image_(job.source.data + image * job.source.stride[kBatch]),
           grid_(job.map.data + image % job.map.shape[0] * job.map.stride[0]),
           result_(job.target.data + image * job.target.stride[kBatch]),
           matrix_(job.affine ? job.matrix(image) : Matrix{}),
-          sampler_(sampler),
+          sampling_(sampling),
           loops_(loops),
-          locator_(job.source, sampler, loops.margin),
+          locator_(job.source, sampling, loops.margin),
           channels_(job.source.shape[kChannel]),
           size_(job.source.item_size),
           staged_(channels_ * kRun * size_) {}
@@ -153,7 +153,7 @@ class BandSampler {
 
     void run_loops(char* out, int64_t channel_step, int64_t pixel_step, int begin, int end) {
         constexpr int lanes = kLanes<Real>;
-        Span<Real> span{job_.source, sampler_, positions_, image_, out, channel_step, pixel_step, begin, begin};
+        Span<Real> span{job_.source, sampling_, positions_, image_, out, channel_step, pixel_step, begin, begin};
         for (; span.begin < end; span.begin = span.end) {
             const Reach reach = positions_.reach[span.begin / lanes];
             const uint64_t eight_alike = 0x0101010101010101 * uint64_t(reach);
@@ -172,7 +172,7 @@ class BandSampler {
     const char* const grid_;
     char* const result_;
     const Matrix matrix_;
-    const Sampler& sampler_;
+    const Sampling& sampling_;
     const Loops<Real> loops_;
     const Locator<Real> locator_;
     const int64_t channels_;
@@ -185,21 +185,21 @@ class BandSampler {
 
 template <class Real>
 __attribute__((noinline)) void sample_with(const Job& job, int64_t image, int64_t top, int64_t bottom,
-                                           const Sampler& sampler, const Loops<Real>& loops) {
-    BandSampler<Real>(job, image, sampler, loops).sample(top, bottom);
+                                           const Sampling& sampling, const Loops<Real>& loops) {
+    BandSampler<Real>(job, image, sampling, loops).sample(top, bottom);
 }
 
 void sample_rows(const Job& job, int64_t image, int64_t top, int64_t bottom) {
     const View& source = job.source;
-    Sampler sampler = job.sampler;
+    Sampling sampling = job.sampling;
     // Copying is exact where interpolating is not: on infinities, NaN and negative zero.
-    if (job.affine && job.matrix(image).is_whole()) sampler.taps = 1;
-    auto run = [&](const auto& loops) { sample_with(job, image, top, bottom, sampler, loops); };
+    if (job.affine && job.matrix(image).is_whole()) sampling.taps = 1;
+    auto run = [&](const auto& loops) { sample_with(job, image, top, bottom, sampling, loops); };
     auto interpolating = [&](auto item) {
         using T = decltype(item);
-        run(sampler.taps == 2 ? interpolating_loops<T, 2>(source) : interpolating_loops<T, 4>(source));
+        run(sampling.taps == 2 ? interpolating_loops<T, 2>(source) : interpolating_loops<T, 4>(source));
     };
-    if (sampler.taps == 1) {
+    if (sampling.taps == 1) {
         auto longest = [](const View& view) { return greater(view.shape[kRow], view.shape[kColumn]); };
         const bool wide = source.type == Type::f64 || greater(longest(source), longest(job.target)) > kLongestFloatSide;
         return wide ? run(nearest_loops<double>(source)) : run(nearest_loops<float>(source));
@@ -214,10 +214,11 @@ void sample_rows(const Job& job, int64_t image, int64_t top, int64_t bottom) {
 
 }  // namespace
 
-void PIXPREP_ISA::sample(const View& source, const View& map, bool affine, const View& target, const Sampler& sampler) {
-    const Job job{source, map, target, affine, sampler};
+void PIXPREP_ISA::sample(const View& source, const View& map, bool affine, const View& target,
+                         const Sampling& sampling) {
+    const Job job{source, map, target, affine, sampling};
     const int64_t height = target.shape[kRow];
-    const int64_t taps_per_row = target.shape[kColumn] * target.shape[kChannel] * sampler.taps;
+    const int64_t taps_per_row = target.shape[kColumn] * target.shape[kChannel] * sampling.taps;
     parallel_rows(target.shape[kBatch], height, kTapsPerThread / greater<int64_t>(taps_per_row, 1),
                   [&](int64_t image, int64_t top, int64_t bottom) { sample_rows(job, image, top, bottom); });
 }

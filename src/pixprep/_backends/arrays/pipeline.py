@@ -1,0 +1,106 @@
+"""Carries out a plan on an image, a batch or a list: resize, scale and pad, as it says."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pixprep._backends import kernels
+from pixprep._inputs.arguments import Stats
+from pixprep._inputs.arrays import (
+    Array,
+    ImageLike,
+    Images,
+    Out,
+    apart_from,
+    as_array,
+    checked_out,
+    in_native_order,
+    is_same_view,
+    new_array,
+)
+from pixprep._plans.pipeline import Plan, Request, common_plan, plan_for, request_of
+from pixprep._plans.scaling import Scaling, working_type
+
+
+def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
+    """The result, and the plan of the image or of a list's first."""
+    if isinstance(image, (list, tuple)):
+        return _run_list(image, out, request)
+    array = as_array(image)
+    plan = plan_for(array.shape, array.dtype, request)
+    source = plan.source.nchw(array)
+    if out is None:
+        out = np.empty(plan.shape, plan.dtype)
+        _apply(source, plan.target.nchw(out), plan, plan.scaling, True)
+        return out, plan
+    target = plan.target.nchw(checked_out(out, plan.shape, plan.dtype))
+    scaling = _after_dry_run(source, target, plan)
+    if np.may_share_memory(source, target) and (plan.geometry or not is_same_view(source, target)):
+        source = source.copy(order="K")
+    _apply(source, target, plan, scaling, True)
+    return out, plan
+
+
+def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) -> tuple[Array, Plan]:
+    arrays = [as_array(image, f"item {index} of the list") for index, image in enumerate(images)]
+    plans = [plan_for(array.shape, array.dtype, request) for array in arrays]
+    first = common_plan([array.shape for array in arrays], plans)
+    shape = (len(arrays), *first.shape)
+    batch = new_array(shape, first.dtype) if out is None else checked_out(out, shape, first.dtype)
+    steps = [
+        (plan.source.nchw(apart_from(array, batch)), plan.target.nchw(item), plan)
+        for array, item, plan in zip(arrays, batch, plans, strict=True)
+    ]
+    scalings = [plan.scaling for plan in plans] if out is None else [_after_dry_run(*step) for step in steps]
+    for step, scaling in zip(steps, scalings, strict=True):
+        _apply(*step, scaling, True)
+    return batch if out is None else out, first
+
+
+def _after_dry_run(source: Array, target: Array, plan: Plan) -> Scaling | None:
+    """Raises if the source is out of range. The scaling that comes back does not look again."""
+    if not (plan.scaling and plan.scaling.checks_range):
+        return plan.scaling
+    _apply(source, target, plan, plan.scaling, False)
+    return plan.scaling.unchecked
+
+
+def check_range(array: Array, request: Request) -> None:
+    """Before an upload, since looking at values on a GPU would mean waiting for it."""
+    plan = plan_for(array.shape, array.dtype, request_of(request.layout, request.out_layout, request.values, None))
+    if plan.scaling and plan.scaling.checks_range:
+        source = plan.source.nchw(array)
+        unwritten = np.lib.stride_tricks.as_strided(np.empty(1, plan.dtype), source.shape, (0,) * 4)
+        _apply(source, unwritten, plan, plan.scaling, False)
+
+
+def _apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, write: bool) -> None:
+    """A new result is checked as it is written. The caller's `out` gets a dry run first."""
+    backend, geometry = kernels.active, plan.geometry
+    if source.dtype.char == "?":
+        source = source.view(np.uint8) != 0  # True may be any byte but 0, and Pillow's is 255
+    if geometry is None:
+        in_range = backend.convert(source, target, scaling, write)
+    else:
+        if plan.fill and geometry.picture[2:] != geometry.sides:
+            if write:
+                backend.pad(target, geometry.picture, fill_items(plan.fill, source.dtype, plan.dtype, plan.scaling))
+            top, left, height, width = geometry.picture
+            target = target[:, :, top : top + height, left : left + width]
+        in_range = backend.resize(in_native_order(source), target, geometry.resizing, scaling, write)
+    if not in_range:
+        expected = "0..1" if source.dtype.kind == "f" else "0..255"
+        raise ValueError(
+            f"the image holds {np.nanmin(source):g}..{np.nanmax(source):g}, but {source.dtype.name} is taken "
+            f"to span {expected}; pass max_value= with the value of white, such as max_value=255"
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def fill_items(fill: Stats, source: np.dtype[Any], target: np.dtype[Any], scaling: Scaling) -> Array:
+    """What a pixel of these values becomes, for each channel of the result."""
+    items = np.empty((1, len(fill), 1, 1), target)
+    kernels.active.convert(np.array(fill, working_type(source, target)).reshape(items.shape), items, scaling, True)
+    return items.reshape(-1)

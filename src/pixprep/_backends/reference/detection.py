@@ -1,0 +1,32 @@
+"""Scoring candidates, and greedy non-maximum suppression."""
+
+import numpy as np
+
+from pixprep._inputs.arrays import Array
+
+
+def nms(boxes: Array, classes: Array, order: Array, threshold: float, kept: Array) -> int:
+    """Go through the boxes in `order`, filling `kept` with those that survive. Returns how many."""
+    found = 0
+    with np.errstate(all="ignore"):
+        areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+        while len(order) and found < len(kept):
+            best, order = order[0], order[1:]
+            kept[found] = best
+            found += 1
+            sides = np.minimum(boxes[order, 2:], boxes[best, 2:]) - np.maximum(boxes[order, :2], boxes[best, :2])
+            shared = sides.clip(0).prod(axis=1)
+            overlaps = shared / (areas[best] + areas[order] - shared) > boxes.dtype.type(threshold)
+            order = order[~(overlaps & (classes[order] == classes[best]))]
+    return found
+
+
+def candidates(rows: Array, objectness: bool, confidence: float, found: Array) -> int:
+    """Fill `found` with the corners, score and class of each row whose best score passes. Returns how many."""
+    with np.errstate(all="ignore"):
+        scores = np.fmax(rows[:, 5:] * rows[:, 4:5] if objectness else rows[:, 4:], 0)  # NaN counts as 0
+        best, half = scores.max(axis=1), rows[:, 2:4] / 2
+        every = np.column_stack([rows[:, :2] - half, rows[:, :2] + half, best, scores.argmax(axis=1)])
+    passing = every[(best > rows.dtype.type(confidence)) & ~(objectness & (rows[:, 4] <= rows.dtype.type(confidence)))]
+    found[: len(passing)] = passing
+    return len(passing)

@@ -1,0 +1,24 @@
+"""Moves a tensor's axes to and from (N, C, H, W)."""
+
+from pixprep._backends.tensors.ops import Ops, Shape, Tensor
+from pixprep._inputs.layouts import Layout
+
+
+def stand_in(shape: Shape, layout: str | None) -> tuple[int, ...]:
+    """A shape to check arguments against: the given one, with 1 for a batch or a side that is not known yet."""
+    channels = -3 if layout == "chw" else -1
+    if layout != "hw" and len(shape) > 2 and shape[channels] is None:
+        raise ValueError(
+            f"the channel count of shape {shape} must be known; set it with tf.ensure_shape, or decode with channels=3"
+        )
+    return tuple(1 if size is None else size for size in shape)
+
+
+def to_nchw(ops: Ops, x: Tensor, layout: Layout) -> Tensor:
+    x = x if layout.batched else x[None]
+    return ops.permute(x, (0, 3, 1, 2)) if layout.axes == "hwc" else x if layout.axes == "chw" else x[:, None]
+
+
+def from_nchw(ops: Ops, x: Tensor, layout: Layout) -> Tensor:
+    x = ops.permute(x, (0, 2, 3, 1)) if layout.axes == "hwc" else x if layout.axes == "chw" else x[:, 0]
+    return x if layout.batched else x[0]

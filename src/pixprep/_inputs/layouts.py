@@ -1,0 +1,56 @@
+"""Names an image's axes, and views any layout as (N, C, H, W)."""
+
+from typing import NamedTuple, Self
+
+from pixprep._inputs.arguments import one_of
+from pixprep._inputs.arrays import Array
+
+LAYOUTS = ("hwc", "chw", "hw")
+
+
+class Layout(NamedTuple):
+    axes: str
+    batched: bool
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], layout: str | None) -> Self:
+        """The layout of an image of this shape: the one named, or the only plausible one."""
+        if layout is None:
+            if len(shape) == 2:
+                layout = "hw"
+            elif len(shape) in (3, 4) and shape[-1] <= 4:
+                layout = "hwc"
+            else:
+                raise ValueError(
+                    f"cannot tell the axes of shape {shape}: pass layout='hwc', 'chw' or 'hw' "
+                    "(each may have a leading batch axis)"
+                )
+        axes = one_of(layout, "layout", LAYOUTS)
+        if len(shape) - len(axes) not in (0, 1):
+            raise ValueError(
+                f"layout={axes!r} needs {len(axes)} axes, or {len(axes) + 1} for a batch; got shape {shape}"
+            )
+        found = cls(axes, len(shape) > len(axes))
+        if found.sizes(shape)[1] == 0:
+            raise ValueError(f"an image needs at least one channel; got shape {shape} as layout={axes!r}")
+        return found
+
+    def sizes(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+        """(N, C, H, W) for an image of this shape."""
+        size = dict(zip(self.axes, shape[self.batched :], strict=True))
+        return shape[0] if self.batched else 1, size.get("c", 1), size["h"], size["w"]
+
+    def shape(self, count: int, channels: int, height: int, width: int) -> tuple[int, ...]:
+        """The shape that an image of these sizes has."""
+        if self.axes == "hw" and channels != 1:
+            raise ValueError(f"out_layout='hw' holds one channel, but the image has {channels}")
+        size = {"c": channels, "h": height, "w": width}
+        return (count,) * self.batched + tuple(size[axis] for axis in self.axes)
+
+    def nchw(self, array: Array) -> Array:
+        """A view of `array` with the axes that backends expect."""
+        if not self.batched:
+            array = array[None]
+        if self.axes == "hwc":
+            return array.transpose(0, 3, 1, 2)
+        return array if self.axes == "chw" else array[:, None]

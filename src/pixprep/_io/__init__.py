@@ -1,0 +1,1 @@
+"""Opens and decodes files. A bad one raises a ValueError that names it."""

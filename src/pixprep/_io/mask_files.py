@@ -1,0 +1,60 @@
+"""Reads the labels in a mask file, however they are stored."""
+
+import functools
+
+import numpy as np
+from PIL import Image
+
+from pixprep._inputs.arrays import Array, in_native_order
+from pixprep._inputs.pillow import pixels
+from pixprep._io.pillow import GREY_STRETCH, ImageFile
+from pixprep._io.sources import OpenFile
+from pixprep._plans.masks import PaletteTables
+
+
+def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
+    """(H, W) labels, or (H, W, 3) colours that are still to be looked up."""
+    file = ImageFile(source)
+    image = file.decode()
+    image.info.pop("transparency", None)
+    if image.mode == "F" or (read == "color" and image.mode.startswith("I")):
+        raise ValueError(
+            f"{file.name} holds {pixels(image).dtype.name} values, which cannot be read as {read!r} labels"
+        )
+    indexed, grey = image.mode in ("P", "PA"), image.mode[0] in "1LI" and image.mode != "LAB"
+    if read == "color" or (read == "auto" and not indexed and not grey):
+        return pixels(image.convert("RGB"))
+    if not indexed and not grey:
+        rgb = pixels(image.convert("RGB"))
+        if (rgb != rgb[..., :1]).any():
+            raise ValueError(f"{file.name} holds colours, not indices; pass read='color'")
+        return rgb[..., 0].copy()
+    values = in_native_order(np.array(image.getchannel(0) if len(image.getbands()) > 1 else image))
+    if indexed and read == "auto":
+        _check_order(file.name, image, palette)
+    if image.mode == "1":
+        return np.asarray(values != 0, np.uint8)
+    return values // GREY_STRETCH.get(file.raw_mode() or "", 1) if image.mode == "L" else values
+
+
+def _check_order(name: str, image: Image.Image, palette: PaletteTables) -> None:
+    """Optimisers and editors sort a file's palette, or drop its unused colours. The indices then mean nothing."""
+    moved = _moved_colors(bytes(image.getpalette("RGB") or []), palette)
+    counts = image.histogram() if moved else []
+    for index, color, label in moved:
+        if counts[index]:
+            raise ValueError(
+                f"{name} has index {index} for the colour {color}, whose label is {label}: its palette was "
+                "reordered. Pass read='color' to go by the colours, or read='index' to keep the indices"
+            )
+
+
+@functools.lru_cache(maxsize=16)
+def _moved_colors(stored: bytes, palette: PaletteTables) -> list[tuple[int, tuple[int, ...], int]]:
+    """The index, colour and label of each entry of a file's palette that has another label in ours."""
+    colors = np.frombuffer(stored, np.uint8).reshape(-1, 3)
+    if (colors == np.arange(len(colors))[:, None]).all():
+        return []  # a grey ramp says nothing about order
+    label_of = dict(zip(map(tuple, palette.colors.tolist()), palette.labels.tolist(), strict=True))
+    entries = enumerate(map(tuple, colors.tolist()))
+    return [(index, color, label_of[color]) for index, color in entries if label_of.get(color, index) != index]

@@ -1,0 +1,36 @@
+"""Where a file comes from: a path, its bytes, or an open file."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+from pixprep._inputs.arguments import type_name
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+
+
+class OpenFile(NamedTuple):
+    stream: IO[bytes]  # seekable
+    name: str  # for messages
+
+
+@contextlib.contextmanager
+def opened(source: Any) -> Iterator[OpenFile]:
+    if isinstance(source, (str, os.PathLike)):
+        path = Path(os.fsdecode(source))
+        with path.open("rb") as stream:
+            yield OpenFile(stream, repr(str(path)))
+    elif isinstance(source, (bytes, bytearray, memoryview)):
+        yield OpenFile(io.BytesIO(source), f"the given data ({len(source)} bytes)")
+    elif isinstance(source, io.TextIOBase):
+        raise TypeError("the file is open as text; open it with mode 'rb'")
+    elif hasattr(source, "read"):
+        name = getattr(source, "name", None)
+        seekable = hasattr(source, "seekable") and source.seekable()
+        whole = source if seekable else io.BytesIO(source.read())
+        yield OpenFile(whole, repr(name) if isinstance(name, str) else "the open file")
+    else:
+        raise TypeError(f"source must be a path, bytes or an open file, got {type_name(source)}")

@@ -1,0 +1,30 @@
+// The binding of kernels/convert.
+#pragma once
+
+#include "kernels/convert/convert.h"
+#include "python/fields.h"
+
+namespace pixprep {
+namespace {
+
+// Converter for "O&". The object must outlive the call.
+int parse_scaling(PyObject* object, void* address) {
+    Scaling& scaling = *static_cast<Scaling*>(address);
+    return PIXPREP_READ(object, scaling, terms) && PIXPREP_READ(object, scaling, divide) &&
+           PIXPREP_READ(object, scaling, swap) && PIXPREP_READ(object, scaling, lowest) &&
+           PIXPREP_READ(object, scaling, highest) && PIXPREP_READ(object, scaling, ceiling);
+}
+
+PyObject* py_convert(PyObject*, PyObject* args) {
+    Array source, target;
+    Scaling scaling;
+    int write;
+    if (!PyArg_ParseTuple(args, "O&O&O&p", Array::input, &source, Array::output, &target, parse_scaling, &scaling,
+                          &write)) {
+        return nullptr;
+    }
+    return finish([&] { return PIXPREP_DISPATCH(convert)(source.view, target.view, scaling, write); });
+}
+
+}  // namespace
+}  // namespace pixprep

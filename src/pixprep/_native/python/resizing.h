@@ -1,0 +1,53 @@
+// The bindings of kernels/resizing.
+#pragma once
+
+#include "kernels/resizing/resize.h"
+#include "python/convert.h"
+
+namespace pixprep {
+namespace {
+
+bool parse(PyObject* name, Filter& filter, Field) {
+    return parse_name(name, filter,
+                      {{"nearest", Filter::nearest},
+                       {"box", Filter::box},
+                       {"bilinear", Filter::bilinear},
+                       {"bicubic", Filter::bicubic},
+                       {"lanczos", Filter::lanczos}});
+}
+
+int parse_resizing(PyObject* object, void* address) {
+    Resizing& resizing = *static_cast<Resizing*>(address);
+    return PIXPREP_READ(object, resizing, filter) && PIXPREP_READ(object, resizing, antialias) &&
+           PIXPREP_READ(object, resizing, height) && PIXPREP_READ(object, resizing, width) &&
+           PIXPREP_READ(object, resizing, top) && PIXPREP_READ(object, resizing, left);
+}
+
+PyObject* py_resize(PyObject*, PyObject* args) {
+    Array source, target;
+    Resizing resizing;
+    Scaling scaling;
+    PyObject* optional;
+    int write;
+    if (!PyArg_ParseTuple(args, "O&O&O&Op", Array::input, &source, Array::output, &target, parse_resizing, &resizing,
+                          &optional, &write) ||
+        (optional != Py_None && !parse_scaling(optional, &scaling))) {
+        return nullptr;
+    }
+    const Scaling* const given = optional == Py_None ? nullptr : &scaling;
+    return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizing, given, write); });
+}
+
+PyObject* py_pad(PyObject*, PyObject* args) {
+    Array target, items;
+    long long top, left, height, width;
+    if (!PyArg_ParseTuple(args, "O&(LLLL)O&", Array::output, &target, &top, &left, &height, &width, Array::input,
+                          &items)) {
+        return nullptr;
+    }
+    const int64_t box[] = {top, left, height, width};
+    return finish([&] { PIXPREP_DISPATCH(pad)(target.view, box, items.view.data); });
+}
+
+}  // namespace
+}  // namespace pixprep

@@ -1,0 +1,89 @@
+"""The kernels as picklable callables, for torchvision's `Compose` and for DataLoader workers.
+
+>>> import numpy as np
+>>> prepare = ResizeToTensor(256, crop=224, mode="imagenet")
+>>> tuple(prepare(np.zeros((375, 500, 3), np.uint8)).shape)
+(3, 224, 224)
+
+Each takes its function's arguments, and is called with one image. They differ from the functions in
+these ways, so that they mix with torchvision's own:
+
+- With no `layout`, an image is "chw" if its third axis from the end is at most 4 long, and it is a
+  torch tensor or cannot be "hwc".
+- `ToTensor`, `ResizeToTensor` and `Letterbox` give a torch tensor, provided that torch had been imported
+  when they were made. `device=None` gives NumPy arrays in any case.
+- `Resize` gives a PIL image for one, provided that torchvision had been imported, since its transforms
+  skip NumPy arrays. It resizes a torchvision `Mask` with nearest.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from pixprep._inputs.pillow import is_pil
+from pixprep.convert import normalize, to_tensor
+from pixprep.letterboxing import letterbox
+from pixprep.masks import decode_mask
+from pixprep.resizing import resize, resize_to_tensor
+from pixprep.transforms._base import Transform, annotation_type
+
+__all__ = ["DecodeMask", "Letterbox", "Normalize", "Resize", "ResizeToTensor", "ToTensor"]
+
+
+class ToTensor(Transform):
+    """`pixprep.to_tensor`, as in `ToTensor("imagenet")`."""
+
+    _function = to_tensor
+
+
+class Normalize(Transform):
+    """`pixprep.normalize`, as in `Normalize("imagenet")` or `Normalize(mean=0.5, std=0.5)`."""
+
+    _function = normalize
+
+
+class Resize(Transform):
+    """`pixprep.resize`, as in `Resize(256)`."""
+
+    _function = resize
+    _annotations = ("Mask",)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._keeps_pil = "torchvision" in sys.modules
+
+    def _apply(self, image: Any, options: dict[str, Any]) -> Any:
+        if annotation_type(image):
+            masks = image.reshape(-1, *image.shape[-2:])
+            result = resize(masks, options["size"], "nearest", layout="hw")
+            return result.reshape(*image.shape[:-2], *result.shape[1:]).as_subclass(type(image))
+        result = super()._apply(image, options)
+        return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and is_pil(image) else result
+
+
+class ResizeToTensor(Transform):
+    """`pixprep.resize_to_tensor`, as in `ResizeToTensor(256, crop=224, mode="imagenet")`."""
+
+    _function = resize_to_tensor
+
+
+class Letterbox(Transform):
+    """`pixprep.letterbox`, as in `Letterbox(640)`. It gives the tensor, or with `with_placement=True` both."""
+
+    _function = letterbox
+
+    def __init__(self, *args: Any, with_placement: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.with_placement = with_placement
+
+    def _apply(self, image: Any, options: dict[str, Any]) -> Any:
+        both = super()._apply(image, options)
+        return both if self.with_placement else both[0]
+
+
+class DecodeMask(Transform):
+    """`pixprep.decode_mask`, as in `DecodeMask(VOC, unknown=255)`."""
+
+    _function = decode_mask
+    _annotations = ("Mask",)

@@ -1,0 +1,55 @@
+"""What the transforms share: they hold a function's arguments, and follow torchvision's habits."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from pixprep._inputs.frameworks import framework_of
+
+
+def annotation_type(image: Any) -> str | None:
+    """The type, such as Mask, of a torchvision tensor that is no picture."""
+    kind = type(image)
+    return (
+        kind.__name__
+        if kind.__module__.startswith("torchvision.") and kind.__name__ not in ("Image", "Video")
+        else None
+    )
+
+
+class Transform:
+    _function: ClassVar[Callable[..., Any]]
+    _annotations: ClassVar[tuple[str, ...]] = ()  # the kinds that it takes
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        signature = inspect.signature(type(self)._function)
+        try:
+            _, *given = signature.bind(None, *args, **kwargs).arguments.items()
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}: {error}") from None
+        self.options = dict(given)
+        if "out" in self.options:
+            raise TypeError(f"{type(self).__name__} takes no out=: every sample would share it")
+        self._makes_torch = "device" in signature.parameters and "device" not in self.options and "torch" in sys.modules
+
+    def __call__(self, image: Any, *more: Any) -> Any:
+        if more or isinstance(image, (list, tuple, dict)):
+            raise TypeError(f"{type(self).__name__} takes one image, not a sample of several things; apply it to each")
+        if annotation_type(image) not in (None, *self._annotations):
+            raise TypeError(f"{type(self).__name__} takes an image, not a torchvision {annotation_type(image)}")
+        return self._apply(image, self.options.copy())
+
+    def _apply(self, image: Any, options: dict[str, Any]) -> Any:
+        shape = tuple(getattr(image, "shape", ()))
+        framework = framework_of(image.__class__)
+        if self._makes_torch and framework is None:
+            options["device"] = "cpu"
+        if len(shape) >= 3 and (shape[-3] or 5) <= 4 and (framework == "torch" or (shape[-1] or 5) > 4):
+            options.setdefault("layout", "chw")
+        return type(self)._function(image, **options)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.options.items())})"

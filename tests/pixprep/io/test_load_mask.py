@@ -1,0 +1,92 @@
+"""load_mask on masks as people save them."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pixprep import VOC, encode_mask, load_mask
+from tests.pixprep.support import assert_same
+
+LABELS = np.array([[0, 1, 4], [15, 255, 0]], np.uint8)
+
+
+def saved(image, format="PNG", **options):
+    stream = io.BytesIO()
+    image.save(stream, format, **options)
+    return stream.getvalue()
+
+
+def indexed(indices=LABELS, colors=None):
+    if colors is None:
+        colors = np.zeros((256, 3), np.uint8)
+        colors[VOC.labels] = VOC.colors
+    image = Image.fromarray(indices)
+    image.putpalette(np.asarray(colors, np.uint8).tobytes())
+    return image
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "BMP"])
+@pytest.mark.parametrize(
+    "image", [indexed(), indexed().convert("RGB"), indexed().convert("RGBA"), Image.fromarray(LABELS)]
+)
+def test_every_way_of_storing_gives_the_same_labels(image, format):
+    labels = load_mask(saved(image, format))
+    assert_same(labels, LABELS)
+    assert labels.flags.writeable
+
+
+def test_transparency_changes_nothing():
+    assert_same(load_mask(saved(indexed(), transparency=bytes([0, 128])), read="color"), LABELS)
+    assert_same(load_mask(saved(Image.fromarray(LABELS).convert("LA"))), LABELS)
+
+
+def test_a_reordered_palette_is_noticed():
+    data = saved(indexed(np.array([[0, 1]], np.uint8), [(0, 0, 0), (192, 128, 128)]))
+    with pytest.raises(ValueError, match=r"index 1 .* label is 15: its palette was reordered"):
+        load_mask(data)
+    assert load_mask(data, read="color").tolist() == [[0, 15]]
+    assert load_mask(data, read="index").tolist() == [[0, 1]]
+
+
+def test_other_palettes_give_their_indices():
+    assert load_mask(saved(indexed(np.array([[0, 1]], np.uint8), [(9, 9, 1), (1, 2, 3)]))).tolist() == [[0, 1]]
+    ramp = np.arange(256).repeat(3)
+    assert load_mask(saved(indexed(np.array([[7, 128]], np.uint8), ramp))).tolist() == [[7, 128]]
+
+
+def test_greys_keep_their_values_at_any_depth():
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    header, rows = struct.pack(">IIBBBBB", 4, 1, 2, 0, 0, 0, 0), zlib.compress(bytes([0, 0b00011011]))
+    two_bits = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
+    assert load_mask(two_bits).tolist() == [[0, 1, 2, 3]]
+    assert_same(load_mask(saved(Image.fromarray(LABELS > 1))), (LABELS > 1).astype(np.uint8))
+    deep = np.array([[0, 300, 40000]], np.uint16)
+    assert_same(load_mask(saved(Image.fromarray(deep))), deep)
+
+
+def test_orientation_is_applied():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert_same(load_mask(saved(indexed(), exif=exif)), np.rot90(LABELS, -1))
+
+
+def test_a_jpeg_is_refused_by_name(tmp_path):
+    path = tmp_path / "mask.jpg"
+    Image.fromarray(encode_mask(LABELS.repeat(9, 0).repeat(9, 1))).save(path)
+    with pytest.raises(ValueError, match=r"mask\.jpg.*not in the palette.*JPEG"):
+        load_mask(path)
+    assert 255 in load_mask(path, unknown=255)
+
+
+def test_indices_from_rgb_need_equal_channels():
+    assert_same(load_mask(saved(Image.fromarray(LABELS).convert("RGB")), read="index"), LABELS)
+    with pytest.raises(ValueError, match="holds colours"):
+        load_mask(saved(indexed().convert("RGB")), read="index")
+    with pytest.raises(ValueError, match="read must be one of"):
+        load_mask(b"", read="colour")

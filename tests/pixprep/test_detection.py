@@ -1,0 +1,127 @@
+"""nms and decode_detections, on every backend."""
+
+import numpy as np
+import pytest
+
+from benchmarks import exact, inputs
+from pixprep import Placement, decode_detections, nms
+from tests.pixprep.support import assert_same, guarded, optional, pick, rearranged, reference
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+BOX = [0, 0, 10, 10]
+# Two overlapping boxes of classes 0 and 1, and a weak one.
+YOLOV5 = np.array([[[50, 50, 20, 20, 1, 0.75, 0], [51, 50, 20, 20, 0.5, 0, 1], [9, 9, 2, 2, 0.5, 0.5, 0]]], np.float32)
+
+
+def random_boxes(rng, count):
+    corners = rng.integers(-50, pick(rng, 50, 3000), (count, 2))
+    sizes = rng.integers(-2, pick(rng, 30, 200), (count, 2)) * np.where(rng.random((count, 1)) < 0.02, 30, 1)
+    return np.hstack([corners, corners + sizes]), rng.integers(0, pick(rng, 3, 10**6), count)
+
+
+def test_ties_keep_the_lowest_index():
+    assert_same(nms([BOX, BOX], [0.5, 0.5]), np.array([0]))
+    assert_same(nms(np.zeros((0, 4)), []), np.zeros(0, np.int64))
+    assert_same(nms([], [], class_ids=[]), np.zeros(0, np.int64))
+
+
+def test_the_threshold_itself_does_not_suppress():
+    boxes = [BOX, [0, 0, 10, 5]]
+    assert (nms(boxes, [2, 1], 0.5).tolist(), nms(boxes, [2, 1], 0.49).tolist()) == ([0, 1], [0])
+
+
+def test_classes_far_out_in_float16():
+    boxes = np.array([[3500, 3500, 3800, 3800], [3510, 3510, 3810, 3810]], np.float16)
+    scores = np.array([0.9, 0.8], np.float16)
+    assert nms(boxes, scores, class_ids=[18, 18]).tolist() == [0]
+    assert nms(boxes, scores, class_ids=[2**40, 2**40 + 1]).tolist() == [0, 1]
+
+
+@pytest.mark.property
+def test_random_boxes():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        boxes, scores = random_boxes(rng, pick(rng, 1, 9, 300, 1500))
+        boxes = boxes.astype(pick(rng, "f4", "f8"))
+        if seed % 4 == 0:
+            boxes.flat[rng.integers(0, boxes.size, 3)] = np.nan, np.inf, -np.inf
+        options = {"iou_threshold": pick(rng, 0, 0.3, 0.45, 1), "class_ids": pick(rng, None, scores % 3)}
+        given = rearranged(rng, boxes) if seed % 2 else guarded(boxes, "end")
+        assert_same(nms(given, scores.astype("u4"), **options), reference(nms, boxes, scores, **options))
+
+
+def test_keeps_what_torchvision_keeps():
+    torch, ops = optional("torch"), optional("torchvision.ops")
+    for seed in range(20):
+        boxes, scores = (array.astype(np.float32) for array in random_boxes(np.random.default_rng(seed), 800))
+        assert_same(
+            nms(boxes, scores, 0.437), ops.nms(torch.from_numpy(boxes), torch.from_numpy(scores), 0.437).numpy()
+        )
+
+
+@pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+def test_a_whole_prediction(format):
+    prediction = inputs.prediction(format)
+    first, second = decode_detections(np.concatenate([prediction, prediction * 0]), format)
+    np.testing.assert_allclose(first, exact.detections(prediction, format), rtol=1e-5, atol=1e-4)
+    assert (first.dtype, second.shape) == (np.float32, (0, 6))
+
+
+@pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+@pytest.mark.property
+def test_random_predictions(format):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        rows = rng.random((2, pick(rng, 1, 9, 2100), pick(rng, 6, 11))).round(1).astype(pick(rng, "f2", "f4", "f8"))
+        rows.flat[rng.integers(0, rows.size, 5)] = np.nan
+        prediction = rows if format == "yolov5" else rows.transpose(0, 2, 1).copy()
+        given = rearranged(rng, prediction) if seed % 2 else guarded(prediction, "end")
+        for pair in zip(
+            decode_detections(given, format), reference(decode_detections, prediction, format), strict=True
+        ):
+            assert_same(*pair)
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ({}, [(0.75, 0), (0.5, 1)]),
+        ({"agnostic": True}, [(0.75, 0)]),
+        ({"agnostic": True, "classes": [1]}, [(0.5, 1)]),
+        ({"classes": []}, []),
+        ({"max_detections": 1}, [(0.75, 0)]),
+        ({"confidence": 0.2}, [(0.75, 0), (0.5, 1), (0.25, 0)]),
+    ],
+)
+def test_options(options, kept):
+    assert [tuple(row) for row in decode_detections(YOLOV5, **options)[0][:, 4:].tolist()] == kept
+
+
+def test_boxes_go_back_to_the_frame():
+    placement = Placement(top=20, left=0, height=60, width=100, scale_y=0.5, scale_x=0.5)
+    for given in placement, [placement]:
+        assert decode_detections(YOLOV5, placement=given)[0][0].tolist() == [80, 40, 120, 80, 0.75, 0]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: nms([[1, 2, 3]], [1]), ValueError, r"\(K, 4\), got \(1, 3\)"),
+        (lambda: nms([BOX], [1, 2]), ValueError, "1 boxes, but scores"),
+        (lambda: nms([BOX], [1], class_ids=[]), ValueError, "but class_ids"),
+        (lambda: nms([BOX, BOX], [1, np.nan]), ValueError, r"scores\[1\] is NaN"),
+        (lambda: nms([BOX], [1], 45), ValueError, "from 0 to 1"),
+        (lambda: decode_detections(np.zeros((1, 84, 8400))), ValueError, "8395 classes.*format='yolov8'"),
+        (lambda: decode_detections(np.zeros((1, 25200, 85)), "yolov8"), ValueError, "format='yolov5'"),
+        (lambda: decode_detections(YOLOV5 * 9), ValueError, "a score of 60.75"),
+        (lambda: decode_detections(YOLOV5[0]), ValueError, r"got shape \(3, 7\)"),
+        (lambda: decode_detections(YOLOV5[..., :5]), ValueError, "0 classes"),
+        (lambda: decode_detections(YOLOV5, "ssd"), ValueError, "format must be one of"),
+        (lambda: decode_detections(YOLOV5, classes=[2]), ValueError, "from 0 to 1, got 2"),
+        (lambda: decode_detections(YOLOV5, placement=[]), ValueError, "0 placements for 1 images"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
