@@ -14,7 +14,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pixtrack import git
 from pixtrack.asvlink.project import Project, find_config
 from pixtrack.commands import nightly
 from pixtrack.commands.calibrate import calibrate
@@ -24,6 +23,7 @@ from pixtrack.commands.publish import publish
 from pixtrack.commands.run import RunOptions, run
 from pixtrack.commands.serve import serve
 from pixtrack.errors import TrackerError
+from pixtrack.vcs import git
 
 FAILED = 2
 INTERRUPTED = 130

@@ -4,7 +4,10 @@ import math
 import random
 from pathlib import Path
 
-from pixtrack.ledger import CaseId, Context, Ledger, Sitting, Step
+from pixtrack.model.case import CaseId
+from pixtrack.model.context import Context
+from pixtrack.model.step import Step
+from pixtrack.storage.ledger import Ledger, Session
 from tests.site.archive import Archive
 
 MARKUP = '<img src=x onerror="window.injected=1"><b>&amp;</b></script>'
@@ -71,7 +74,7 @@ class Sample(Archive):
         ledger = Ledger(self.results, "box-paired", CORE)
         for number, commit in [*enumerate(self.main), *enumerate(self.stable)]:
             context = Context("Test CPU", {"numpy": "2.1" if number >= UPGRADE and commit in self.main else "2.0"})
-            ledger.add_sitting(commit, Sitting("2024-01-01T00:00:00", context, ()))
+            ledger.add_session(commit, Session("2024-01-01T00:00:00", context, ()))
 
         def step(name: str, case: int, number: int, status: str, before: float, after: float) -> Step:
             ratio = after / before if before else None

@@ -5,9 +5,9 @@ import dataclasses
 import pytest
 from playwright.sync_api import expect
 
-from pixtrack import editions
-from pixtrack.editions import Edition, Library
-from pixtrack.standings import Entry, Standing
+from pixtrack.model.edition import Edition, Library
+from pixtrack.model.standings import Entry, Standing
+from pixtrack.storage import editions
 from tests.site.archive import Archive
 from tests.site.sample import MARKUP
 

@@ -10,9 +10,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pixtrack.ledger import CaseId, Ledger, Step
+from pixtrack.model.case import CaseId
+from pixtrack.model.step import Step
 from pixtrack.site import cards, steps
-from pixtrack.site.model import Benchmark
+from pixtrack.site.content import Benchmark
+from pixtrack.storage.ledger import Ledger
 from tests.site.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from pixtrack.cases import cases_of
-from pixtrack.paired import survey
+from pixtrack.model.case import cases_of
+from pixtrack.model.side import Side
+from pixtrack.paired import discovery
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.worker import Side
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity and /proc")
 
@@ -29,7 +29,7 @@ def measure(tmp_path):
             (tmp_path / name).mkdir()
             environ = os.environ | {"SIDE": name, "LOG": str(tmp_path / "log")}
             sides.append(Side(Path(sys.executable), environ, suite, tmp_path / name, launch_method, 60))
-        trials = [Trial(case) for case in cases_of(survey.benchmarks(sides[1]))]
+        trials = [Trial(case) for case in cases_of(discovery.benchmarks(sides[1]))]
         with Rounds(*sides, lambda trial: None) as paired:
             for _ in range(rounds):
                 paired.add_pairs(trials)

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pixtrack.report import gate_markdown, gate_terminal
-from pixtrack.report.comparison import Comparison, Row, as_json
+from pixtrack.report.gate_wording import Comparison, Row, as_json
 
 ODD = ["a|b", "`x``", "<img src=x>", "[red]**b**[/red]", "@someone #1", ":smile: $x$", "[a](b)"]
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from pixtrack import ledger
 from pixtrack.asvlink.results import load
 from pixtrack.errors import CorruptFileError
+from pixtrack.model.case import CaseId
+from pixtrack.storage import ledger
 
 # The benchmark reads a clock that the library advances, so that these tests do not depend on the machine's speed.
 CLOCKED_SUITE = """
@@ -29,7 +30,7 @@ def project(toy):
     return toy
 
 
-def book(toy):
+def ledger_of(toy):
     (folder,) = toy.root.glob("results/*/ledger/*")
     return ledger.Ledger(toy.root / "results", folder.parts[-3], folder.name)
 
@@ -46,10 +47,10 @@ def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(pro
     assert steps(project, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
     assert [project.results()[c]["suite.time_work"][0] for c in commits] == pytest.approx([10, 10, 8, 12])
 
-    (sitting,) = book(project).sittings(commits[3])
-    (reading,) = sitting.readings
+    (session,) = ledger_of(project).sessions(commits[3])
+    (reading,) = session.readings
     assert (reading.anchor, set(reading.anchor_values), set(reading.values)) == (commits[2], {8}, {12})
-    assert {"python", "asv-runner"} <= set(sitting.context.packages)
+    assert {"python", "asv-runner"} <= set(session.context.packages)
 
     assert "1.5" in project.run("asv", "compare", commits[2], commits[3], "--machine", "m-paired")
     assert "12.0" in project.run("asv", "show", commits[3])
@@ -72,7 +73,7 @@ def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_hang(proj
 def test_a_step_behind_a_broken_commit_names_both(counter):
     commits = [counter.commit(f"change {n}", text) for n, text in enumerate(["VALUE = 0", "VALUE = (", "VALUE = 5"])]
     counter.run("pixtrack", "run", code=2)
-    (step,) = book(counter).steps()
+    (step,) = ledger_of(counter).steps()
     assert (step.status, step.commit, step.between, step.ratio) == ("confirmed", commits[2], (commits[1],), None)
 
 
@@ -87,21 +88,21 @@ def test_a_step_that_the_commit_did_not_make_is_noise_with_its_cause(toy, tmp_pa
         commit = toy.commit(f"change {mood}")
         output = toy.run("pixtrack", "run")
     assert (list(steps(toy, "noise")), steps(toy, "confirmed")) == ([commit], {})
-    assert book(toy).steps()[0].cause == (("engine 1 → 2",) if upgrade else ())
+    assert ledger_of(toy).steps()[0].cause == (("engine 1 → 2",) if upgrade else ())
     assert ("engine 1 → 2" in output) == upgrade
 
 
 def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(project):
     kept, lost = project.commit("kept", clocked(10)), project.commit("lost", clocked(10, "lost"))
     project.run("pixtrack", "run")
-    assert [anchor.commit for anchor in book(project).anchors().values()] == [lost]
+    assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [lost]
     project.git("reset", "--quiet", "--hard", kept)
     project.git("reflog", "expire", "--expire=now", "--all")
     (project.root / ".git/ORIG_HEAD").unlink()
     project.git("gc", "--quiet", "--prune=now")
     new = project.commit("new", clocked(10, "new"))
     output = project.run("pixtrack", "run")
-    assert [anchor.commit for anchor in book(project).anchors().values()] == [kept]
+    assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [kept]
     assert project.results()[new]["suite.time_work"] == pytest.approx([10])
     assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output
 
@@ -144,10 +145,10 @@ def test_the_first_stored_format_still_opens():
     results = Path(__file__).with_name("stored") / "1"
     stored = ledger.Ledger(results, "sample-paired", "virtualenv-py3.11")
     (anchor,), (step,) = stored.anchors().values(), stored.steps()
-    assert (anchor.case, anchor.seconds) == (ledger.CaseId("suite.time_work", (), "1"), 12)
+    assert (anchor.case, anchor.seconds) == (CaseId("suite.time_work", (), "1"), 12)
     assert (step.commit, step.status, step.ratio) == (anchor.commit, "confirmed", pytest.approx(1.5))
     assert stored.contexts()[step.previous].packages["python"].startswith("3.11")
-    assert set(stored.sittings(step.previous)[0].readings[0].values) == {8}
+    assert set(stored.sessions(step.previous)[0].readings[0].values) == {8}
     (file,) = results.glob(f"*/{step.previous[:8]}-*.json")
     assert load(file)[1][anchor.case].value == pytest.approx(8)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pixtrack.results_branch import ResultsBranch
+from pixtrack.storage.results_branch import ResultsBranch
 
 
 @pytest.fixture

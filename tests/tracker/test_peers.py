@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pixtrack.standings import Standing, entries_of
+from pixtrack.model.standings import Standing, entries_of
 
 CONTEST = """
 import os

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, wilcoxon
 
-from pixtrack import stats
-from pixtrack.asvlink.results import Point
-from pixtrack.cases import cases_of
 from pixtrack.history.suspects import suspects
+from pixtrack.model.case import cases_of
+from pixtrack.model.result import Result
+from pixtrack.paired import stats
 from pixtrack.paired.compare import decide
+from pixtrack.paired.judging import judge
 from pixtrack.paired.trial import Problem, Readings, Trial
 from pixtrack.paired.turns import log_ratios
-from pixtrack.paired.verdicts import judge
 
 TURNS = 12
 
@@ -52,7 +52,7 @@ def simulate(noise, factors, rng, threshold=0.03):
     trials = [Trial(case()) for _ in factors]
     factor_of = dict(zip(map(id, trials), factors, strict=True))
 
-    def add_pairs(due, *, deadline, linger):
+    def add_pairs(due, *, deadline, revisit):
         for trial in due:
             base_first = rng.random() < 0.5
             base, head = np.exp(noise(rng)).reshape(TURNS, 2).T[:: 1 if base_first else -1]
@@ -121,7 +121,7 @@ def test_a_jittery_doubling_is_slower(factor):
 
 
 def test_a_spent_budget_gives_one_pair_and_no_verdict():
-    def add_pairs(due, *, deadline, linger):
+    def add_pairs(due, *, deadline, revisit):
         due[0].absorb(Trial(case(), Readings([1]), Readings([2]), [math.log(2)], [math.log(2)]))
 
     (judgement,) = decide([Trial(case())], add_pairs, 0.03, 0)
@@ -198,7 +198,7 @@ def test_a_noisy_value_needs_evidence(level, pairs, verdict):
     ids=["the newest commit", "imprecise but lasting", "an imprecise blip", "below the threshold"],
 )
 def test_which_steps_are_suspected(values, error, found):
-    points = {str(n): {case().id: Point(value, error)} for n, value in enumerate(values)}
+    points = {str(n): {case().id: Result(value, error)} for n, value in enumerate(values)}
     assert [suspect.commit for suspect in suspects(list(points), points, points, [case()], 0.03)] == found
 
 

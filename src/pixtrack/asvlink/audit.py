@@ -11,11 +11,11 @@ from asv import util
 from asv.benchmarks import Benchmarks
 from asv.machine import Machine
 
-from pixtrack import git
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import UNREADABLE, load, save_machine
-from pixtrack.cases import cases_of
 from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.model.case import cases_of
+from pixtrack.vcs import git
 
 _NAMED = 5
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.asvlink.calls import calling_asv
-from pixtrack.asvlink.freezing import freeze
 from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.snapshot import snapshot
 from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
-from pixtrack.paired.worker import Side
+from pixtrack.model.side import Side
 
 _KEPT = 8
 
 
 @contextlib.contextmanager
-def workshop(project: Project) -> Iterator[Path]:
+def locked_build_dir(project: Project) -> Iterator[Path]:
     """Takes the project's lock, and yields an empty folder. What a killed run left there goes first."""
     folder = project.env_dir.absolute() / "pixtrack-builds"
     with project.locked():
@@ -41,7 +41,7 @@ def side_of(project: Project, python: Path, folder: Path, variables: dict[str, s
 
 
 class Builds:
-    """The commits of one environment. `folder` is a workshop."""
+    """The commits of one environment. `folder` comes from `locked_build_dir`."""
 
     def __init__(self, project: Project, env: Any, folder: Path) -> None:
         if not env.can_install_project():
@@ -83,7 +83,7 @@ class Builds:
             stop_if_disk_is_full(str(error))
             self._broken[commit] = error
             raise
-        freeze(Path(env._path), copy)
+        snapshot(Path(env._path), copy)
         variables = env._global_env_vars | {"ASV_ENV_DIR": str(copy)} | env.env_vars
         variables["PYTHONPATH"] = os.environ.get("ASV_PYTHONPATH", "")
         return side_of(project, copy / "bin" / "python", copy.parent, variables)

@@ -16,9 +16,10 @@ from asv.config import Config
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
 
-from pixtrack import asv_plugin, git
+from pixtrack import asv_plugin
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.errors import TrackerError
+from pixtrack.vcs import git
 
 _CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
 _JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}

@@ -7,7 +7,7 @@ import statistics
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from asv import util
 from asv.benchmarks import Benchmarks
@@ -15,25 +15,14 @@ from asv.machine import Machine
 from asv.results import Results, get_filename
 from asv.runner import BenchmarkResult
 
-from pixtrack import atomic
 from pixtrack.asvlink.project import Project
-from pixtrack.cases import Case, cases_of
 from pixtrack.errors import CorruptFileError
-from pixtrack.ledger import CaseId
+from pixtrack.model.case import Case, CaseId, cases_of
+from pixtrack.model.result import Result
+from pixtrack.storage import atomic
 
 _Z_99 = statistics.NormalDist().inv_cdf(0.995)
 UNREADABLE = (util.UserError, OSError, ValueError, LookupError, TypeError, AttributeError)
-
-
-class Point(NamedTuple):
-    """A case at a commit. The value is None if it failed and NaN if it was skipped, as in asv.
-
-    `error` is the standard error of a time's logarithm, and `samples` has the time that each pair gave.
-    """
-
-    value: float | None
-    error: float = 0.0
-    samples: Sequence[float] = ()
 
 
 def _write_json(path: Path, data: Mapping[str, Any], version: int) -> None:
@@ -50,7 +39,7 @@ def save_benchmarks(results_dir: Path, benchmarks: Sequence[Mapping[str, Any]]) 
     _write_json(results_dir / "benchmarks.json", {each["name"]: each for each in benchmarks}, Benchmarks.api_version)
 
 
-def load(path: Path) -> tuple[Any, dict[CaseId, Point]]:
+def load(path: Path) -> tuple[Any, dict[CaseId, Result]]:
     """asv's object for a result file, and its points."""
     try:
         results = Results.load(str(path))
@@ -61,17 +50,17 @@ def load(path: Path) -> tuple[Any, dict[CaseId, Point]]:
         raise CorruptFileError.at(path, error.__context__ or error) from error
 
 
-def _points(results: Any) -> Iterator[tuple[CaseId, Point]]:
+def _points(results: Any) -> Iterator[tuple[CaseId, Result]]:
     for name in results.get_all_result_keys():
         axes, version = results.get_result_params(name), results.benchmark_version.get(name)
         values, stats = results.get_result_value(name, axes), results.get_result_stats(name, axes)
         for params, value, stat in zip(itertools.product(*axes), values, stats, strict=True):
             low, high = (stat or {}).get("ci_99_a"), (stat or {}).get("ci_99_b")
             error = math.log(high / low) / (2 * _Z_99) if low and high and low > 0 else 0.0
-            yield CaseId(name, params, version), Point(value, error)
+            yield CaseId(name, params, version), Result(value, error)
 
 
-def _stats(point: Point) -> dict[str, float] | None:
+def _stats(point: Result) -> dict[str, float] | None:
     if not point.value or not point.samples:
         return None
     quartiles = statistics.quantiles(point.samples) if len(point.samples) > 1 else [point.value]
@@ -86,7 +75,7 @@ class Store:
     def __init__(self, project: Project, machine: Mapping[str, Any], env: Any) -> None:
         self._project, self._env, self._machine = project, env, machine["machine"]
         self._params = {**machine, "python": env.python, **env.requirements}
-        self.points: dict[str, dict[CaseId, Point]] = {}
+        self.points: dict[str, dict[CaseId, Result]] = {}
         self._dates: dict[str, int] = {}
         self._corrupt: set[Path] = set()
         for path in (project.results_dir / self._machine).glob("*.json"):
@@ -108,7 +97,7 @@ class Store:
     def is_corrupt(self, commit: str) -> bool:
         return self._path(commit) in self._corrupt
 
-    def save(self, commit: str, points: Mapping[Case, Point]) -> None:
+    def save(self, commit: str, points: Mapping[Case, Result]) -> None:
         """Each benchmark's other cases must be stored already: asv cannot record that one is still to come."""
         env, path = self._env, self._path(commit)
         if path.exists():

@@ -6,30 +6,28 @@ import math
 import time
 from pathlib import Path
 
-from pixtrack import stats
-from pixtrack.asvlink.builds import workshop
+from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.project import Project
-from pixtrack.cases import cases_of, require_some
 from pixtrack.errors import TrackerError
-from pixtrack.gating import sides
-from pixtrack.paired import survey
+from pixtrack.gate import candidates
+from pixtrack.model.case import cases_of, plain_params, require_some
+from pixtrack.paired import discovery, stats
 from pixtrack.paired.engine import Rounds
+from pixtrack.paired.judging import middle
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.verdicts import middle
-from pixtrack.report import calibration
-from pixtrack.report.names import plain_params
+from pixtrack.report import calibrate_terminal
 from pixtrack.report.terminal import Progress
 
 
 def calibrate(
     project: Project, patterns: list[str], env_names: list[str], budget: float, json_path: Path | None
 ) -> int:
-    with workshop(project) as folder, Progress() as progress:
-        builds, commit = sides.builds_for(project, env_names, folder), sides.head_commit(project, None)
+    with locked_build_dir(project) as folder, Progress() as progress:
+        builds, commit = candidates.builds_for(project, env_names, folder), candidates.head_commit(project, None)
         progress.say(f"Building {commit} in {builds.env.name}")
         side = builds.side(commit.hash)
-        cases = require_some(cases_of(survey.benchmarks(side), patterns), patterns, side.suite)
+        cases = require_some(cases_of(discovery.benchmarks(side), patterns), patterns, side.suite)
         trials = [Trial(case) for case in cases if case.timed]
         plan = stats.plan(len(trials))
         progress.say(f"Measuring {len(trials)} timed cases against themselves")
@@ -45,15 +43,15 @@ def calibrate(
     rows = [_noise(trial, plan.alpha(trial.pairs)) for trial in trials if not trial.stopped]
     if not rows:
         raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
-    calibration.show(rows, this_cpu())
+    calibrate_terminal.show(rows, this_cpu())
     if json_path:
         document = {"version": 1, "cpu": this_cpu(), "cases": [dataclasses.asdict(row) for row in rows]}
         json_path.write_text(json.dumps(document, indent=1), encoding="utf-8")
     return 2 if failed else 0
 
 
-def _noise(trial: Trial, alpha: float) -> calibration.Noise:
-    return calibration.Noise(
+def _noise(trial: Trial, alpha: float) -> calibrate_terminal.Noise:
+    return calibrate_terminal.Noise(
         name=trial.case.name,
         params=plain_params(trial.case.params),
         seconds=middle(trial.head) or 0,

@@ -5,19 +5,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from pixtrack import stats
-from pixtrack.asvlink.builds import workshop
+from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
-from pixtrack.gating import sides
-from pixtrack.gating.suites import judge_suite
-from pixtrack.paired import survey
+from pixtrack.gate import candidates
+from pixtrack.gate.suites import judge_suite
+from pixtrack.model.case import plain_params
+from pixtrack.model.verdict import Judgement
+from pixtrack.paired import discovery, stats
+from pixtrack.paired.judging import middle
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.verdicts import Judgement, middle
 from pixtrack.report import gate_markdown, gate_terminal
-from pixtrack.report.comparison import Comparison, Row, as_json
-from pixtrack.report.names import plain_params
+from pixtrack.report.gate_wording import Comparison, Row, as_json
 from pixtrack.report.terminal import Progress
 
 
@@ -56,23 +56,25 @@ def gate(project: Project, options: GateOptions) -> int:
     return 2 if "failed" in found else 1 if found & failing else 0
 
 
-def _contenders(
-    project: Project, options: GateOptions, folder: Path, say: sides.Say
-) -> tuple[sides.Contender, sides.Contender, str | None]:
+def _candidates(
+    project: Project, options: GateOptions, folder: Path, say: candidates.Say
+) -> tuple[candidates.Candidate, candidates.Candidate, str | None]:
     if options.base_python or options.head_python:
         if not (options.base_python and options.head_python) or options.base:
             raise TrackerError("--base-python and --head-python go together, and take the place of BASE and HEAD")
-        return *sides.interpreters(project, (options.base_python, options.head_python), options.env, folder, say), None
-    base, head = sides.base_commit(project, options.base), sides.head_commit(project, options.head)
+        return *candidates.interpreters(
+            project, (options.base_python, options.head_python), options.env, folder, say
+        ), None
+    base, head = candidates.base_commit(project, options.base), candidates.head_commit(project, options.head)
     if base == head:
         say("Base and head are the same commit, so this run shows only the machine's noise")
-    builds = sides.builds_for(project, options.env, folder)
-    return *sides.commits(builds, base, head, folder, say), builds.env.name
+    builds = candidates.builds_for(project, options.env, folder)
+    return *candidates.commits(builds, base, head, folder, say), builds.env.name
 
 
 def _measure(project: Project, options: GateOptions) -> Comparison:
-    with workshop(project) as folder, Progress() as progress:
-        base, head, env = _contenders(project, options, folder, progress.say)
+    with locked_build_dir(project) as folder, Progress() as progress:
+        base, head, env = _candidates(project, options, folder, progress.say)
         started = time.monotonic()
         judged = judge_suite(
             base,
@@ -89,8 +91,8 @@ def _measure(project: Project, options: GateOptions) -> Comparison:
             base_title=base.title,
             head_title=head.title,
             environment=env,
-            base_packages=survey.packages(base.side),
-            head_packages=survey.packages(head.side),
+            base_packages=discovery.packages(base.side),
+            head_packages=discovery.packages(head.side),
             cpu=this_cpu(),
             cpus=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
             threshold=options.threshold,

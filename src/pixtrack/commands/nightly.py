@@ -2,14 +2,14 @@
 
 import contextlib
 
-from pixtrack import git
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import load
 from pixtrack.commands import run
 from pixtrack.commands.publish import publish
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.report.terminal import console
-from pixtrack.results_branch import ResultsBranch
+from pixtrack.storage.results_branch import ResultsBranch
+from pixtrack.vcs import git
 
 NIGHTLY_REF = "refs/heads/nightly"
 

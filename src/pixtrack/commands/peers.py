@@ -12,15 +12,16 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from pixtrack import atomic, contests, editions
 from pixtrack.asvlink.machines import describe_machine, this_cpu
 from pixtrack.asvlink.project import Project, find_config
-from pixtrack.editions import Edition
 from pixtrack.errors import TrackerError
-from pixtrack.report import peers as report
+from pixtrack.model.edition import Edition
+from pixtrack.model.standings import Standing
+from pixtrack.peers import contests
 from pixtrack.report import peers_markdown
+from pixtrack.report import peers_terminal as report
 from pixtrack.report.terminal import Progress, console
-from pixtrack.standings import Standing
+from pixtrack.storage import atomic, editions
 
 _BUNDLED = "share/pixprep/benchmarks/rivals/asv.conf.json"
 
@@ -64,7 +65,7 @@ def peers(project: Project, options: PeersOptions) -> int:
     machine = describe_machine(project, options.machine)["machine"]
     libraries = editions.libraries(project.settings.get("libraries", []))
     edition = Edition(machine, this_cpu(), platform.python_version(), libraries, "", [])
-    path = edition.path(project.results_dir)
+    path = editions.path_of(edition, project.results_dir)
     earlier = editions.load(path).contests if path.exists() else []
     order = [contests.blank_standing(contest, 1) for contest in suite]
 
@@ -87,7 +88,7 @@ def peers(project: Project, options: PeersOptions) -> int:
     report.show(dataclasses.replace(edition, contests=shown))
     console().print(f"Stored in {path}", soft_wrap=True)
     if options.json:
-        atomic.write(options.json, dataclasses.replace(edition, contests=shown).as_json().encode())
+        atomic.write(options.json, editions.as_json(dataclasses.replace(edition, contests=shown)).encode())
     if options.figures:
         peers_markdown.rewrite(options.figures, edition)
     return 2 if any(each.failures for each in shown) else 0

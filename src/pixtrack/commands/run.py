@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pixtrack import git, ledger
-from pixtrack.asvlink.builds import Builds, workshop
+from pixtrack.asvlink.builds import Builds, locked_build_dir
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import Store, save_benchmarks, save_machine
-from pixtrack.cases import Case, cases_of, require_some
 from pixtrack.commands.publish import publish
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.history.checker import Checker
 from pixtrack.history.recorder import Recorder
-from pixtrack.paired import survey
-from pixtrack.report.names import printable
-from pixtrack.report.steps import describe_context_change, describe_step
+from pixtrack.model.case import Case, cases_of, require_some
+from pixtrack.model.commit import Commit
+from pixtrack.model.context import context_changes
+from pixtrack.paired import discovery
+from pixtrack.report.run_terminal import describe_context_change, describe_step
 from pixtrack.report.terminal import Progress, console
+from pixtrack.report.text import printable
+from pixtrack.storage.ledger import PAIRED, Ledger
+from pixtrack.vcs import git
 
 DEFAULT_COMMITS = 5
 _DISCOVERY_ATTEMPTS = 5
@@ -41,7 +44,7 @@ def run(project: Project, revisions: str | None, options: RunOptions) -> int:
     return code
 
 
-def choose_commits(project: Project, revisions: str | None) -> list[git.Commit]:
+def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
     if revisions is None:
         library = project.settings.get("library", [])
         commits = git.latest_commits(project.repo_dir, DEFAULT_COMMITS, library)
@@ -54,13 +57,13 @@ def choose_commits(project: Project, revisions: str | None) -> list[git.Commit]:
     return commits
 
 
-def measure(project: Project, commits: list[git.Commit], options: RunOptions) -> int:
+def measure(project: Project, commits: list[Commit], options: RunOptions) -> int:
     """`commits` come newest first. Returns the exit code."""
     environments = project.environments(options.env)
-    machine = describe_machine(project, options.machine, ledger.PAIRED)
+    machine = describe_machine(project, options.machine, PAIRED)
     log = console(errors=True)
     failed = False
-    with workshop(project) as folder:
+    with locked_build_dir(project) as folder:
         for env in environments:
             log.print(f"Preparing {env.name}")
             builds = Builds(project, env, folder)
@@ -78,13 +81,13 @@ def measure(project: Project, commits: list[git.Commit], options: RunOptions) ->
     return 2 if failed else 0
 
 
-def _discover(builds: Builds, commits: list[git.Commit]) -> list[dict[str, Any]]:
+def _discover(builds: Builds, commits: list[Commit]) -> list[dict[str, Any]]:
     """The working tree's suite, imported under the newest commit that builds and can."""
     newest, *older = (commit.hash for commit in commits)
     errors = []
     for commit in list(dict.fromkeys([newest, git.commit(builds.project.repo_dir, "HEAD").hash, *older])):
         try:
-            return survey.benchmarks(builds.side(commit))
+            return discovery.benchmarks(builds.side(commit))
         except TrackerError as error:
             errors.append(error)
             if len(errors) == _DISCOVERY_ATTEMPTS:
@@ -93,31 +96,31 @@ def _discover(builds: Builds, commits: list[git.Commit]) -> list[dict[str, Any]]
 
 
 def _measure_in(
-    builds: Builds, machine: dict[str, Any], commits: list[git.Commit], cases: Sequence[Case], options: RunOptions
+    builds: Builds, machine: dict[str, Any], commits: list[Commit], cases: Sequence[Case], options: RunOptions
 ) -> bool:
     """Returns whether anything failed."""
     project, progress = builds.project, Progress()
-    book = ledger.Ledger(project.results_dir, machine["machine"], builds.env.name)
+    ledger = Ledger(project.results_dir, machine["machine"], builds.env.name)
     store = Store(project, machine, builds.env)
-    recorder = Recorder(builds, store, book, options.budget, lambda trial: progress.update(str(trial.case)))
-    pending = {c: lacking for c in commits if (lacking := recorder.lacking(c.hash, cases, options.retry_failed))}
-    known = book.contexts()
+    recorder = Recorder(builds, store, ledger, options.budget, lambda trial: progress.update(str(trial.case)))
+    pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, options.retry_failed))}
+    known = ledger.contexts()
     failures = 0
     with progress:
         progress.total = sum(map(len, pending.values()))
         progress.say(f"{len(pending)} to measure on {machine['machine']}, {len(commits) - len(pending)} already done")
-        for number, (commit, lacking) in enumerate(pending.items(), 1):
+        for number, (commit, missing) in enumerate(pending.items(), 1):
             progress.milestone(printable(f"[{number}/{len(pending)}] {commit}"))
             progress.update("building")
-            problems = recorder.record(commit.hash, lacking)
-            progress.update("", len(lacking))
+            problems = recorder.record(commit.hash, missing)
+            progress.update("", len(missing))
             for problem in problems:
                 progress.say(problem)
             failures += bool(problems)
         progress.total = 0
         checker = Checker(recorder, cases, options.threshold / 100, progress.say)
         steps = checker.check([*project.branches, commits[0].hash], options.retry_failed)
-    for change in ledger.context_changes(book.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
+    for change in context_changes(ledger.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
         if change.previous not in known or change.commit not in known:
             console().print(describe_context_change(change), soft_wrap=True)
     for step in steps:

@@ -1,1 +1,1 @@
-"""Records a history against anchors, and checks its steps."""
+"""Which commit changed the speed? Records commits against anchors, and checks the steps."""

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from pixtrack import git
-from pixtrack.cases import Case
 from pixtrack.errors import BuildError
 from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
-from pixtrack.ledger import Context, Status, Step, narrowest
+from pixtrack.model.case import Case
+from pixtrack.model.context import Context
+from pixtrack.model.step import Status, Step, narrowest
+from pixtrack.model.verdict import Judgement
 from pixtrack.paired.compare import compare
-from pixtrack.paired.verdicts import Judgement
+from pixtrack.vcs import git
 
 
 class Checker:
@@ -39,7 +40,7 @@ class Checker:
         to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
         to_measure: dict[str, set[str]] = defaultdict(set)
         for suspect in suspects(line, library, self._recorder.store.points, self._cases, self._threshold):
-            untried = [commit for commit in suspect.between if self._recorder.lacking(commit, [suspect.case])]
+            untried = [commit for commit in suspect.between if self._recorder.missing(commit, [suspect.case])]
             if untried and (suspect.case.id, suspect.commit) in real:
                 to_measure[untried[len(untried) // 2]].add(suspect.case.name)
             elif (suspect.case.id, suspect.previous, suspect.commit) not in judged:
@@ -51,7 +52,7 @@ class Checker:
             stale -= set(map(id_of, verdicts))
         for commit, names in to_measure.items():
             self._say(f"Bisecting: {git.commit(self._project.repo_dir, commit)}")
-            cases = self._recorder.lacking(commit, [case for case in self._cases if case.name in names])
+            cases = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
             for problem in self._recorder.record(commit, cases):
                 self._say(f"Stepping over {commit[:8]}: {problem}")
         return bool(to_confirm or to_measure)
@@ -76,8 +77,8 @@ class Checker:
         return Step(suspect.case.id, suspect.previous, suspect.commit, status, *figures, suspect.between, tuple(cause))
 
     def _context(self, case: Case, commit: str) -> Context | None:
-        sittings = reversed(self._ledger.sittings(commit))
-        return next((each.context for each in sittings if any(r.case == case.id for r in each.readings)), None)
+        sessions = reversed(self._ledger.sessions(commit))
+        return next((each.context for each in sessions if any(r.case == case.id for r in each.readings)), None)
 
 
 def id_of(step: Step) -> object:

@@ -10,17 +10,19 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
-from pixtrack import git, stats
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
-from pixtrack.asvlink.results import Point, Store
-from pixtrack.cases import Case
+from pixtrack.asvlink.results import Store
 from pixtrack.errors import BuildError, stop_if_disk_is_full
-from pixtrack.ledger import Anchor, Context, Ledger, Reading, Sitting
-from pixtrack.paired import survey
+from pixtrack.model.case import Case
+from pixtrack.model.context import Context
+from pixtrack.model.result import Result
+from pixtrack.paired import discovery, stats
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.turns import PAIR_SECONDS
+from pixtrack.storage.ledger import Anchor, Ledger, Reading, Session
+from pixtrack.vcs import git
 
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
 STEADY_ERROR = 0.005
@@ -40,7 +42,7 @@ class Recorder:
         self.builds, self.store, self.ledger, self.on_pair = builds, store, ledger, on_pair
         self.budget = budget
 
-    def lacking(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
+    def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
             return []
         stored = self.store.points.get(commit, {})
@@ -48,11 +50,11 @@ class Recorder:
 
     def record(self, commit: str, cases: Sequence[Case]) -> list[str]:
         """Returns a message for each failure. The ledger is written first, so a result always has its raw timings."""
-        self.ledger.sittings(commit)  # Raises now, not after the measurement, if the file is corrupt.
+        self.ledger.sessions(commit)  # Raises now, not after the measurement, if the file is corrupt.
         try:
             head = self.builds.side(commit)
         except BuildError as error:
-            self.store.save(commit, dict.fromkeys(cases, Point(None)))
+            self.store.save(commit, dict.fromkeys(cases, Result(None)))
             return [str(error)]
         values = [Trial(case) for case in cases if not case.timed]
         if values:
@@ -68,12 +70,12 @@ class Recorder:
             if not t.head.problem
         )
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        self.ledger.add_sitting(commit, Sitting(now, self._context(commit), readings))
+        self.ledger.add_session(commit, Session(now, self._context(commit), readings))
         self.store.save(commit, {trial.case: _point(trial, anchor) for trial, anchor in measured})
         return failures
 
     def _context(self, commit: str) -> Context:
-        packages = survey.packages(self.builds.side(commit))
+        packages = discovery.packages(self.builds.side(commit))
         packages.pop(canonicalize_name(self.builds.project.conf.project), None)
         return Context(this_cpu(), packages)
 
@@ -120,7 +122,7 @@ class Recorder:
         with Rounds(*sides, self.on_pair, pair_seconds) as rounds:
             _add_pairs(rounds, trials, FEWEST_PAIRS)
             while (due := [t for t in trials if not t.stopped and not is_steady(t)]) and time.monotonic() < deadline:
-                rounds.add_pairs(due, deadline=deadline, linger=all(trial.pairs >= STEADY_PAIRS for trial in due))
+                rounds.add_pairs(due, deadline=deadline, revisit=all(trial.pairs >= STEADY_PAIRS for trial in due))
         return trials
 
 
@@ -134,12 +136,12 @@ def _first_anchor(trial: Trial, commit: str) -> Anchor | None:
     return None if trial.stopped else Anchor(trial.case.id, commit, statistics.median(trial.head.values))
 
 
-def _point(trial: Trial, anchor: Anchor | None) -> Point:
+def _point(trial: Trial, anchor: Anchor | None) -> Result:
     if trial.head.problem:
-        return Point(math.nan if trial.head.problem.skipped else None)
+        return Result(math.nan if trial.head.problem.skipped else None)
     if not anchor:
-        return Point(trial.head.values[0])
+        return Result(trial.head.values[0])
     if not trial.typical:
-        return Point(anchor.seconds, 0.0, [anchor.seconds])
+        return Result(anchor.seconds, 0.0, [anchor.seconds])
     samples = [anchor.seconds * math.exp(each) for each in trial.typical]
-    return Point(anchor.seconds * math.exp(stats.center(trial.typical)), stats.standard_error(trial.typical), samples)
+    return Result(anchor.seconds * math.exp(stats.center(trial.typical)), stats.standard_error(trial.typical), samples)

@@ -6,10 +6,9 @@ import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pixtrack.asvlink.results import Point
-from pixtrack.cases import Case
-from pixtrack.ledger import CaseId
-from pixtrack.paired.verdicts import margins
+from pixtrack.model.case import Case, CaseId
+from pixtrack.model.result import Result
+from pixtrack.paired.judging import margins
 
 _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
 _NEIGHBOURS = 3
@@ -41,14 +40,14 @@ def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error
 def suspects(
     line: Sequence[str],
     library: Collection[str],
-    points: Mapping[str, Mapping[CaseId, Point]],
+    points: Mapping[str, Mapping[CaseId, Result]],
     cases: Sequence[Case],
     threshold: float,
 ) -> Iterator[Suspect]:
     """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared."""
     measured = [(index, points[commit]) for index, commit in enumerate(line) if commit in points]
     for case in cases:
-        found = ((index, *stored.get(case.id, Point(None))[:2]) for index, stored in measured)
+        found = ((index, *stored.get(case.id, Result(None))[:2]) for index, stored in measured)
         curve = [(index, value, error) for index, value, error in found if value is not None and not math.isnan(value)]
         values = [value for _, value, _ in curve]
         for at, ((first, before, error), (last, after, next_error)) in enumerate(itertools.pairwise(curve), 1):

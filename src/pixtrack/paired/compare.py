@@ -5,12 +5,13 @@ import time
 from collections.abc import Sequence
 from typing import Protocol
 
-from pixtrack import stats
-from pixtrack.cases import Case
+from pixtrack.model.case import Case
+from pixtrack.model.side import Side
+from pixtrack.model.verdict import Judgement
+from pixtrack.paired import stats
 from pixtrack.paired.engine import OnPair, Rounds
+from pixtrack.paired.judging import EXACT_AFTER, is_exact, judge
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.verdicts import EXACT_AFTER, Judgement, is_exact, judge
-from pixtrack.paired.worker import Side
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
 # be slower is worth the overtime.
@@ -21,7 +22,7 @@ _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
 class AddPairs(Protocol):
     """Measures each trial once more, as `Rounds.add_pairs` does."""
 
-    def __call__(self, trials: Sequence[Trial], *, deadline: float, linger: bool) -> None: ...
+    def __call__(self, trials: Sequence[Trial], *, deadline: float, revisit: bool) -> None: ...
 
 
 def decide(
@@ -39,9 +40,9 @@ def decide(
     def needs_statistics(trial: Trial) -> bool:
         return not trial.stopped and not is_exact(trial)
 
-    def bring(active: Sequence[Trial], pairs: int, deadline: float, linger: bool = False) -> None:
+    def bring(active: Sequence[Trial], pairs: int, deadline: float, revisit: bool = False) -> None:
         while (due := [t for t in active if t.pairs < pairs and needs_statistics(t)]) and time.monotonic() < deadline:
-            add_pairs(due, deadline=deadline, linger=linger)
+            add_pairs(due, deadline=deadline, revisit=revisit)
 
     def judged(trial: Trial) -> Judgement:
         return judge(trial, threshold, plan.alpha(trial.pairs))
@@ -59,10 +60,10 @@ def decide(
         usual, overtime = (started + min(multiple * first, longest) for multiple in (_USUAL, _OVERTIME))
     for look in plan.looks[1:]:
         active = [trial for trial in active if judged(trial).verdict == "inconclusive"]
-        bring(active, look, usual, linger=True)
+        bring(active, look, usual, revisit=True)
         if time.monotonic() >= usual:
             active = [trial for trial in active if _seems_slower(trial, threshold)]
-            bring(active, look, overtime, linger=True)
+            bring(active, look, overtime, revisit=True)
     return list(map(judged, trials))
 
 

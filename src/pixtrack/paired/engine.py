@@ -11,19 +11,20 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pixtrack.cases import Case
 from pixtrack.errors import last_lines
+from pixtrack.model.case import Case
+from pixtrack.model.side import Side
 from pixtrack.paired import turns
 from pixtrack.paired.cpus import quiet_cpu
+from pixtrack.paired.process import Worker, WorkerError
 from pixtrack.paired.trial import Problem, Readings, Trial
-from pixtrack.paired.worker import Side, Worker, WorkerError
 
-MOST_VISITS, LINGER_SECONDS = 3, 0.5
+MOST_VISITS, REVISIT_SECONDS = 3, 0.5
 
 OnPair = Callable[[Trial], None]
 
 
-class _Seat:
+class _Participant:
     """One side's place in a round. A failure ends its part in the current case, and becomes that case's problem."""
 
     def __init__(self, worker: Worker) -> None:
@@ -114,26 +115,28 @@ class Rounds:
         while self._waiting:
             self._waiting.popitem()[1].close()
 
-    def add_pairs(self, trials: Sequence[Trial], *, deadline: float = math.inf, linger: bool = False) -> None:
+    def add_pairs(self, trials: Sequence[Trial], *, deadline: float = math.inf, revisit: bool = False) -> None:
         """Add one pair to each trial, until `deadline` on the monotonic clock.
 
-        With `linger`, a short round goes over the timed cases several times, to get more out of its interpreters.
+        With `revisit`, a short round goes over the timed cases several times, to get more out of its interpreters.
         Forks of one interpreter are not independent, so all that they measure counts as one pair.
         """
         started = time.monotonic()
         repeats = [(trial, Trial(trial.case)) for trial in trials]
         with contextlib.ExitStack() as stack:
             self._start_workers()
-            seats = {n: stack.enter_context(contextlib.closing(_Seat(self._waiting.pop(n)))) for n in self._sides}
+            participants = {
+                n: stack.enter_context(contextlib.closing(_Participant(self._waiting.pop(n)))) for n in self._sides
+            }
             if self._starts_ahead:
                 self._start_workers()
             self._starts_ahead = True
-            for visit in range(MOST_VISITS if linger else 1):
-                if visit and time.monotonic() > started + LINGER_SECONDS:
+            for visit in range(MOST_VISITS if revisit else 1):
+                if visit and time.monotonic() > started + REVISIT_SECONDS:
                     break
                 for trial, fresh in random.sample(repeats, len(repeats)):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
-                        _measure(seats, fresh, self._pair_seconds)
+                        _measure(participants, fresh, self._pair_seconds)
                         self._on_pair(trial)
         for trial, fresh in repeats:
             trial.absorb(fresh)
@@ -143,57 +146,62 @@ class Rounds:
             self._waiting[name] = Worker(self._sides[name])
 
 
-def _measure(seats: dict[str, _Seat], trial: Trial, seconds: float) -> None:
+def _measure(participants: dict[str, _Participant], trial: Trial, seconds: float) -> None:
     seed = random.getrandbits(32)
-    order = _shuffled(list(seats))
+    order = _shuffled(list(participants))
     for name in order:
-        seats[name].begin(trial.case, getattr(trial, name), seed)
+        participants[name].begin(trial.case, getattr(trial, name), seed)
     if not trial.case.timed:
-        return _take_values([seats[name] for name in order])
-    _take_turns([seats[name] for name in order], seconds)
-    if "base" in seats and not trial.stopped:
-        trial.add_ratios(*turns.log_ratios(seats["base"].turns, seats["head"].turns, order[0] == "base"))
+        return _take_values([participants[name] for name in order])
+    _take_turns([participants[name] for name in order], seconds)
+    if "base" in participants and not trial.stopped:
+        trial.add_ratios(*turns.log_ratios(participants["base"].turns, participants["head"].turns, order[0] == "base"))
 
 
 def _shuffled(names: list[str]) -> list[str]:
     return random.sample(names, len(names))
 
 
-def _take_values(seats: list[_Seat]) -> None:
-    for seat in seats:
-        if reply := seat.receive():
-            seat.readings.values.append(reply["value"])
-        if seat.plain:
-            seat.close()
+def _take_values(participants: list[_Participant]) -> None:
+    for participant in participants:
+        if reply := participant.receive():
+            participant.readings.values.append(reply["value"])
+        if participant.plain:
+            participant.close()
 
 
-def _take_turns(seats: list[_Seat], seconds: float) -> None:
+def _take_turns(participants: list[_Participant], seconds: float) -> None:
     """Both sides of a one-thread case share one CPU. A threaded case keeps all CPUs, and its resting side is
     stopped, or else threads that spin while they wait would slow the other side down."""
-    ready = [(seat, reply) for seat in seats if (reply := seat.receive())]
+    ready = [(participant, reply) for participant in participants if (reply := participant.receive())]
     threaded = any(reply["threaded"] for _, reply in ready)
-    for seat, reply in ready:
+    for participant, reply in ready:
         if reply["threaded"]:
-            seat.readings.threads = max(seat.readings.threads, reply["threads"] or 1, 2)
+            participant.readings.threads = max(participant.readings.threads, reply["threads"] or 1, 2)
 
     batches = turns.batches([reply["cost"] for _, reply in ready], threaded) if ready else 0
 
-    def signal_all(number: signal.Signals, among: list[_Seat]) -> None:
-        for seat in among if threaded else []:
-            seat.signal(number)
+    def signal_all(number: signal.Signals, among: list[_Participant]) -> None:
+        for participant in among if threaded else []:
+            participant.signal(number)
 
-    signal_all(signal.SIGSTOP, seats)
+    signal_all(signal.SIGSTOP, participants)
     with contextlib.nullcontext() if threaded else quiet_cpu() as cpu:
         started = time.monotonic()
-        while not turns.enough([seat.turns for seat in seats if seat.live], (time.monotonic() - started) / seconds):
-            for seat in seats:
-                signal_all(signal.SIGCONT, [seat])
-                seat.send(batches=batches, cpu=cpu)
-                seat.turns.append(seat.receive())
-                signal_all(signal.SIGSTOP, [seat])
-    signal_all(signal.SIGCONT, seats)
-    for seat in seats:
-        seat.send()
-    for seat in seats:
-        if seat.receive():
-            seat.readings.values.append(max(statistics.median(turn["median"] for turn in seat.turns), turns.SHORTEST))
+        while not turns.enough(
+            [participant.turns for participant in participants if participant.live],
+            (time.monotonic() - started) / seconds,
+        ):
+            for participant in participants:
+                signal_all(signal.SIGCONT, [participant])
+                participant.send(batches=batches, cpu=cpu)
+                participant.turns.append(participant.receive())
+                signal_all(signal.SIGSTOP, [participant])
+    signal_all(signal.SIGCONT, participants)
+    for participant in participants:
+        participant.send()
+    for participant in participants:
+        if participant.receive():
+            participant.readings.values.append(
+                max(statistics.median(turn["median"] for turn in participant.turns), turns.SHORTEST)
+            )

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pixtrack.cases import Case
+from pixtrack.model.case import Case
 
 
 class Problem(NamedTuple):

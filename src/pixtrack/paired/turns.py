@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from pixtrack import stats
+from pixtrack.paired import stats
 
 Turn = dict[str, float]  # the "median" and the "mean" time of a call
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pixtrack.report import markdown
-from pixtrack.report.comparison import HEADINGS, Comparison, Row
+from pixtrack.report.gate_wording import HEADINGS, Comparison, Row
 from pixtrack.report.markdown import block, code
 
 _LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.

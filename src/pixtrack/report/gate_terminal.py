@@ -3,9 +3,9 @@
 from rich import box
 from rich.table import Table
 
-from pixtrack.report.comparison import HEADINGS, Comparison, Row
-from pixtrack.report.names import printable
+from pixtrack.report.gate_wording import HEADINGS, Comparison, Row
 from pixtrack.report.terminal import console
+from pixtrack.report.text import printable
 
 _STYLES = {"slower": "bold red", "failed": "bold red", "faster": "green", "unchanged": "dim"}
 _FIGURES = ("base", "head", "ratio")

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pixtrack import atomic
-from pixtrack.editions import Edition
 from pixtrack.errors import TrackerError
-from pixtrack.report import markdown, peers
-from pixtrack.report.names import printable
-from pixtrack.report.units import seconds
-from pixtrack.standings import FLOOR, Job, Standing, jobs
+from pixtrack.model.edition import Edition
+from pixtrack.model.quantity import seconds
+from pixtrack.model.standings import FLOOR, Job, Standing, jobs
+from pixtrack.report import markdown, peers_terminal
+from pixtrack.report.text import printable
+from pixtrack.storage import atomic
 
 _OPENING = r"^<!-- figures(?: (\S+))? -->[ \t]*(\r?\n)"
 _SECTION = re.compile(rf"({_OPENING})(?:(?!^<!-- figures).)*?^(?=<!-- /figures -->)", re.MULTILINE | re.DOTALL)
@@ -68,7 +68,7 @@ def _details(cases: list[Standing]) -> Iterable[str]:
         if len(job.cases) > 1 and not job.tracked:
             yield _grid(job)
             continue
-        headings, rows = peers.detail(job)
+        headings, rows = peers_terminal.detail(job)
         lines = [[_code(case), _code(contender), *figures] for case, contender, *figures in rows]
         headings[0] = _code(", ".join(job.cases[0].params))
         yield _table(headings, "ll".ljust(len(headings), "r"), lines)
@@ -86,7 +86,7 @@ def _grid(job: Job) -> str:
         entry = case.entry(contender)
         if not entry:
             return ""
-        return seconds(entry.seconds) + ("" if entry is case.entries[0] else f" ({peers.times(entry.ratio)})")
+        return seconds(entry.seconds) + ("" if entry is case.entries[0] else f" ({peers_terminal.times(entry.ratio)})")
 
     rows = [[_code(case.case), *(cell(case, contender) for contender in contenders)] for case in job.cases]
     headings = [_code(", ".join(job.cases[0].params)), *map(_code, contenders)]
@@ -102,13 +102,13 @@ def _summaries(cases: list[Standing]) -> Iterable[str]:
                 row = ["" if place else _code(job.title), _code(", ".join(case.params.values()))]
                 row.append(seconds(ours.seconds) if ours else "")
                 if rival:
-                    ratio = f"**{peers.times(rival.ratio)}** ({peers.spread(rival)})"
+                    ratio = f"**{peers_terminal.times(rival.ratio)}** ({peers_terminal.spread(rival)})"
                     row += [_code(rival.contender), seconds(rival.seconds), ratio]
                 else:
                     row += ["", "", ""]
                 row.append(seconds(floor.seconds) if floor else "")
-                rows.append(row + [peers.error(each) if each else "" for each in (ours, rival)])
-        yield f"On {peers.threads(count)}:"
+                rows.append(row + [peers_terminal.error(each) if each else "" for each in (ours, rival)])
+        yield f"On {peers_terminal.threads(count)}:"
         headings = ["Job", "Case", "Ours", "Fastest rival", "Its time", "Over ours", "Floor", "Our error", "Its error"]
         yield _table(headings, "llrlrrrrr", rows)
 

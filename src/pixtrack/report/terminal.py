@@ -11,8 +11,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from pixtrack.report.names import printable
-from pixtrack.report.units import duration
+from pixtrack.model.quantity import duration
+from pixtrack.report.text import printable
 
 _PIPE_WIDTH = 200
 

@@ -14,12 +14,12 @@ from asv.results import Results, iter_results_paths
 
 from pixtrack.asv_plugin import Collated
 from pixtrack.asvlink.project import Project
-from pixtrack.cases import cases_of
 from pixtrack.errors import TrackerError
-from pixtrack.git import first_parents, git
-from pixtrack.ledger import PAIRED
+from pixtrack.model.case import cases_of
 from pixtrack.site import steps, verdicts
-from pixtrack.site.model import FAILED, SKIPPED, Benchmark, Change, Commit, History, Point, Source, Value, ratio_of
+from pixtrack.site.content import FAILED, SKIPPED, Benchmark, Change, Commit, History, Point, Source, Value, ratio_of
+from pixtrack.storage.ledger import PAIRED
+from pixtrack.vcs.git import first_parents, git
 
 _NOT_FACTS = {"machine", "ram"}  # a virtual machine reports slightly different memory at each boot
 

@@ -12,7 +12,7 @@ import jinja2
 from pixtrack.asv_plugin import Collated
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
-from pixtrack.report import peers
+from pixtrack.report import peers_terminal
 from pixtrack.site import cards, datafiles, findings, leaderboard, wording
 from pixtrack.site.asv_feed import write_feed
 from pixtrack.site.asv_history import read_history
@@ -39,7 +39,7 @@ def publish_site(conf: Any, collated: Collated) -> list[str]:
         | {
             "cards": cards.cards(history),
             "failures": findings.failures(history),
-            "upheavals": findings.upheavals(history),
+            "context_changes": findings.context_changes(history),
         },
         "benchmark.html": {},
         "compare.html": {},
@@ -88,9 +88,9 @@ def _templates() -> jinja2.Environment:
         "size": wording.size,
         "counted": wording.count,
         "day": wording.day,
-        "times": lambda ratio: peers.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
-        "spread": peers.spread,
-        "threads": peers.threads,
+        "times": lambda ratio: peers_terminal.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
+        "spread": peers_terminal.spread,
+        "threads": peers_terminal.threads,
         "log": math.log,
         "measure_name": cards.measure_name,
     }

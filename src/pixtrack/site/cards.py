@@ -8,8 +8,8 @@ import statistics
 from collections.abc import Iterable
 
 from pixtrack.site import wording
+from pixtrack.site.content import FAILED, Benchmark, History, Point
 from pixtrack.site.findings import page_link
-from pixtrack.site.model import FAILED, Benchmark, History, Point
 
 WIDTH, HEIGHT = 200, 40
 _MOST_POINTS = 100

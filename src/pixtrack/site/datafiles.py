@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pixtrack.report.names import plain
-from pixtrack.report.units import SCALES
+from pixtrack.model.case import plain
+from pixtrack.model.quantity import SCALES
 from pixtrack.site import cards, wording
-from pixtrack.site.model import Benchmark, History, Point
+from pixtrack.site.content import Benchmark, History, Point
 
 COMMITS_PER_FILE = 32
 
@@ -86,7 +86,7 @@ def _index(history: History) -> dict[str, Any]:
                 "label": str(source),
                 "paired": source.paired,
                 "commits": list(source.facts),
-                "upheavals": history.upheavals(source),
+                "contextChanges": history.context_changes(source),
             }
             for source in history.sources
         ],

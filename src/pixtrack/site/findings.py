@@ -10,7 +10,7 @@ import urllib.parse
 from collections.abc import Iterable, Sequence
 
 from pixtrack.site import wording
-from pixtrack.site.model import FAILED, Benchmark, Change, Commit, History, Source
+from pixtrack.site.content import FAILED, Benchmark, Change, Commit, History, Source
 
 _RECENT_POINTS = 3
 _NOTABLE_RATIO = 1.1
@@ -49,11 +49,11 @@ class Group:
 
 def sections(history: History) -> dict[str, list[Group]]:
     """Within each section, confirmed groups come first, then the larger steps."""
-    names = "regressions", "recovered", "improvements", "noise", "circumstantial"
+    names = "regressions", "recovered", "improvements", "noise", "environmental"
     sorted_out: dict[str, list[Change]] = {name: [] for name in names}
     for change in history.changes:
         if change.cause:
-            section = "circumstantial"
+            section = "environmental"
         elif change.status == "noise":
             section = "noise"
         elif not change.is_worse:
@@ -129,10 +129,12 @@ def page_link(benchmark: Benchmark) -> str:
     return f"benchmark.html#{urllib.parse.quote(benchmark.name, safe='')}"
 
 
-def upheavals(history: History) -> list[tuple[Source, Commit, list[str]]]:
+def context_changes(history: History) -> list[tuple[Source, Commit, list[str]]]:
     """Each change of a machine or of its packages, newest first."""
     found = [
-        (commit, source, texts) for source in history.sources for commit, texts in history.upheavals(source).items()
+        (commit, source, texts)
+        for source in history.sources
+        for commit, texts in history.context_changes(source).items()
     ]
     return [(source, history.commits[c], texts) for c, source, texts in sorted(found, key=lambda each: -each[0])]
 

@@ -5,10 +5,10 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from pixtrack import editions
-from pixtrack.editions import Edition
 from pixtrack.errors import CorruptFileError
-from pixtrack.standings import Job, Standing, jobs
+from pixtrack.model.edition import Edition
+from pixtrack.model.standings import Job, Standing, jobs
+from pixtrack.storage import editions
 
 
 @dataclasses.dataclass(frozen=True)

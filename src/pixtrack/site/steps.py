@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pixtrack.site.model import Point
+from pixtrack.site.content import Point
 
 _ENOUGH_POINTS = 3  # for a level's own scatter to show its noise
 

@@ -5,24 +5,25 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pixtrack import ledger
 from pixtrack.errors import CorruptFileError
-from pixtrack.site.model import Change, History, ratio_of
+from pixtrack.model.step import Step, narrowest
+from pixtrack.site.content import Change, History, ratio_of
+from pixtrack.storage.ledger import Ledger
 
 
 @dataclasses.dataclass(frozen=True)
 class Notes:
     """What one source's ledger holds."""
 
-    steps: list[ledger.Step]
+    steps: list[Step]
     facts: dict[str, dict[str, str]]  # by commit hash
 
 
 def read_notes(results_dir: Path, machine: str, env: str, problems: list[str]) -> Notes:
-    book = ledger.Ledger(results_dir, machine, env)
+    ledger = Ledger(results_dir, machine, env)
     try:
-        facts = {hash: {"CPU": context.cpu} | context.packages for hash, context in book.contexts().items()}
-        return Notes(ledger.narrowest(book.steps()), facts)
+        facts = {hash: {"CPU": context.cpu} | context.packages for hash, context in ledger.contexts().items()}
+        return Notes(narrowest(ledger.steps()), facts)
     except CorruptFileError as error:
         problems.append(f"Steps on {machine} are shown unchecked: {str(error).replace(f'{results_dir}/', '')}")
         return Notes([], {})
@@ -50,7 +51,7 @@ def judged(history: History, notes: Sequence[Notes], index: Mapping[str, int]) -
     return [*(change for changes in verdicts.values() for change in changes), *unchecked]
 
 
-def _change(history: History, source: int, step: ledger.Step, index: Mapping[str, int]) -> Change | None:
+def _change(history: History, source: int, step: Step, index: Mapping[str, int]) -> Change | None:
     """None if the case has been redefined, or the commits have left the history."""
     benchmark = history.benchmarks.get(step.case.name)
     if not benchmark or benchmark.version != step.case.version or step.case.params not in benchmark.cases:

@@ -4,9 +4,9 @@ import datetime
 import math
 from collections.abc import Collection
 
-from pixtrack.report.names import plain
-from pixtrack.report.units import SCALES, scaled
-from pixtrack.site.model import Benchmark, Change
+from pixtrack.model.case import plain
+from pixtrack.model.quantity import SCALES, scaled
+from pixtrack.site.content import Benchmark, Change
 
 
 def number(value: float) -> str:

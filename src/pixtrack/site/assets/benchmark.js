@@ -60,7 +60,7 @@ function showValues() {
     $("#chosen"),
     el("h3", {}, site.commits[view.chosen].subject || "Values"),
     commitFacts(view.chosen),
-    upheavalsAt(view, view.chosen).map((text) => el("p.muted", {}, `◇ ${text}`)),
+    contextChangesAt(view, view.chosen).map((text) => el("p.muted", {}, `◇ ${text}`)),
   );
   const rows = view.lines.map((line) => {
     const onchange = () => toggle("hide", line.id);

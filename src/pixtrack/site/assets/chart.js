@@ -80,7 +80,7 @@ function marksOf(benchmark, view, width) {
     const change = largest.get(commit);
     const tag = site.commits[commit].tags[0];
     if (change) return { x, sign: stepMark(change), text: change.size, variable: change.worse ? "--worse" : "--better" };
-    if (upheavalsAt(view, commit).length) return { x, sign: "◇", text: "", variable: "--muted" };
+    if (contextChangesAt(view, commit).length) return { x, sign: "◇", text: "", variable: "--muted" };
     return tag ? { x, sign: "", text: escaped(tag), variable: "--muted" } : [];
   });
   const room = (64 * view.commits.length) / width;
@@ -190,6 +190,6 @@ function tooltipFor(benchmark, view, point) {
     commitFacts(commit),
     lines.slice(0, 4).map((line) => el("p", {}, swatch(line), line.label, ": ", readingText(at(line), benchmark.unit))),
     lines.length > 4 && el("p.muted", {}, `and ${lines.length - 4} more`),
-    upheavalsAt(view, commit).map((text) => el("p.muted", {}, `◇ ${text}`)),
+    contextChangesAt(view, commit).map((text) => el("p.muted", {}, `◇ ${text}`)),
   ];
 }

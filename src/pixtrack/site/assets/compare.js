@@ -175,12 +175,12 @@ function caveatFor(base, head) {
     return "Each side was measured at another moment, so the ratios include the machine's drift.";
   }
   const precedes = (commit, side) => commit <= side.commit && sharesBranch(commit, side.commit);
-  const upheavals = Object.entries(base.source.upheavals).filter(
+  const contextChanges = Object.entries(base.source.contextChanges).filter(
     ([commit]) => precedes(Number(commit), base) !== precedes(Number(commit), head),
   );
   const gate = el("code", {}, `pixtrack gate ${shortHash(base.commit)} ${shortHash(head.commit)}`);
-  if (upheavals.length) {
-    return [`Between these commits: ${upheavals.flatMap(([, texts]) => texts).join(", ")}. For the code alone, run `, gate];
+  if (contextChanges.length) {
+    return [`Between these commits: ${contextChanges.flatMap(([, texts]) => texts).join(", ")}. For the code alone, run `, gate];
   }
   return !base.source.paired && ["These results are unpaired, so the ratios include the machine's drift. To be sure, run ", gate];
 }

@@ -102,8 +102,8 @@ function changesIn(view, benchmark) {
 }
 
 /** How the machine or the packages of the lines in view changed just before `commit`. */
-function upheavalsAt(view, commit) {
-  return [...new Set(view.lines.flatMap((line) => (line.hidden ? [] : (line.source.upheavals[commit] ?? []))))];
+function contextChangesAt(view, commit) {
+  return [...new Set(view.lines.flatMap((line) => (line.hidden ? [] : (line.source.contextChanges[commit] ?? []))))];
 }
 
 function stepMark({ worse, status }) {

@@ -3,27 +3,14 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from pixtrack import stats
+from pixtrack.model.verdict import Judgement, Verdict
+from pixtrack.paired import stats
 from pixtrack.paired.trial import Readings, Trial
-
-Verdict = Literal["slower", "faster", "unchanged", "inconclusive", "added", "removed", "failed"]
 
 EXACT_AFTER = 3  # A value that repeats in this many processes is taken to be exact.
 _UNEXPLAINED_MEAN = math.log(1.15)
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """`ratio`, `low` and `high` are head over base, where those exist."""
-
-    verdict: Verdict
-    ratio: float | None = None
-    low: float | None = None
-    high: float | None = None
-    note: str = ""
 
 
 def middle(readings: Readings) -> float | None:

@@ -1,8 +1,9 @@
 """Times the contenders of each contest in turns, in this one process.
 
 A contest is one case of a `time_` benchmark whose last parameter is named "contender".
-`peers.py BENCHMARK_DIR` prints a JSON line for each contest. `peers.py BENCHMARK_DIR FILE` holds those that
-FILE lists, and prints a JSON line with the results of each.
+
+    contest_runner.py BENCHMARK_DIR         prints a JSON line for each contest
+    contest_runner.py BENCHMARK_DIR FILE    runs those that FILE lists, and prints a JSON line with the results of each
 """
 
 import faulthandler

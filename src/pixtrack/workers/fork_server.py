@@ -1,10 +1,10 @@
-"""One side of a paired measurement. Usage: paired.py LIFELINE_FD BENCHMARK_DIR ASV_RUNNER_PARENT
+"""One side of a paired measurement. Usage: fork_server.py LIFELINE_FD BENCHMARK_DIR ASV_RUNNER_PARENT
 
 Three kinds of process, each forked from the one before:
 
     guard    waits until pixtrack closes the lifeline, or dies, and then kills the other two
     server   holds the imports, and forks once for each request
-    child    sets one case up, and runs it when asked to (paired_case.py)
+    child    sets one case up, and runs it when asked to (fork_child.py)
 
 Requests and replies are JSON lines on standard input and output. The server answers {"exit": status} when a child
 ends. This runs on the project's Python, which may be older than pixtrack's.
@@ -50,7 +50,7 @@ def importable_files(names: list[str]) -> dict[str, str]:
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     known = len(sys.modules)
     try:
-        reply = sys.modules["paired_case"].ACTIONS[request["action"]](root, request, channel)
+        reply = sys.modules["fork_child"].ACTIONS[request["action"]](root, request, channel)
     except BaseException:
         reply = {"error": traceback.format_exc()}
     # From the end: to touch the older names would copy hundreds of the server's pages.
@@ -70,7 +70,7 @@ def serve(root: str) -> None:
             with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
                 importlib.import_module(name)
         if request.get("timed"):
-            sys.modules["paired_case"].rehearse()
+            sys.modules["fork_child"].rehearse()
         sys.stdout.flush()
         gc.freeze()
         child = os.fork()
@@ -91,7 +91,7 @@ def main(lifeline: str, root: str, runner: str) -> None:
     # Not at the top: a benchmark's multiprocessing workers import this file again, with the path as it is left here.
     here = str(Path(__file__).resolve().parent)
     sys.path.insert(0, here)
-    importlib.import_module("paired_case")
+    importlib.import_module("fork_child")
     sys.path[:] = [runner, *(folder for folder in sys.path if folder != here)]
     server = os.fork()
     if not server:

@@ -6,17 +6,9 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from pixtrack.errors import TrackerError
-
-
-class Commit(NamedTuple):
-    hash: str
-    subject: str
-
-    def __str__(self) -> str:
-        return f"{self.hash[:8]} {self.subject}"
+from pixtrack.model.commit import Commit
 
 
 def require_git() -> None:

@@ -1,4 +1,4 @@
-"""What a freshly forked child of paired.py does. Each action returns its last reply."""
+"""What a freshly forked child of fork_server.py does. Each action returns its last reply."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pixtrack.workers.paired import Channel
+    from pixtrack.workers.fork_server import Channel
 
 WARM_UP_SECONDS = 0.002
 BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.

@@ -9,18 +9,19 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from pixtrack import git, trees
 from pixtrack.asvlink.builds import Builds, side_of
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
-from pixtrack.paired import survey
-from pixtrack.paired.worker import Side
+from pixtrack.model.commit import Commit
+from pixtrack.model.side import Side
+from pixtrack.paired import discovery
+from pixtrack.vcs import git, trees
 
 Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Contender:
+class Candidate:
     """`id` is a commit's hash or an interpreter's path. `own_suite` is the side with the suite that its commit has."""
 
     id: str
@@ -29,7 +30,7 @@ class Contender:
     own_suite: Side | None = None
 
 
-def head_commit(project: Project, name: str | None) -> git.Commit:
+def head_commit(project: Project, name: str | None) -> Commit:
     if name:
         return git.commit(project.repo_dir, name)
     if git.git(project.repo_dir, "rev-parse", "--is-bare-repository") == "true":
@@ -40,7 +41,7 @@ def head_commit(project: Project, name: str | None) -> git.Commit:
     return trees.working_tree(project.repo_dir, [project.env_dir, project.results_dir, project.html_dir])
 
 
-def base_commit(project: Project, name: str | None) -> git.Commit:
+def base_commit(project: Project, name: str | None) -> Commit:
     if name:
         return git.commit(project.repo_dir, name)
     repo = project.repo_dir
@@ -61,33 +62,33 @@ def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
     return Builds(project, first, folder)
 
 
-def commits(builds: Builds, base: git.Commit, head: git.Commit, folder: Path, say: Say) -> tuple[Contender, Contender]:
+def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) -> tuple[Candidate, Candidate]:
     project = builds.project
     suite = Path(os.path.relpath(project.benchmark_dir, project.repo_dir.resolve()))
     versions = [git.ask(project.repo_dir, "rev-parse", f"{each.hash}:{suite}") for each in (base, head)]
 
-    def prepare(role: str, commit: git.Commit) -> Contender:
+    def prepare(role: str, commit: Commit) -> Candidate:
         say(f"Building {role}, {commit}, in {builds.env.name}")
         side = builds.side(commit.hash)
         if not all(versions) or versions[0] == versions[1]:
-            return Contender(commit.hash, str(commit), side)
+            return Candidate(commit.hash, str(commit), side)
         trees.export(project.repo_dir, commit.hash, folder / role)
-        return Contender(commit.hash, str(commit), side, replace(side, suite=folder / role / suite, imports={}))
+        return Candidate(commit.hash, str(commit), side, replace(side, suite=folder / role / suite, imports={}))
 
     return prepare("base", base), prepare("head", head)
 
 
 def interpreters(
     project: Project, pythons: tuple[str, str], env_names: list[str], folder: Path, say: Say
-) -> tuple[Contender, Contender]:
+) -> tuple[Candidate, Candidate]:
     """Unless both have the project installed, both get one build of the working tree, ahead on their path."""
     base, head = (side_of(project, _interpreter(name), folder, {}) for name in pythons)
     name = canonicalize_name(project.conf.project)
-    installed = all(name in survey.packages(side) for side in (base, head))
+    installed = all(name in discovery.packages(side) for side in (base, head))
     if not installed and (overlay := _overlay(project, env_names, folder, say)):
         for side in base, head:
             side.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(overlay), os.getenv("PYTHONPATH")]))
-    return Contender(str(base.python), str(base.python), base), Contender(str(head.python), str(head.python), head)
+    return Candidate(str(base.python), str(base.python), base), Candidate(str(head.python), str(head.python), head)
 
 
 def _interpreter(name: str) -> Path:

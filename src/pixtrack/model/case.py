@@ -1,5 +1,6 @@
 """A case is one benchmark at one combination of its parameters."""
 
+import ast
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,11 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.errors import TrackerError
-from pixtrack.ledger import CaseId
 
 # Differences that are rounding: a few float32 ulps of a value near 1, or a few small Python objects.
 _TOLERANCES = {"seconds": 0.0, "bytes": 1024.0}
 _OTHER_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class CaseId:
+    """`params` holds one repr for each axis, as in asv's files."""
+
+    name: str
+    params: tuple[str, ...]
+    version: str
+
+    def __str__(self) -> str:
+        """As asv writes it, and as --bench matches it."""
+        return f"{self.name}({', '.join(self.params)})" if self.params else self.name
 
 
 @dataclass(frozen=True)
@@ -66,3 +79,16 @@ def require_some(cases: list[Case], patterns: Sequence[str], suite: Path) -> lis
         which = f" that match {' or '.join(patterns)}" if patterns else ""
         raise TrackerError(f"there are no benchmarks{which} in {suite}")
     return cases
+
+
+def plain(value: str) -> str:
+    """A parameter without the quotes of asv's repr."""
+    try:
+        parsed = ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return value
+    return parsed if isinstance(parsed, str) else value
+
+
+def plain_params(params: Mapping[str, str]) -> dict[str, str]:
+    return {name: plain(value) for name, value in params.items()}

@@ -3,36 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pixtrack.cases import Case, cases_of, require_some
 from pixtrack.errors import TrackerError
-from pixtrack.gating.sides import Contender, Say
-from pixtrack.paired import survey
+from pixtrack.gate.candidates import Candidate, Say
+from pixtrack.model.case import Case, cases_of, require_some
+from pixtrack.model.verdict import Judgement
+from pixtrack.paired import discovery
 from pixtrack.paired.compare import compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
-from pixtrack.paired.verdicts import Judgement
 
 
-def _own_cases(contender: Contender, patterns: Sequence[str], say: Say) -> dict[str, Case] | None:
-    if not contender.own_suite:
+def _own_cases(candidate: Candidate, patterns: Sequence[str], say: Say) -> dict[str, Case] | None:
+    if not candidate.own_suite:
         return None
     try:
-        return {str(case): case for case in cases_of(survey.benchmarks(contender.own_suite), patterns)}
+        return {str(case): case for case in cases_of(discovery.benchmarks(candidate.own_suite), patterns)}
     except TrackerError as error:
-        say(f"warning: cannot tell which benchmarks are new or removed. In {contender.title}, pixtrack {error}")
+        say(f"warning: cannot tell which benchmarks are new or removed. In {candidate.title}, pixtrack {error}")
         return None
 
 
 def judge_suite(
-    base: Contender,
-    head: Contender,
+    base: Candidate,
+    head: Candidate,
     patterns: Sequence[str],
     threshold: float,
     budget: float | None,
     say: Say,
     on_pair: OnPair,
 ) -> list[tuple[Trial, Judgement]]:
-    cases = {str(case): case for case in cases_of(survey.benchmarks(head.side), patterns)}
+    cases = {str(case): case for case in cases_of(discovery.benchmarks(head.side), patterns)}
     old, new = _own_cases(base, patterns, say), _own_cases(head, patterns, say)
     if old is None or new is None:
         old, new = {}, {}

@@ -110,7 +110,7 @@ class History:
         """A verdict may also name a commit that has no results."""
         return [self.commits[each] for each in sorted({commit for source in self.sources for commit in source.facts})]
 
-    def upheavals(self, source: Source) -> dict[int, list[str]]:
+    def context_changes(self, source: Source) -> dict[int, list[str]]:
         """By commit: how the machine or its packages differ from those of the commit measured before it."""
         return {
             new: differences

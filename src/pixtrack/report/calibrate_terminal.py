@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from rich import box
 from rich.table import Table
 
-from pixtrack.report.names import parameters, printable
+from pixtrack.model.quantity import seconds
 from pixtrack.report.terminal import console
-from pixtrack.report.units import seconds
+from pixtrack.report.text import parameters, printable
 
 
 @dataclass(frozen=True)

@@ -7,54 +7,13 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pixtrack import atomic
 from pixtrack.errors import CorruptFileError
-from pixtrack.standings import Entry, Standing
+from pixtrack.model.edition import Edition, Library
+from pixtrack.model.standings import Entry, Standing
+from pixtrack.storage import atomic
 
 VERSION = 1
 _SUFFIX = ".standings"  # asv would read a *.json file as a result
-
-
-@dataclasses.dataclass(frozen=True)
-class Library:
-    module: str
-    distribution: str
-    version: str | None  # None: not installed
-
-    def __str__(self) -> str:
-        return f"{self.distribution} {self.version}"
-
-
-@dataclasses.dataclass(frozen=True)
-class Edition:
-    machine: str
-    cpu: str
-    python: str
-    libraries: list[Library]
-    date: str  # of its latest measurement, in ISO 8601
-    contests: list[Standing]
-
-    @property
-    def installed(self) -> list[Library]:
-        return [library for library in self.libraries if library.version]
-
-    @property
-    def missing(self) -> list[str]:
-        return [library.module for library in self.libraries if not library.version]
-
-    def versions(self, entry: Entry) -> list[Library]:
-        """The library that it is named after, or else all that it uses."""
-        names = entry.libraries or [entry.contender]
-        found = [each for name in names for each in self.installed if name in (each.module, each.distribution.lower())]
-        namesakes = [each for each in found if each.distribution.lower().startswith(entry.contender.split("_")[0])]
-        return list(dict.fromkeys(namesakes or found))
-
-    def path(self, results_dir: Path) -> Path:
-        identity = json.dumps([self.cpu, self.python, sorted(map(str, self.installed))])
-        return results_dir / "peers" / self.machine / f"{hashlib.sha256(identity.encode()).hexdigest()[:12]}{_SUFFIX}"
-
-    def as_json(self) -> str:
-        return json.dumps({"version": VERSION} | dataclasses.asdict(self), indent=1)
 
 
 def libraries(modules: Iterable[str]) -> list[Library]:
@@ -100,5 +59,14 @@ def load(path: Path) -> Edition:
         raise CorruptFileError.at(path, error) from error
 
 
+def path_of(edition: Edition, results_dir: Path) -> Path:
+    identity = json.dumps([edition.cpu, edition.python, sorted(map(str, edition.installed))])
+    return results_dir / "peers" / edition.machine / f"{hashlib.sha256(identity.encode()).hexdigest()[:12]}{_SUFFIX}"
+
+
+def as_json(edition: Edition) -> str:
+    return json.dumps({"version": VERSION} | dataclasses.asdict(edition), indent=1)
+
+
 def save(edition: Edition, results_dir: Path) -> None:
-    atomic.write(edition.path(results_dir), edition.as_json().encode())
+    atomic.write(path_of(edition, results_dir), as_json(edition).encode())

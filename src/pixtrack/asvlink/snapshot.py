@@ -16,7 +16,7 @@ _POINTERS = (
 _LONGEST_POINTER = 1 << 16
 
 
-def freeze(env: Path, copy: Path) -> None:
+def snapshot(env: Path, copy: Path) -> None:
     """What an installer owns is hard-linked: it replaces such files, and never writes into them.
 
     That takes no room, and two copies share the very pages of their dependencies.

@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pixtrack.git import Commit, commit, git, git_bytes
+from pixtrack.model.commit import Commit
+from pixtrack.vcs.git import commit, git, git_bytes
 
 IDENTITY = {
     f"GIT_{role}_{key}": value

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.errors import TrackerError, last_lines
-from pixtrack.paired.worker import STEADY_ALLOCATOR
-from pixtrack.report.names import plain
-from pixtrack.standings import Standing, entries_of
+from pixtrack.model.case import plain
+from pixtrack.model.standings import Standing, entries_of
+from pixtrack.paired.process import STEADY_ALLOCATOR
 
-WORKER = Path(__file__).parent / "workers" / "peers.py"
+WORKER = Path(__file__).parents[1] / "workers" / "contest_runner.py"
 THE_PROCESS = "the process"  # fails in place of a contender when it crashes or hangs
 
 Contest = dict[str, Any]  # as the worker describes it

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from rich import box
 from rich.table import Table
 
-from pixtrack.editions import Edition
-from pixtrack.report.names import parameters, printable
+from pixtrack.model.edition import Edition
+from pixtrack.model.quantity import quantity, seconds, three_figures
+from pixtrack.model.standings import Entry, Job, jobs
 from pixtrack.report.terminal import console
-from pixtrack.report.units import quantity, seconds, three_figures
-from pixtrack.standings import Entry, Job, jobs
+from pixtrack.report.text import parameters, printable
 
 LEGEND = "A ratio is a contender's time over the first one's, with its lowest and highest over the processes."
 

@@ -1,8 +1,9 @@
 """What `pixtrack run` says of the steps that it checked."""
 
-from pixtrack.git import Commit
-from pixtrack.ledger import ContextChange, Step
-from pixtrack.report.names import printable
+from pixtrack.model.commit import Commit
+from pixtrack.model.context import ContextChange
+from pixtrack.model.step import Step
+from pixtrack.report.text import printable
 
 
 def describe_step(step: Step, commit: Commit) -> str:

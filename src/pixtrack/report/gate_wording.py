@@ -8,9 +8,9 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pixtrack.paired.verdicts import Verdict
-from pixtrack.report.names import parameters, printable
-from pixtrack.report.units import duration, quantity, three_figures
+from pixtrack.model.quantity import duration, quantity, three_figures
+from pixtrack.model.verdict import Verdict
+from pixtrack.report.text import parameters, printable
 
 ORDER: tuple[Verdict, ...] = ("slower", "failed", "removed", "faster", "inconclusive", "added", "unchanged")
 HEADINGS = ("verdict", "benchmark", "parameters", "base", "head", "ratio", "interval", "change")

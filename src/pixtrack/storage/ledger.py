@@ -6,50 +6,24 @@ standard library, so the asv plugin can read it.
 
 import dataclasses
 import hashlib
-import itertools
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pixtrack import atomic
 from pixtrack.errors import CorruptFileError
+from pixtrack.model.case import CaseId
+from pixtrack.model.context import Context
+from pixtrack.model.step import Step
+from pixtrack.storage import atomic
 
 VERSION = 1
 PAIRED = "-paired"  # ends the machine name of paired results
 _SUFFIX = ".ledger"  # asv would read a *.json file as a result
 _LONGEST_NAME = 128
 
-Status = Literal["confirmed", "noise", "unchecked"]
 _T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class CaseId:
-    """`params` holds one repr for each axis, as in asv's files."""
-
-    name: str
-    params: tuple[str, ...]
-    version: str
-
-    def __str__(self) -> str:
-        """As asv writes it, and as --bench matches it."""
-        return f"{self.name}({', '.join(self.params)})" if self.params else self.name
-
-
-@dataclass(frozen=True)
-class Context:
-    """What a measurement ran on. `packages` has the real versions, Python's included, without the project's own."""
-
-    cpu: str
-    packages: dict[str, str]
-
-    def differences(self, later: "Context") -> list[str]:
-        """Such as "numpy 2.3.1 → 2.4.0"."""
-        old, new = ({"CPU": each.cpu} | each.packages for each in (self, later))
-        changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
-        return [f"{name} {old.get(name, 'none')} → {new.get(name, 'none')}" for name in changed]
 
 
 @dataclass(frozen=True)
@@ -59,28 +33,6 @@ class Anchor:
     case: CaseId
     commit: str
     seconds: float
-
-
-@dataclass(frozen=True)
-class Step:
-    """A suspected step from `previous` to `commit`, and what measuring the two against each other showed.
-
-    `ratio` is null where `before` is not positive. `low` and `high` are null too if the pairs were too few.
-    `between` lists the commits, oldest first, that could have made the step in place of `commit`.
-    `cause` says what else changed, for a step that was recorded but that the commit did not make.
-    """
-
-    case: CaseId
-    previous: str
-    commit: str
-    status: Status
-    before: float
-    after: float
-    ratio: float | None
-    low: float | None
-    high: float | None
-    between: tuple[str, ...] = ()
-    cause: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,21 +46,12 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Session:
     """What one run measured of one commit. `date` is in ISO 8601."""
 
     date: str
     context: Context
     readings: tuple[Reading, ...]
-
-
-@dataclass(frozen=True)
-class ContextChange:
-    """`commit` was measured with other packages, or on another CPU, than `previous`."""
-
-    previous: str
-    commit: str
-    differences: list[str]
 
 
 class Ledger:
@@ -131,10 +74,10 @@ class Ledger:
         groups = self._read("contexts", lambda row: (Context(**row["context"]), list(row["commits"])))
         return {commit: context for context, commits in groups for commit in commits}
 
-    def sittings(self, commit: str) -> list[Sitting]:
-        def parse(row: dict[str, Any]) -> Sitting:
+    def sessions(self, commit: str) -> list[Session]:
+        def parse(row: dict[str, Any]) -> Session:
             readings = tuple(_record(Reading, reading) for reading in row["readings"])
-            return Sitting(row["date"], Context(**row["context"]), readings)
+            return Session(row["date"], Context(**row["context"]), readings)
 
         return self._read(f"raw/{commit}", parse)
 
@@ -145,10 +88,10 @@ class Ledger:
         """A verdict replaces an earlier one on the same case and commits."""
         self._write("steps", {(s.case, s.previous, s.commit): s for s in [*self.steps(), *steps]}.values())
 
-    def add_sitting(self, commit: str, sitting: Sitting) -> None:
-        self._write(f"raw/{commit}", [*self.sittings(commit), sitting])
+    def add_session(self, commit: str, session: Session) -> None:
+        self._write(f"raw/{commit}", [*self.sessions(commit), session])
         groups: dict[str, dict[str, Any]] = {}
-        for each, context in ({commit: sitting.context} | self.contexts()).items():
+        for each, context in ({commit: session.context} | self.contexts()).items():
             groups.setdefault(repr(context), {"context": context, "commits": []})["commits"].append(each)
         self._write("contexts", groups.values())
 
@@ -176,24 +119,3 @@ def _record(kind: Callable[..., _T], row: Mapping[str, Any]) -> _T:
     fields = {key: tuple(row[key]) if isinstance(row[key], list) else row[key] for key in known if key in row}
     case = row["case"]
     return kind(**fields | {"case": CaseId(case["name"], tuple(case["params"]), case["version"])})
-
-
-def narrowest(steps: Sequence[Step]) -> list[Step]:
-    """Without the steps that were bisected to a confirmed one inside their range."""
-    confirmed: dict[CaseId, list[Step]] = {}
-    for step in steps:
-        if step.status == "confirmed":
-            confirmed.setdefault(step.case, []).append(step)
-
-    def holds(wide: Step, narrow: Step) -> bool:
-        return len(narrow.between) < len(wide.between) and narrow.commit in (*wide.between, wide.commit)
-
-    return [step for step in steps if not any(holds(step, other) for other in confirmed.get(step.case, []))]
-
-
-def context_changes(contexts: Mapping[str, Context], commits: Iterable[str]) -> list[ContextChange]:
-    """Along `commits`, oldest first. Those that were not measured are passed over."""
-    measured = itertools.pairwise(commit for commit in commits if commit in contexts)
-    return [
-        ContextChange(a, b, contexts[a].differences(contexts[b])) for a, b in measured if contexts[a] != contexts[b]
-    ]

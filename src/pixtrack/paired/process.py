@@ -1,4 +1,4 @@
-"""Starts, asks and ends the process of workers/paired.py."""
+"""Starts, asks and ends the process of workers/fork_server.py."""
 
 import contextlib
 import json
@@ -8,15 +8,14 @@ import signal
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import asv_runner
-
+from pixtrack.asvlink.runner import runner_folder
 from pixtrack.errors import last_lines
+from pixtrack.model.side import Side
 
-_SCRIPT = Path(__file__).parents[1] / "workers" / "paired.py"
+_SCRIPT = Path(__file__).parents[1] / "workers" / "fork_server.py"
 
 # glibc never hands pages back, so neither side is charged for faulting in fresh ones while the other is not.
 STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
@@ -24,39 +23,6 @@ STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40
 
 class WorkerError(Exception):
     """The benchmark crashed or hung, and the worker is of no more use."""
-
-
-@dataclass
-class Side:
-    """A build, and the suite to run on it. `scratch` is its own, and holds what `setup_cache` makes."""
-
-    python: Path
-    environ: dict[str, str]
-    suite: Path
-    scratch: Path
-    launch_method: str | None
-    timeout: float
-    imports: dict[str, None] = field(default_factory=dict)
-
-    def learn_imports(self, files: dict[str, str]) -> None:
-        """What one child had to import, the server imports for all later ones.
-
-        A benchmark module may start threads, which a fork does not survive, so it is shared only under forkserver.
-        """
-        if self.launch_method != "spawn":
-            shares_all = self.launch_method == "forkserver"
-            package = self.suite.name
-            shared = [n for n, file in files.items() if shares_all or "-packages" in file or "/lib/python" in file]
-            # The suite's __init__ comes first: it is where suites configure a library before its import.
-            self.imports |= dict.fromkeys([package, *shared])
-
-    def runner_folder(self) -> Path:
-        """Holds only our own asv_runner, which the environment may lack or have in another version."""
-        link = self.scratch / "runner" / "asv_runner"
-        if not link.exists():
-            link.parent.mkdir(parents=True)
-            link.symlink_to(Path(asv_runner.__file__).parent)
-        return link.parent
 
 
 class Worker:
@@ -70,7 +36,7 @@ class Worker:
         watched, self._lifeline = os.pipe()
         try:
             self._process = subprocess.Popen(
-                [side.python, _SCRIPT, str(watched), side.suite, side.runner_folder()],
+                [side.python, _SCRIPT, str(watched), side.suite, runner_folder(side.scratch)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,

@@ -6,9 +6,10 @@ import random
 import time
 from pathlib import Path
 
-from pixtrack import atomic, trees
 from pixtrack.errors import TrackerError
-from pixtrack.git import ask, git, git_bytes
+from pixtrack.storage import atomic
+from pixtrack.vcs import trees
+from pixtrack.vcs.git import ask, git, git_bytes
 
 _ATTEMPTS = 6
 

@@ -6,7 +6,8 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from pixtrack.errors import TrackerError, last_lines
-from pixtrack.paired.worker import Side, Worker, WorkerError
+from pixtrack.model.side import Side
+from pixtrack.paired.process import Worker, WorkerError
 
 
 def _ask(side: Side, action: str, doing: str) -> dict[str, Any]:

@@ -1,1 +1,0 @@
-"""What the gate compares: two sides, and the cases of their suites."""

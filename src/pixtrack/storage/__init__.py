@@ -1,0 +1,1 @@
+"""pixtrack's own files, and the branch that keeps them."""
