@@ -59,7 +59,7 @@ def test_bars_against_the_rivals_and_the_floor(page, board):
     case = page.locator(".bars tbody").first
     expect(case).to_contain_text(MARKUP)
     expect(case.get_by_role("rowheader")).to_contain_text(["ours", "quick", "slow", "floor"])
-    expect(case.locator("tr", has_text="quick").locator("td")).to_contain_text(["4 ms", "0.25", "cv-headless 2.0"])
+    expect(case.locator("tr", has_text="quick").locator("td")).to_contain_text(["4.00 ms", "0.25", "cv-headless 2.0"])
     widths = [bar.bounding_box()["width"] for bar in case.locator(".bar i").all()]
     assert [width / widths[0] for width in widths] == pytest.approx([1, 4, 8, 0.5], rel=0.02)
     expect(page.locator(".failed")).to_contain_text("the process")
@@ -72,7 +72,7 @@ def test_a_study_shows_its_question_method_and_figures(page, board):
     page.goto(f"{board}/leaderboard.html")
     page.get_by_role("link", name="Studies").click()
     expect(page.get_by_role("heading", level=2)).to_have_text(f"Is {MARKUP} free?")
-    for text in "By timing it.", "50 ms", "2 KiB", "x.copy()":
+    for text in "By timing it.", "50.0 ms", "2.00 KiB", "x.copy()":
         expect(page.locator(".study")).to_contain_text(text)
 
 

@@ -38,7 +38,7 @@ def test_from_the_overview_to_a_chart_that_a_link_restores(page, sample, where, 
     expect(page.locator("#chosen h3")).to_have_text(SUBJECTS[SLOWER])
     assert len(traces(page)) == 2
     expect(page.locator(".plot").first.locator(".annotation-text", has_text="▲ +30%")).to_be_visible()
-    expect(page.locator("#values tbody tr").first).to_contain_text("40 KiB")
+    expect(page.locator("#values tbody tr").first).to_contain_text("40.0 KiB")
 
     chip(page, "order", "sorted").click()
     chip(page, "Scale", "log").click()

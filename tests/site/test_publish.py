@@ -64,7 +64,7 @@ def test_the_feed_holds_the_standing_regressions_as_text(sample):
 
 def test_the_command_selects_its_benchmark_and_no_other(sample):
     content = ElementTree.parse(sample.html / "regressions.xml").findall("entry/content", ATOM)
-    command = next(each.text for each in content if "2.6 ms" in each.text).split("<br>")[-1].replace("&#x27;", "'")
+    command = next(each.text for each in content if "2.60 ms" in each.text).split("<br>")[-1].replace("&#x27;", "'")
     _, _, base, head, _, pattern, _, env = shlex.split(command)
     assert (base, head, env) == (sample.main[SLOWER - 1][:10], sample.main[SLOWER][:10], "core")
     assert re.search(pattern, f"{SORT}(100, 'random')")

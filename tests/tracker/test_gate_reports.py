@@ -7,8 +7,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from pixtrack.report import gate_markdown, gate_terminal
-from pixtrack.report.gate_wording import Comparison, Row, as_json
+from pixtrack.model.comparison import Comparison, Row
+from pixtrack.model.verdict import Verdict
+from pixtrack.report import gate_json, gate_markdown, gate_terminal
 
 ODD = ["a|b", "`x``", "<img src=x>", "[red]**b**[/red]", "@someone #1", ":smile: $x$", "[a](b)"]
 
@@ -16,7 +17,9 @@ ODD = ["a|b", "`x``", "<img src=x>", "[red]**b**[/red]", "@someone #1", ":smile:
 def row(verdict="unchanged", ratio=1.0, name="time_x", **params):
     figures = {"base": 1e-3, "head": ratio * 1e-3, "base_spread": 0.02, "head_spread": 0.04}
     interval = {"ratio": ratio, "low": ratio * 0.99, "high": ratio * 1.01}
-    return Row(name, params, "seconds", True, **figures, **interval, verdict=verdict, pairs=13, threads=1, note="")
+    return Row(
+        name, params, "seconds", True, **figures, **interval, verdict=Verdict(verdict), pairs=13, threads=1, note=""
+    )
 
 
 def comparison(*rows):
@@ -52,7 +55,7 @@ def test_names_and_parameters_stay_text(text, capsys):
     assert not re.search("<img|<a |<b>", page)
     gate_terminal.show(report, unfold=False)
     assert f"mode={text}" in capsys.readouterr().out
-    assert json.loads(as_json(report))["cases"][0]["params"] == {"mode": text}
+    assert json.loads(gate_json.render(report))["cases"][0]["params"] == {"mode": text}
 
 
 def test_a_table_that_is_too_wide_gives_way_to_two_lines_a_case(capsys):
@@ -87,6 +90,8 @@ def test_a_long_report_fits_a_comment():
 
 
 def test_the_json_is_strict():
-    document = json.loads(as_json(comparison(dataclasses.replace(row(), head=math.inf))), parse_constant=pytest.fail)
+    document = json.loads(
+        gate_json.render(comparison(dataclasses.replace(row(), head=math.inf))), parse_constant=pytest.fail
+    )
     assert (document["version"], document["base"], document["head"]) == (1, "aaa", "bbb")
     assert document["cases"][0]["head"] is None

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pixtrack.model.standings import Standing, entries_of
+from pixtrack.model.standings import Standing
+from pixtrack.peers.contest import entries_of
 
 CONTEST = """
 import os
@@ -78,9 +79,9 @@ def test_ratios_are_taken_within_rounds():
     steady = {"ours": [1, 1, 1], "rival": [3, 3, 3], "floor": [0.5, 0.5, 0.5]}
     rest = {"tracked": {}, "libraries": [], "note": ""}
     runs = [{who: {"times": times} | rest for who, times in run.items()} for run in (drifting, steady)]
-    rival = Standing("job", {}, "ours", *entries_of(runs)).fastest_rival
+    rival = Standing("job", {}, "ours", entries_of(runs), {}).fastest_rival
     assert (rival.contender, rival.ratio, rival.low, rival.high) == ("rival", 2.5, 2, 3)
-    assert Standing("job", {}, "one that was skipped", *entries_of(runs)).fastest_rival is None
+    assert Standing("job", {}, "one that was skipped", entries_of(runs), {}).fastest_rival is None
 
 
 def test_the_table_and_its_json_on_one_thread_and_two(contest):

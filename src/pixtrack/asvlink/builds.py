@@ -14,15 +14,19 @@ from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.snapshot import snapshot
 from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
 from pixtrack.model.side import Side
+from pixtrack.storage import locks
 
 _KEPT = 8
 
 
 @contextlib.contextmanager
 def locked_build_dir(project: Project) -> Iterator[Path]:
-    """Takes the project's lock, and yields an empty folder. What a killed run left there goes first."""
+    """Yields an empty folder. What a killed run left there goes first.
+
+    The lock is needed because two runs that share the environments would measure each other's commits.
+    """
     folder = project.env_dir.absolute() / "pixtrack-builds"
-    with project.locked():
+    with locks.exclusive(project.env_dir / "pixtrack.lock", f"another pixtrack is using {project.env_dir}"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         try:

@@ -1,14 +1,11 @@
 """An asv project: its configuration, repository, environments and site."""
 
-import contextlib
 import copy
 import functools
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import json5
 from asv import environment
 from asv.commands.publish import Publish
@@ -123,17 +120,6 @@ class Project:
         found = [name for name in names if name and git.find(self.repo_dir, name)]
         local = [n if git.ask(self.repo_dir, "rev-parse", "--verify", "--quiet", n) else f"origin/{n}" for n in found]
         return local or ["HEAD"]
-
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Two runs that share the environments would measure each other's commits."""
-        self.env_dir.mkdir(parents=True, exist_ok=True)
-        try:
-            held = filelock.FileLock(self.env_dir / "pixtrack.lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise TrackerError(f"another pixtrack is using {self.env_dir}. Wait for it to finish") from None
-        with held:
-            yield
 
     def publish(self, results_dir: Path) -> list[str]:
         """Write the site, and return asv's warnings."""

@@ -75,7 +75,7 @@ class Store:
     def __init__(self, project: Project, machine: Mapping[str, Any], env: Any) -> None:
         self._project, self._env, self._machine = project, env, machine["machine"]
         self._params = {**machine, "python": env.python, **env.requirements}
-        self.points: dict[str, dict[CaseId, Result]] = {}
+        self.results: dict[str, dict[CaseId, Result]] = {}
         self._dates: dict[str, int] = {}
         self._corrupt: set[Path] = set()
         for path in (project.results_dir / self._machine).glob("*.json"):
@@ -85,7 +85,7 @@ class Store:
                 except CorruptFileError:
                     self._corrupt.add(path)
                 else:
-                    self.points[results.commit_hash], self._dates[results.commit_hash] = points, results.date
+                    self.results[results.commit_hash], self._dates[results.commit_hash] = points, results.date
                     self._params = results.params  # Any other value would start a new line in asv's graphs.
 
     def _path(self, commit: str) -> Path:
@@ -115,4 +115,4 @@ class Store:
         with tempfile.TemporaryDirectory() as folder:
             results.save(folder)
             atomic.write(path, next(Path(folder).rglob("*.json")).read_bytes())
-        self.points[commit], self._dates[commit] = load(path)[1], results.date
+        self.results[commit], self._dates[commit] = load(path)[1], results.date

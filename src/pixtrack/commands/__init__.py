@@ -1,1 +1,1 @@
-"""One module for each subcommand. Each returns its exit code."""
+"""One module for each command, listed in registry.py."""

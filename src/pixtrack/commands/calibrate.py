@@ -1,62 +1,58 @@
-"""pixtrack calibrate: this machine's noise, from one build measured against itself."""
+"""pixtrack calibrate: how small a change can the gate see on this machine?"""
 
+import argparse
 import dataclasses
 import json
-import math
-import time
 from pathlib import Path
 
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
-from pixtrack.asvlink.project import Project
+from pixtrack.commands.arguments import CommonOptions, output_file, positive
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
-from pixtrack.model.case import cases_of, plain_params, require_some
-from pixtrack.paired import discovery, stats
-from pixtrack.paired.engine import Rounds
-from pixtrack.paired.judging import middle
+from pixtrack.gate.calibration import measure_noise
+from pixtrack.model.case import cases_of, require_some
+from pixtrack.model.exit_code import ExitCode
+from pixtrack.paired import discovery
 from pixtrack.paired.trial import Trial
 from pixtrack.report import calibrate_terminal
 from pixtrack.report.terminal import Progress
 
+SUMMARY = "show this machine's noise, and the smallest change that the gate can see"
 
-def calibrate(
-    project: Project, patterns: list[str], env_names: list[str], budget: float, json_path: Path | None
-) -> int:
+
+@dataclasses.dataclass(frozen=True)
+class Options(CommonOptions):
+    budget: float
+    json: Path | None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--budget", type=positive, default=30.0, metavar="SECONDS", help="time to spend measuring (default: 30)")
+    add("--json", type=output_file, metavar="FILE", help="also write the figures as JSON")
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    options = Options.of(args)
+    project = options.project()
     with locked_build_dir(project) as folder, Progress() as progress:
-        builds, commit = candidates.builds_for(project, env_names, folder), candidates.head_commit(project, None)
+        builds, commit = candidates.builds_for(project, options.env, folder), candidates.head_commit(project, None)
         progress.say(f"Building {commit} in {builds.env.name}")
         side = builds.side(commit.hash)
-        cases = require_some(cases_of(discovery.benchmarks(side), patterns), patterns, side.suite)
+        cases = require_some(cases_of(discovery.benchmarks(side), options.bench), options.bench, side.suite)
         trials = [Trial(case) for case in cases if case.timed]
-        plan = stats.plan(len(trials))
         progress.say(f"Measuring {len(trials)} timed cases against themselves")
-        deadline = time.monotonic() + budget
-        with Rounds(side, side, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}")) as rounds:
-            for pair in range(plan.looks[-1]):
-                due = [trial for trial in trials if not trial.stopped]
-                if due and (pair < plan.looks[0] or time.monotonic() < deadline):
-                    rounds.add_pairs(due)
-        failed = [failure for trial in trials if (failure := trial.head_failure())]
-        for failure in failed:
+        rows = measure_noise(
+            side, trials, options.budget, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}")
+        )
+        failures = [failure for trial in trials if (failure := trial.head_failure())]
+        for failure in failures:
             progress.say(failure)
-    rows = [_noise(trial, plan.alpha(trial.pairs)) for trial in trials if not trial.stopped]
     if not rows:
         raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
     calibrate_terminal.show(rows, this_cpu())
-    if json_path:
+    if options.json:
         document = {"version": 1, "cpu": this_cpu(), "cases": [dataclasses.asdict(row) for row in rows]}
-        json_path.write_text(json.dumps(document, indent=1), encoding="utf-8")
-    return 2 if failed else 0
-
-
-def _noise(trial: Trial, alpha: float) -> calibrate_terminal.Noise:
-    return calibrate_terminal.Noise(
-        name=trial.case.name,
-        params=plain_params(trial.case.params),
-        seconds=middle(trial.head) or 0,
-        pairs=trial.pairs,
-        unpaired=math.sqrt(2) * (stats.spread(trial.head.values) or 0),
-        paired=stats.deviation(trial.typical),
-        detectable=math.expm1(stats.detectable(trial.typical, alpha)),
-    )
+        options.json.write_text(json.dumps(document, indent=1), encoding="utf-8")
+    return ExitCode.FAILURE if failures else ExitCode.OK

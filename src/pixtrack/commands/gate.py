@@ -1,6 +1,6 @@
 """pixtrack gate: is the head slower than the base?"""
 
-import os
+import argparse
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,30 +8,28 @@ from pathlib import Path
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.project import Project
+from pixtrack.commands.arguments import CommonOptions, add_threshold, output_file, positive
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
+from pixtrack.gate.candidates import Candidates, Say
+from pixtrack.gate.rows import row_of
 from pixtrack.gate.suites import judge_suite
-from pixtrack.model.case import plain_params
-from pixtrack.model.verdict import Judgement
-from pixtrack.paired import discovery, stats
-from pixtrack.paired.judging import middle
-from pixtrack.paired.trial import Trial
-from pixtrack.report import gate_markdown, gate_terminal
-from pixtrack.report.gate_wording import Comparison, Row, as_json
+from pixtrack.model.comparison import Comparison
+from pixtrack.model.exit_code import ExitCode
+from pixtrack.paired import cpus, discovery
+from pixtrack.report import gate_json, gate_markdown, gate_terminal
 from pixtrack.report.terminal import Progress
+
+SUMMARY = "tell whether HEAD is slower than BASE"
 
 
 @dataclass(frozen=True)
-class GateOptions:
-    """`threshold` is in percent."""
-
+class Options(CommonOptions):
     base: str | None
     head: str | None
     base_python: str | None
     head_python: str | None
-    bench: list[str]
-    env: list[str]
-    threshold: float
+    threshold: float  # in percent
     budget: float | None
     markdown: Path | None
     json: Path | None
@@ -39,9 +37,25 @@ class GateOptions:
     all: bool
 
 
-def gate(project: Project, options: GateOptions) -> int:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("base", nargs="?", metavar="BASE", help="default: the merge base with the main branch")
+    add("head", nargs="?", metavar="HEAD", help="default: the working tree")
+    add("--base-python", metavar="PYTHON", help="compare two existing environments, in place of two commits")
+    add("--head-python", metavar="PYTHON", help="the other of the two")
+    add_threshold(parser)
+    add("--budget", type=positive, metavar="SECONDS", help="time to spend measuring (default: by the suite's size)")
+    add("--markdown", type=output_file, metavar="FILE", help="also write the report for a pull request")
+    add("--json", type=output_file, metavar="FILE", help="also write the report as JSON")
+    add("--strict", action="store_true", help="exit with 1 for inconclusive and removed cases too")
+    add("--all", action="store_true", help="list the unchanged cases too")
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    options = Options.of(args)
+    project = options.project()
     try:
-        comparison = _measure(project, options)
+        comparison = _compare(project, options)
     except TrackerError as error:
         if options.markdown:
             options.markdown.write_text(gate_markdown.render_error(str(error)), encoding="utf-8")
@@ -50,33 +64,16 @@ def gate(project: Project, options: GateOptions) -> int:
     if options.markdown:
         options.markdown.write_text(gate_markdown.render(comparison), encoding="utf-8")
     if options.json:
-        options.json.write_text(as_json(comparison), encoding="utf-8")
-    found = {row.verdict for row in comparison.rows}
-    failing = {"slower", "inconclusive", "removed"} if options.strict else {"slower"}
-    return 2 if "failed" in found else 1 if found & failing else 0
+        options.json.write_text(gate_json.render(comparison), encoding="utf-8")
+    return comparison.exit_code(strict=options.strict)
 
 
-def _candidates(
-    project: Project, options: GateOptions, folder: Path, say: candidates.Say
-) -> tuple[candidates.Candidate, candidates.Candidate, str | None]:
-    if options.base_python or options.head_python:
-        if not (options.base_python and options.head_python) or options.base:
-            raise TrackerError("--base-python and --head-python go together, and take the place of BASE and HEAD")
-        return *candidates.interpreters(
-            project, (options.base_python, options.head_python), options.env, folder, say
-        ), None
-    base, head = candidates.base_commit(project, options.base), candidates.head_commit(project, options.head)
-    if base == head:
-        say("Base and head are the same commit, so this run shows only the machine's noise")
-    builds = candidates.builds_for(project, options.env, folder)
-    return *candidates.commits(builds, base, head, folder, say), builds.env.name
-
-
-def _measure(project: Project, options: GateOptions) -> Comparison:
+def _compare(project: Project, options: Options) -> Comparison:
     with locked_build_dir(project) as folder, Progress() as progress:
-        base, head, env = _candidates(project, options, folder, progress.say)
+        prepared = _prepare(project, options, folder, progress.say)
+        base, head = prepared.base, prepared.head
         started = time.monotonic()
-        judged = judge_suite(
+        outcomes = judge_suite(
             base,
             head,
             options.bench,
@@ -90,28 +87,23 @@ def _measure(project: Project, options: GateOptions) -> Comparison:
             head=head.id,
             base_title=base.title,
             head_title=head.title,
-            environment=env,
+            environment=prepared.environment,
             base_packages=discovery.packages(base.side),
             head_packages=discovery.packages(head.side),
             cpu=this_cpu(),
-            cpus=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
+            cpus=cpus.available(),
             threshold=options.threshold,
             seconds=time.monotonic() - started,
-            rows=[_row(*pair) for pair in judged],
+            rows=list(map(row_of, outcomes)),
         )
 
 
-def _row(trial: Trial, judgement: Judgement) -> Row:
-    return Row(
-        name=trial.case.name,
-        params=plain_params(trial.case.params),
-        unit=trial.case.unit,
-        timed=trial.case.timed,
-        base=middle(trial.base),
-        head=middle(trial.head),
-        base_spread=stats.spread(trial.base.values),
-        head_spread=stats.spread(trial.head.values),
-        pairs=trial.pairs,
-        threads=max(trial.base.threads, trial.head.threads),
-        **vars(judgement),
-    )
+def _prepare(project: Project, options: Options, folder: Path, say: Say) -> Candidates:
+    if options.base_python or options.head_python:
+        if not (options.base_python and options.head_python) or options.base:
+            raise TrackerError("--base-python and --head-python go together, and take the place of BASE and HEAD")
+        return candidates.interpreters(project, options.base_python, options.head_python, options.env, folder, say)
+    base, head = candidates.base_commit(project, options.base), candidates.head_commit(project, options.head)
+    if base == head:
+        say("Base and head are the same commit, so this run shows only the machine's noise")
+    return candidates.commits(candidates.builds_for(project, options.env, folder), base, head, folder, say)

@@ -1,22 +1,49 @@
 """pixtrack nightly: the two halves of a scheduled run, which keeps its results on a branch."""
 
+import argparse
 import contextlib
+from dataclasses import dataclass
+from typing import Literal
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import load
 from pixtrack.commands import run
-from pixtrack.commands.publish import publish
+from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
 from pixtrack.storage.results_branch import ResultsBranch
 from pixtrack.vcs import git
 
+SUMMARY = "measure or publish on a schedule, with the results on a branch"
+
 NIGHTLY_REF = "refs/heads/nightly"
 
 
-def measure(project: Project, remote: str, branch: str, options: run.RunOptions) -> int:
+@dataclass(frozen=True)
+class Options(run.MeasureOptions):
+    stage: Literal["measure", "publish"]
+    remote: str
+    branch: str
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("stage", choices=["measure", "publish"], help="measure and push; or publish all, and move the ref `nightly`")
+    add("--remote", default="origin", help="default: origin")
+    add("--branch", default="benchmark-results", help="where the results are kept (default: benchmark-results)")
+    run.add_measure_arguments(parser)
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    options = Options.of(args)
+    project = options.project()
+    results = ResultsBranch(project.repo_dir, project.results_dir, options.remote, options.branch)
+    return (_measure if options.stage == "measure" else _publish)(project, results, options)
+
+
+def _measure(project: Project, results: ResultsBranch, options: Options) -> ExitCode:
     """Measures HEAD and the library's last commits. What was measured is pushed even if the run then fails."""
-    results = ResultsBranch(project.repo_dir, project.results_dir, remote, branch)
     results.pull()
     head = git.commit(project.repo_dir, "HEAD")
     try:
@@ -24,22 +51,22 @@ def measure(project: Project, remote: str, branch: str, options: run.RunOptions)
     finally:
         if (project.results_dir / "benchmarks.json").exists():
             results.push(f"Record {', '.join(options.env) or 'results'} at {head.hash[:8]}")
-            console().print(f"The results are on {branch} of {remote}")
+            console().print(f"The results are on {options.branch} of {options.remote}")
 
 
-def publish_and_mark(project: Project, remote: str, branch: str) -> int:
+def _publish(project: Project, results: ResultsBranch, options: Options) -> ExitCode:
     """Publishes what all jobs pushed, and moves `nightly` to the newest commit that has a measured value."""
     repo = project.repo_dir
-    if not ResultsBranch(repo, project.results_dir, remote, branch).pull():
-        raise TrackerError(f"{remote} has no branch {branch} yet. Run `pixtrack nightly measure` first")
-    publish(project)
+    if not results.pull():
+        raise TrackerError(f"{options.remote} has no branch {options.branch} yet. Run `pixtrack nightly measure` first")
+    publish_and_report(project)
     newest = next((c for c in reversed(git.first_parents(repo, "HEAD")) if _has_values(project, c)), None)
     if newest:
-        git.git(repo, "push", "--quiet", "--force", remote, f"{newest}:{NIGHTLY_REF}")
+        git.git(repo, "push", "--quiet", "--force", options.remote, f"{newest}:{NIGHTLY_REF}")
         if git.ask(repo, "symbolic-ref", "--quiet", "HEAD") != NIGHTLY_REF:
             git.git(repo, "update-ref", NIGHTLY_REF, newest)
         console().print(f"nightly is at {git.commit(repo, newest)}", soft_wrap=True)
-    return 0
+    return ExitCode.OK
 
 
 def _has_values(project: Project, commit: str) -> bool:

@@ -1,5 +1,6 @@
 """pixtrack publish: write the site from the stored results."""
 
+import argparse
 import shlex
 import shutil
 import sys
@@ -7,10 +8,23 @@ from pathlib import Path
 
 from pixtrack.asvlink.audit import Audit
 from pixtrack.asvlink.project import Project
+from pixtrack.commands.arguments import CommonOptions
+from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
 
+SUMMARY = "write the site from the stored results"
 
-def publish(project: Project) -> int:
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has only the common ones."""
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    publish_and_report(CommonOptions.of(args).project())
+    return ExitCode.OK
+
+
+def publish_and_report(project: Project) -> None:
     audit = Audit(project)
     with audit.readable_results() as results:
         # The audit explains these better, and once.
@@ -20,7 +34,6 @@ def publish(project: Project) -> int:
     is_default = project.config == Path.cwd() / "asv.conf.json"
     option = "" if is_default else f" --config {shlex.quote(str(project.config))}"
     console().print(f"The site is in {project.html_dir}\nOpen it with: {_command()} serve{option}", soft_wrap=True)
-    return 0
 
 
 def _command() -> str:

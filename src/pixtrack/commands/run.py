@@ -1,5 +1,6 @@
 """pixtrack run: measure what is not yet measured, check the steps, then publish."""
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +9,15 @@ from pixtrack.asvlink.builds import Builds, locked_build_dir
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import Store, save_benchmarks, save_machine
-from pixtrack.commands.publish import publish
+from pixtrack.commands.arguments import CommonOptions, add_threshold, positive
+from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.history.checker import Checker
 from pixtrack.history.recorder import Recorder
 from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import context_changes
+from pixtrack.model.exit_code import ExitCode
 from pixtrack.paired import discovery
 from pixtrack.report.run_terminal import describe_context_change, describe_step
 from pixtrack.report.terminal import Progress, console
@@ -22,25 +25,44 @@ from pixtrack.report.text import printable
 from pixtrack.storage.ledger import PAIRED, Ledger
 from pixtrack.vcs import git
 
+SUMMARY = "measure what is not yet measured, check the steps, and publish"
+
 DEFAULT_COMMITS = 5
 _DISCOVERY_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    """`threshold` is in percent, and `budget` is in seconds for each commit."""
+class MeasureOptions(CommonOptions):
+    """What `nightly` takes too."""
 
-    machine: str | None
-    bench: list[str]
-    env: list[str]
     retry_failed: bool
-    threshold: float
-    budget: float
+    budget: float  # seconds for each commit
+    threshold: float  # in percent
 
 
-def run(project: Project, revisions: str | None, options: RunOptions) -> int:
-    code = measure(project, choose_commits(project, revisions), options)
-    publish(project)
+@dataclass(frozen=True)
+class Options(MeasureOptions):
+    range: str | None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("range", nargs="?", metavar="RANGE", help="A..B, A^! or a branch (default: the library's last five commits)")
+    add_measure_arguments(parser)
+
+
+def add_measure_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--retry-failed", action="store_true", help="measure again what failed, and steps that stayed unchecked")
+    add("--budget", type=positive, default=15.0, metavar="SECONDS", help="time to spend on each commit (default: 15)")
+    add_threshold(parser)
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    options = Options.of(args)
+    project = options.project()
+    code = measure(project, choose_commits(project, options.range), options)
+    publish_and_report(project)
     return code
 
 
@@ -57,8 +79,8 @@ def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
     return commits
 
 
-def measure(project: Project, commits: list[Commit], options: RunOptions) -> int:
-    """`commits` come newest first. Returns the exit code."""
+def measure(project: Project, commits: list[Commit], options: MeasureOptions) -> ExitCode:
+    """`commits` come newest first."""
     environments = project.environments(options.env)
     machine = describe_machine(project, options.machine, PAIRED)
     log = console(errors=True)
@@ -78,7 +100,7 @@ def measure(project: Project, commits: list[Commit], options: RunOptions) -> int
             except CorruptFileError as error:
                 log.print(f"Stopped measuring in {env.name}: {error}", soft_wrap=True)
                 failed = True
-    return 2 if failed else 0
+    return ExitCode.FAILURE if failed else ExitCode.OK
 
 
 def _discover(builds: Builds, commits: list[Commit]) -> list[dict[str, Any]]:
@@ -96,7 +118,7 @@ def _discover(builds: Builds, commits: list[Commit]) -> list[dict[str, Any]]:
 
 
 def _measure_in(
-    builds: Builds, machine: dict[str, Any], commits: list[Commit], cases: Sequence[Case], options: RunOptions
+    builds: Builds, machine: dict[str, Any], commits: list[Commit], cases: Sequence[Case], options: MeasureOptions
 ) -> bool:
     """Returns whether anything failed."""
     project, progress = builds.project, Progress()

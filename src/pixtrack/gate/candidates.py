@@ -30,6 +30,13 @@ class Candidate:
     own_suite: Side | None = None
 
 
+@dataclass(frozen=True)
+class Candidates:
+    base: Candidate
+    head: Candidate
+    environment: str | None  # asv's name for the one that both commits were built in
+
+
 def head_commit(project: Project, name: str | None) -> Commit:
     if name:
         return git.commit(project.repo_dir, name)
@@ -62,7 +69,7 @@ def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
     return Builds(project, first, folder)
 
 
-def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) -> tuple[Candidate, Candidate]:
+def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) -> Candidates:
     project = builds.project
     suite = Path(os.path.relpath(project.benchmark_dir, project.repo_dir.resolve()))
     versions = [git.ask(project.repo_dir, "rev-parse", f"{each.hash}:{suite}") for each in (base, head)]
@@ -75,20 +82,21 @@ def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) 
         trees.export(project.repo_dir, commit.hash, folder / role)
         return Candidate(commit.hash, str(commit), side, replace(side, suite=folder / role / suite, imports={}))
 
-    return prepare("base", base), prepare("head", head)
+    return Candidates(prepare("base", base), prepare("head", head), builds.env.name)
 
 
 def interpreters(
-    project: Project, pythons: tuple[str, str], env_names: list[str], folder: Path, say: Say
-) -> tuple[Candidate, Candidate]:
+    project: Project, base_python: str, head_python: str, env_names: list[str], folder: Path, say: Say
+) -> Candidates:
     """Unless both have the project installed, both get one build of the working tree, ahead on their path."""
-    base, head = (side_of(project, _interpreter(name), folder, {}) for name in pythons)
+    base, head = (side_of(project, _interpreter(name), folder, {}) for name in (base_python, head_python))
     name = canonicalize_name(project.conf.project)
     installed = all(name in discovery.packages(side) for side in (base, head))
     if not installed and (overlay := _overlay(project, env_names, folder, say)):
         for side in base, head:
             side.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(overlay), os.getenv("PYTHONPATH")]))
-    return Candidate(str(base.python), str(base.python), base), Candidate(str(head.python), str(head.python), head)
+    first, second = (Candidate(str(side.python), str(side.python), side) for side in (base, head))
+    return Candidates(first, second, None)
 
 
 def _interpreter(name: str) -> Path:

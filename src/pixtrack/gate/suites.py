@@ -6,9 +6,10 @@ from dataclasses import replace
 from pixtrack.errors import TrackerError
 from pixtrack.gate.candidates import Candidate, Say
 from pixtrack.model.case import Case, cases_of, require_some
-from pixtrack.model.verdict import Judgement
+from pixtrack.model.side import Side
+from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import discovery
-from pixtrack.paired.compare import compare
+from pixtrack.paired.compare import Outcome, compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
 
@@ -31,7 +32,11 @@ def judge_suite(
     budget: float | None,
     say: Say,
     on_pair: OnPair,
-) -> list[tuple[Trial, Judgement]]:
+) -> list[Outcome]:
+    def measure(base_side: Side, cases: Sequence[Case]) -> dict[str, Outcome]:
+        outcomes = compare(base_side, head.side, cases, threshold, budget, on_pair)
+        return {str(outcome.trial.case): outcome for outcome in outcomes}
+
     cases = {str(case): case for case in cases_of(discovery.benchmarks(head.side), patterns)}
     old, new = _own_cases(base, patterns, say), _own_cases(head, patterns, say)
     if old is None or new is None:
@@ -42,17 +47,17 @@ def judge_suite(
 
     kept = [case for name, case in cases.items() if name not in removed]
     say(f"Measuring {len(kept)} cases")
-    judged = {str(pair[0].case): pair for pair in compare(base.side, head.side, kept, threshold, budget, on_pair)}
+    outcomes = measure(base.side, kept)
 
     # A module that now imports something new fails on the base as a whole. That must not excuse its old benchmarks.
-    stranded = [t.case for t, _ in judged.values() if t.base.problem and not t.head.problem and t.case in old.values()]
-    if base.own_suite and stranded:
-        again = compare(base.own_suite, head.side, stranded, threshold, budget, on_pair)
-        judged |= {str(pair[0].case): pair for pair in again}
+    trials = [outcome.trial for outcome in outcomes.values()]
+    head_only = [t.case for t in trials if t.base.problem and not t.head.problem and t.case in old.values()]
+    if base.own_suite and head_only:
+        outcomes |= measure(base.own_suite, head_only)
 
-    for name in added & judged.keys():
-        trial, judgement = judged[name]
-        if judgement.verdict not in ("failed", "added") and not trial.head.problem:
-            judged[name] = trial, replace(judgement, verdict="added", note="new benchmark")
-    gone = [(Trial(case), Judgement("removed", note="not in the head's suite")) for case in removed.values()]
-    return [*judged.values(), *gone]
+    for name in added & outcomes.keys():
+        trial, judgement = outcomes[name].trial, outcomes[name].judgement
+        if judgement.verdict not in (Verdict.FAILED, Verdict.ADDED) and not trial.head.problem:
+            outcomes[name] = Outcome(trial, replace(judgement, verdict=Verdict.ADDED, note="new benchmark"))
+    gone = Judgement(Verdict.REMOVED, note="not in the head's suite")
+    return [*outcomes.values(), *(Outcome(Trial(case), gone) for case in removed.values())]

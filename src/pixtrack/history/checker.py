@@ -8,8 +8,8 @@ from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
 from pixtrack.model.case import Case
 from pixtrack.model.context import Context
-from pixtrack.model.step import Status, Step, narrowest
-from pixtrack.model.verdict import Judgement
+from pixtrack.model.step import Status, Step, StepId, narrowest
+from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired.compare import compare
 from pixtrack.vcs import git
 
@@ -22,34 +22,34 @@ class Checker:
         self._cases, self._threshold, self._say = cases, threshold, say
 
     def check(self, tips: Sequence[str], retry_unchecked: bool) -> list[Step]:
-        """Along the history of each tip. Returns the new verdicts."""
+        """Along the history of each tip. Returns the newly checked steps."""
         earlier = self._ledger.steps()
         repo, paths = self._project.repo_dir, self._project.settings.get("library", [])
-        stale = {id_of(step) for step in earlier if retry_unchecked and step.status == "unchecked"}
+        stale = {step.id for step in earlier if retry_unchecked and step.status == "unchecked"}
         for tip in tips:
             line, library = git.first_parents(repo, tip), set(git.first_parents(repo, tip, paths))
             while self._advance(line, library, stale):
                 pass
         return [step for step in narrowest(self._ledger.steps()) if step not in earlier]
 
-    def _advance(self, line: list[str], library: set[str], stale: set[object]) -> bool:
+    def _advance(self, line: list[str], library: set[str], stale: set[StepId]) -> bool:
         """Confirms before it bisects, since bisecting noise would cost many builds."""
         steps = self._ledger.steps()
-        judged = {id_of(step) for step in steps} - stale
+        judged = {step.id for step in steps} - stale
         real = {(s.case, commit) for s in steps if s.status == "confirmed" for commit in (*s.between, s.commit)}
         to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
         to_measure: dict[str, set[str]] = defaultdict(set)
-        for suspect in suspects(line, library, self._recorder.store.points, self._cases, self._threshold):
+        for suspect in suspects(line, library, self._recorder.store.results, self._cases, self._threshold):
             untried = [commit for commit in suspect.between if self._recorder.missing(commit, [suspect.case])]
             if untried and (suspect.case.id, suspect.commit) in real:
                 to_measure[untried[len(untried) // 2]].add(suspect.case.name)
-            elif (suspect.case.id, suspect.previous, suspect.commit) not in judged:
+            elif StepId(suspect.case.id, suspect.previous, suspect.commit) not in judged:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
         for (previous, commit), group in to_confirm.items():
             self._say(f"Checking {len(group)} suspected at {git.commit(self._project.repo_dir, commit)}")
-            verdicts = list(map(self._step, group, self._measure_again(previous, commit, group)))
-            self._ledger.add_steps(verdicts)
-            stale -= set(map(id_of, verdicts))
+            checked = list(map(self._step, group, self._measure_again(previous, commit, group)))
+            self._ledger.add_steps(checked)
+            stale -= {step.id for step in checked}
         for commit, names in to_measure.items():
             self._say(f"Bisecting: {git.commit(self._project.repo_dir, commit)}")
             cases = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
@@ -59,15 +59,13 @@ class Checker:
 
     def _measure_again(self, previous: str, commit: str, group: list[Suspect]) -> list[Judgement]:
         try:
-            sides = [self._recorder.builds.side(each) for each in (previous, commit)]
+            base, head = (self._recorder.builds.side(each) for each in (previous, commit))
         except BuildError as error:
             self._say(str(error))
-            return [Judgement("failed")] * len(group)
+            return [Judgement(Verdict.FAILED)] * len(group)
         cases = [suspect.case for suspect in group]
-        judged = compare(
-            sides[0], sides[1], cases, self._threshold, None, self._recorder.on_pair, self._recorder.budget
-        )
-        return [judgement for _, judgement in judged]
+        outcomes = compare(base, head, cases, self._threshold, None, self._recorder.on_pair, self._recorder.budget)
+        return [outcome.judgement for outcome in outcomes]
 
     def _step(self, suspect: Suspect, judgement: Judgement) -> Step:
         status = status_of(suspect, judgement)
@@ -81,17 +79,13 @@ class Checker:
         return next((each.context for each in sessions if any(r.case == case.id for r in each.readings)), None)
 
 
-def id_of(step: Step) -> object:
-    return step.case, step.previous, step.commit
-
-
 def status_of(suspect: Suspect, judgement: Judgement) -> Status:
     """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen."""
-    if judgement.verdict in ("slower", "faster"):
+    if judgement.verdict.is_change:
         return "confirmed"
-    if judgement.verdict == "unchanged" and not judgement.note:
+    if judgement.verdict is Verdict.UNCHANGED and not judgement.note:
         return "noise"
     low, high = judgement.low, judgement.high
-    if judgement.verdict != "inconclusive" or low is None or high is None or suspect.before <= 0:
+    if judgement.verdict is not Verdict.INCONCLUSIVE or low is None or high is None or suspect.before <= 0:
         return "unchecked"
     return "unchecked" if low <= suspect.after / suspect.before <= high else "noise"

@@ -7,6 +7,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
@@ -30,6 +31,31 @@ ANCHOR_PROCESSES = 3
 SPARE_ANCHORS = 3
 
 
+@dataclass(frozen=True)
+class _Measurement:
+    """`anchor` is None for a returned value, and for a case that did not run."""
+
+    trial: Trial
+    anchor: Anchor | None = None
+
+    def reading(self) -> Reading:
+        trial, commit = self.trial, self.anchor.commit if self.anchor else None
+        return Reading(trial.case.id, tuple(trial.head.values), commit, tuple(trial.base.values))
+
+    def result(self) -> Result:
+        trial, anchor = self.trial, self.anchor
+        if trial.head.problem:
+            return Result(math.nan if trial.head.problem.skipped else None)
+        if not anchor:
+            return Result(trial.head.values[0])
+        if not trial.typical:
+            return Result(anchor.seconds, 0.0, [anchor.seconds])
+        samples = [anchor.seconds * math.exp(each) for each in trial.typical]
+        return Result(
+            anchor.seconds * math.exp(stats.center(trial.typical)), stats.standard_error(trial.typical), samples
+        )
+
+
 def is_steady(trial: Trial) -> bool:
     precise = trial.pairs >= STEADY_PAIRS and stats.standard_error(trial.typical) <= STEADY_ERROR
     return precise or trial.pairs >= MOST_PAIRS
@@ -45,7 +71,7 @@ class Recorder:
     def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
             return []
-        stored = self.store.points.get(commit, {})
+        stored = self.store.results.get(commit, {})
         return [case for case in cases if case.id not in stored or (retry_failed and stored[case.id].value is None)]
 
     def record(self, commit: str, cases: Sequence[Case]) -> list[str]:
@@ -61,17 +87,13 @@ class Recorder:
             with Rounds(None, head, self.on_pair) as rounds:
                 rounds.add_pairs(values)
         measured = self._time(commit, [case for case in cases if case.timed])
-        measured += [(trial, None) for trial in values]
-        failures = [failure for trial, _ in measured if (failure := trial.head_failure())]
+        measured += map(_Measurement, values)
+        failures = [failure for each in measured if (failure := each.trial.head_failure())]
         stop_if_disk_is_full("\n".join(failures))
-        readings = tuple(
-            Reading(t.case.id, tuple(t.head.values), anchor.commit if anchor else None, tuple(t.base.values))
-            for t, anchor in measured
-            if not t.head.problem
-        )
+        readings = tuple(each.reading() for each in measured if not each.trial.head.problem)
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.ledger.add_session(commit, Session(now, self._context(commit), readings))
-        self.store.save(commit, {trial.case: _point(trial, anchor) for trial, anchor in measured})
+        self.store.save(commit, {each.trial.case: each.result() for each in measured})
         return failures
 
     def _context(self, commit: str) -> Context:
@@ -79,8 +101,8 @@ class Recorder:
         packages.pop(canonicalize_name(self.builds.project.conf.project), None)
         return Context(this_cpu(), packages)
 
-    def _time(self, commit: str, cases: Sequence[Case]) -> list[tuple[Trial, Anchor | None]]:
-        measured: list[tuple[Trial, Anchor | None]] = []
+    def _time(self, commit: str, cases: Sequence[Case]) -> list[_Measurement]:
+        measured: list[_Measurement] = []
         stored = self.ledger.anchors()
         candidates = {case: self._anchors(case, stored.get(case.id)) for case in cases}
         while candidates:
@@ -92,16 +114,20 @@ class Recorder:
                 share = self.budget * len(group) / len(cases)
                 for trial in self._against(base, commit, list(group), share):
                     if trial.head.problem or not trial.base.problem:
-                        measured.append((trial, group[trial.case] or _first_anchor(trial, commit)))
+                        measured.append(_Measurement(trial, group[trial.case] or _first_anchor(trial, commit)))
                         del candidates[trial.case]
-        if moved := [a for trial, a in measured if a and not trial.head.problem and a != stored.get(a.case)]:
+        used = [each.anchor for each in measured if each.anchor and not each.trial.head.problem]
+        if moved := [anchor for anchor in used if anchor != stored.get(anchor.case)]:
             self.ledger.set_anchors(moved)
         return measured
 
     def _anchors(self, case: Case, usual: Anchor | None) -> list[Anchor]:
         """Should the usual anchor fail, a measured commit takes over at its stored value, so the curve carries on."""
-        others = ((commit, self.store.points[commit].get(case.id)) for commit in self.store.newest_first())
-        spares = (Anchor(case.id, c, point.value) for c, point in others if point and point.value and point.value > 0)
+        spares = (
+            Anchor(case.id, commit, result.value)
+            for commit in self.store.newest_first()
+            if (result := self.store.results[commit].get(case.id)) and result.value and result.value > 0
+        )
         return [*filter(None, [usual]), *itertools.islice((spare for spare in spares if spare != usual), SPARE_ANCHORS)]
 
     def _against(self, base: str, commit: str, cases: list[Case], budget: float) -> list[Trial]:
@@ -134,14 +160,3 @@ def _add_pairs(rounds: Rounds, trials: list[Trial], count: int) -> None:
 
 def _first_anchor(trial: Trial, commit: str) -> Anchor | None:
     return None if trial.stopped else Anchor(trial.case.id, commit, statistics.median(trial.head.values))
-
-
-def _point(trial: Trial, anchor: Anchor | None) -> Result:
-    if trial.head.problem:
-        return Result(math.nan if trial.head.problem.skipped else None)
-    if not anchor:
-        return Result(trial.head.values[0])
-    if not trial.typical:
-        return Result(anchor.seconds, 0.0, [anchor.seconds])
-    samples = [anchor.seconds * math.exp(each) for each in trial.typical]
-    return Result(anchor.seconds * math.exp(stats.center(trial.typical)), stats.standard_error(trial.typical), samples)

@@ -4,7 +4,7 @@ import itertools
 import math
 import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pixtrack.model.case import Case, CaseId
 from pixtrack.model.result import Result
@@ -14,7 +14,8 @@ _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and
 _NEIGHBOURS = 3
 
 
-class Suspect(NamedTuple):
+@dataclass(frozen=True)
+class Suspect:
     """`between` holds the commits, oldest first, that could have made the step in place of `commit`."""
 
     case: Case
@@ -23,6 +24,13 @@ class Suspect(NamedTuple):
     before: float
     after: float
     between: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Point:
+    place: int  # among the branch's commits
+    value: float
+    error: float
 
 
 def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error: float, threshold: float) -> bool:
@@ -40,21 +48,23 @@ def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error
 def suspects(
     line: Sequence[str],
     library: Collection[str],
-    points: Mapping[str, Mapping[CaseId, Result]],
+    results: Mapping[str, Mapping[CaseId, Result]],
     cases: Sequence[Case],
     threshold: float,
 ) -> Iterator[Suspect]:
     """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared."""
-    measured = [(index, points[commit]) for index, commit in enumerate(line) if commit in points]
+    measured = {place: results[commit] for place, commit in enumerate(line) if commit in results}
     for case in cases:
-        found = ((index, *stored.get(case.id, Result(None))[:2]) for index, stored in measured)
-        curve = [(index, value, error) for index, value, error in found if value is not None and not math.isnan(value)]
-        values = [value for _, value, _ in curve]
-        for at, ((first, before, error), (last, after, next_error)) in enumerate(itertools.pairwise(curve), 1):
+        curve = [
+            _Point(place, result.value, result.error)
+            for place, stored in measured.items()
+            if (result := stored.get(case.id)) and result.value is not None and not math.isnan(result.value)
+        ]
+        values = [point.value for point in curve]
+        for at, (old, new) in enumerate(itertools.pairwise(curve), 1):
             earlier, later = values[max(at - _NEIGHBOURS, 0) : at], values[at : at + _NEIGHBOURS]
-            if _is_step(case, earlier, later, math.hypot(error, next_error), threshold):
-                gap = line[first + 1 : last + 1]
+            if _is_step(case, earlier, later, math.hypot(old.error, new.error), threshold):
+                gap = line[old.place + 1 : new.place + 1]
                 possible = [commit for commit in gap if commit in library] or gap
-                yield Suspect(
-                    case, line[first], line[last], before, after, tuple(c for c in possible if c != line[last])
-                )
+                between = tuple(commit for commit in possible if commit != gap[-1])
+                yield Suspect(case, line[old.place], line[new.place], old.value, new.value, between)

@@ -1,10 +1,9 @@
-"""Turns the timings of a contest into ratios. Pure functions on plain data."""
+"""How the contenders of each contest did."""
 
 import dataclasses
 import itertools
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 FLOOR = "floor"
 
@@ -91,27 +90,3 @@ class Job:
 
 def jobs(standings: Iterable[Standing]) -> list[Job]:
     return [Job(name, list(cases)) for name, cases in itertools.groupby(standings, lambda case: case.name)]
-
-
-def entries_of(processes: Sequence[Mapping[str, Any]]) -> tuple[list[Entry], dict[str, str]]:
-    """And each failure. Ratios are taken within each round, so that the machine's drift cancels."""
-    failures = {who: entry["failure"] for run in processes for who, entry in run.items() if "failure" in entry}
-    runs = [run for run in processes if any("times" in entry for entry in run.values())]
-    timed = [who for who in (runs[0] if runs else ()) if all("times" in run.get(who, ()) for run in runs)]
-    entries = []
-    for who in timed:
-        ratios = [
-            statistics.median(a / b for a, b in zip(run[who]["times"], run[timed[0]]["times"], strict=True))
-            for run in runs
-        ]
-        seconds = statistics.median(ratios) * statistics.median(t for run in runs for t in run[timed[0]]["times"])
-        first = runs[0][who]
-        tracked = {
-            name: statistics.median(run[who]["tracked"].get(name, value) for run in runs)
-            for name, value in first["tracked"].items()
-        }
-        spread = statistics.median(ratios), min(ratios), max(ratios)
-        entries.append(
-            Entry(who, seconds, *spread, tracked.pop("error", None), tracked, first["libraries"], first["note"])
-        )
-    return entries, failures

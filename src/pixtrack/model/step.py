@@ -10,6 +10,15 @@ Status = Literal["confirmed", "noise", "unchecked"]
 
 
 @dataclass(frozen=True)
+class StepId:
+    """A case is checked once between any two commits."""
+
+    case: CaseId
+    previous: str
+    commit: str
+
+
+@dataclass(frozen=True)
 class Step:
     """A suspected step from `previous` to `commit`, and what measuring the two against each other showed.
 
@@ -29,6 +38,10 @@ class Step:
     high: float | None
     between: tuple[str, ...] = ()
     cause: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> StepId:
+        return StepId(self.case, self.previous, self.commit)
 
 
 def narrowest(steps: Sequence[Step]) -> list[Step]:

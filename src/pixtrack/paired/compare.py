@@ -3,11 +3,12 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from pixtrack.model.case import Case
 from pixtrack.model.side import Side
-from pixtrack.model.verdict import Judgement
+from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import stats
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.judging import EXACT_AFTER, is_exact, judge
@@ -17,6 +18,14 @@ from pixtrack.paired.trial import Trial
 # be slower is worth the overtime.
 _USUAL, _OVERTIME = 1.1, 2.1
 _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was measured of a case, and what that shows."""
+
+    trial: Trial
+    judgement: Judgement
 
 
 class AddPairs(Protocol):
@@ -59,7 +68,7 @@ def decide(
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
         usual, overtime = (started + min(multiple * first, longest) for multiple in (_USUAL, _OVERTIME))
     for look in plan.looks[1:]:
-        active = [trial for trial in active if judged(trial).verdict == "inconclusive"]
+        active = [trial for trial in active if judged(trial).verdict is Verdict.INCONCLUSIVE]
         bring(active, look, usual, revisit=True)
         if time.monotonic() >= usual:
             active = [trial for trial in active if _seems_slower(trial, threshold)]
@@ -79,7 +88,7 @@ def compare(
     budget: float | None,
     on_pair: OnPair,
     longest: float = _LONGEST_BUDGET,
-) -> list[tuple[Trial, Judgement]]:
+) -> list[Outcome]:
     trials = [Trial(case) for case in cases]
     with Rounds(base, head, on_pair) as rounds:
-        return list(zip(trials, decide(trials, rounds.add_pairs, threshold, budget, longest), strict=True))
+        return list(map(Outcome, trials, decide(trials, rounds.add_pairs, threshold, budget, longest)))

@@ -12,6 +12,11 @@ _CONTENDED_SECONDS = 0.0005  # Far more than that many yields take on a free CPU
 _libc = ctypes.CDLL(None)
 
 
+def available() -> int:
+    """How many CPUs this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _delay(cpu: int) -> float:
     """How long other programs hold `cpu` when it is offered to them. Leaves this thread on it."""
     os.sched_setaffinity(0, {cpu})

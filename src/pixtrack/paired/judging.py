@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import stats
@@ -30,18 +30,22 @@ def judge(trial: Trial, threshold: float, alpha: float) -> Judgement:
     """`threshold` is a fraction: 0.03 for 3%."""
     base, head = trial.base.problem or _not_a_number(trial.base), trial.head.problem or _not_a_number(trial.head)
     if trial.head.problem and not trial.head.problem.skipped:
-        return Judgement("failed", note=trial.head.problem.text)
+        return Judgement(Verdict.FAILED, note=trial.head.problem.text)
     if head and base:
-        return Judgement("unchanged", note="skipped on both sides")
+        return Judgement(Verdict.UNCHANGED, note="skipped on both sides")
     if head:
         # A wrong answer often shows as an error of NaN, which must not pass as a skip.
         skipped = trial.head.problem is not None
-        return Judgement("removed", note="skipped on head") if skipped else Judgement("failed", note="returned NaN")
+        return (
+            Judgement(Verdict.REMOVED, note="skipped on head")
+            if skipped
+            else Judgement(Verdict.FAILED, note="returned NaN")
+        )
     if base:
         problem = trial.base.problem
         failed = problem and not problem.skipped
         note = f"fails on base: {problem.text.splitlines()[-1]}" if problem and failed else "skipped on base"
-        return Judgement("added", note=note)
+        return Judgement(Verdict.ADDED, note=note)
     return _judge_times(trial, threshold, alpha) if trial.case.timed else _judge_values(trial, threshold, alpha)
 
 
@@ -52,21 +56,29 @@ def _not_a_number(readings: Readings) -> bool:
 def classify(shift: stats.Estimate, below: float, above: float) -> Verdict:
     """`below` and `above` bound the shifts that do not matter."""
     if shift.low > 0 and shift.center >= above:
-        return "slower"
+        return Verdict.SLOWER
     if shift.high < 0 and shift.center <= below:
-        return "faster"
-    return "unchanged" if below <= shift.low and shift.high <= above else "inconclusive"
+        return Verdict.FASTER
+    return Verdict.UNCHANGED if below <= shift.low and shift.high <= above else Verdict.INCONCLUSIVE
 
 
-def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> tuple[Verdict, stats.Estimate]:
-    """The verdict, and the interval that it rests on. Only an alarm has to pass the strict one."""
+@dataclass(frozen=True)
+class _Evidence:
+    """A verdict, and the interval that it rests on."""
+
+    verdict: Verdict
+    shift: stats.Estimate
+
+
+def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> _Evidence:
+    """Only an alarm has to pass the strict interval."""
     strict = stats.estimate(samples, alpha)
     verdict = classify(strict, below, above)
-    if verdict in ("slower", "faster"):
-        return verdict, strict
+    if verdict.is_change:
+        return _Evidence(verdict, strict)
     usual = stats.estimate(samples, stats.EQUIVALENCE_ALPHA)
     lenient = classify(usual, below, above)
-    return (verdict, strict) if lenient in ("slower", "faster") else (lenient, usual)
+    return _Evidence(verdict, strict) if lenient.is_change else _Evidence(lenient, usual)
 
 
 def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
@@ -75,13 +87,18 @@ def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
         return Judgement(verdict, ratio, low, high, note)
 
     margin = math.log1p(threshold)
-    verdict, typical = _weigh(trial.typical, alpha, -margin, margin)
+    typical = _weigh(trial.typical, alpha, -margin, margin)
     mean = stats.estimate(trial.mean, alpha)
-    if verdict != "slower" and mean.low > margin:
-        return in_ratios("slower", mean, "in the mean: some calls are much slower than the typical one")
-    if verdict in ("unchanged", "faster") and statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN:
-        return in_ratios("inconclusive", mean, "in the mean: some calls or processes were much slower than the rest")
-    return in_ratios(verdict, typical)
+    if typical.verdict is not Verdict.SLOWER and mean.low > margin:
+        return in_ratios(Verdict.SLOWER, mean, "in the mean: some calls are much slower than the typical one")
+    if (
+        typical.verdict in (Verdict.UNCHANGED, Verdict.FASTER)
+        and statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN
+    ):
+        return in_ratios(
+            Verdict.INCONCLUSIVE, mean, "in the mean: some calls or processes were much slower than the rest"
+        )
+    return in_ratios(typical.verdict, typical.shift)
 
 
 def margins(base: float, threshold: float, tolerance: float) -> tuple[float, float]:
@@ -95,9 +112,8 @@ def _judge_values(trial: Trial, threshold: float, alpha: float) -> Judgement:
     differences = [0 if a == b else b - a for a, b in zip(trial.base.values, trial.head.values, strict=True)]
     limits = margins(base, threshold, trial.case.tolerance)
     exact = stats.Estimate(*[differences[-1]] * 3)
-    verdict, shift = (classify(exact, *limits), exact) if is_exact(trial) else _weigh(differences, alpha, *limits)
-    judgement = Judgement(verdict)
+    evidence = _Evidence(classify(exact, *limits), exact) if is_exact(trial) else _weigh(differences, alpha, *limits)
     if not 0 < base < math.inf:
-        return judgement
-    ratio, low, high = (1 + x / base if math.isfinite(x) else None for x in shift)
-    return replace(judgement, ratio=ratio, low=low, high=high)
+        return Judgement(evidence.verdict)
+    ratio, low, high = (1 + x / base if math.isfinite(x) else None for x in evidence.shift)
+    return Judgement(evidence.verdict, ratio, low, high)

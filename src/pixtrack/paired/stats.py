@@ -4,6 +4,7 @@ import functools
 import math
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,8 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     """A case is judged only after so many pairs. Each test may err at the rate `total` over all the looks."""
 
     total: float

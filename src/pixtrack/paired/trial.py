@@ -2,12 +2,12 @@
 
 import statistics
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from pixtrack.model.case import Case
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     skipped: bool  # or else failed
     text: str
 

@@ -2,27 +2,14 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rich import box
 from rich.table import Table
 
+from pixtrack.model.noise import Noise
 from pixtrack.model.quantity import seconds
 from pixtrack.report.terminal import console
 from pixtrack.report.text import parameters, printable
-
-
-@dataclass(frozen=True)
-class Noise:
-    """`unpaired` and `paired` are standard deviations of a ratio whose true value is 1. All three are fractions."""
-
-    name: str
-    params: dict[str, str]
-    seconds: float
-    pairs: int
-    unpaired: float
-    paired: float
-    detectable: float
 
 
 def show(rows: Sequence[Noise], cpu: str) -> None:

@@ -3,50 +3,57 @@
 from rich import box
 from rich.table import Table
 
-from pixtrack.report.gate_wording import HEADINGS, Comparison, Row
+from pixtrack.model.comparison import Comparison, Row
+from pixtrack.model.verdict import Verdict
+from pixtrack.report.gate_wording import Cells, cells, condition, footer, header, tally, title
 from pixtrack.report.terminal import console
 from pixtrack.report.text import printable
 
-_STYLES = {"slower": "bold red", "failed": "bold red", "faster": "green", "unchanged": "dim"}
+_STYLES = {Verdict.FASTER: "green", Verdict.UNCHANGED: "dim"}
 _FIGURES = ("base", "head", "ratio")
 _ANY_WIDTH = 10_000
 
 
+def _style(verdict: Verdict) -> str | None:
+    return "bold red" if verdict.is_bad else _STYLES.get(verdict)
+
+
 def _table(rows: list[Row]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in HEADINGS:
+    for heading in Cells._fields:
         table.add_column(heading, justify="right" if heading in _FIGURES else "left")
     for row in rows:
-        table.add_row(*row.cells(), style=_STYLES.get(row.verdict))
+        table.add_row(*cells(row), style=_style(row.verdict))
     return table
 
 
 def _figures(row: Row) -> str:
     """A row's second line, where the table is too wide."""
-    *_, base, head, ratio, interval, words = row.cells()
-    parts = [f"{base or '-'} → {head or '-'}", f"{ratio} ({interval})" if interval else ratio, words]
-    return "  ".join(filter(None, parts))
+    texts = cells(row)
+    ratio = f"{texts.ratio} ({texts.interval})" if texts.interval else texts.ratio
+    return "  ".join(filter(None, [f"{texts.base or '-'} → {texts.head or '-'}", ratio, texts.change]))
 
 
 def show(comparison: Comparison, *, unfold: bool) -> None:
     out = console()
-    for label, text in comparison.header():
+    for label, text in header(comparison).items():
         out.print(f"{label}: {text}", soft_wrap=True)
-    rows = [row for row in comparison.ordered() if unfold or row.verdict != "unchanged"]
+    rows = [row for row in comparison.ordered() if unfold or row.verdict is not Verdict.UNCHANGED]
     table = _table(rows)
     if rows and out.measure(table, options=out.options.update_width(_ANY_WIDTH)).maximum <= out.width:
         out.print(table)
     else:
         for row in rows:
-            out.print(f"\n{row.verdict}: {row.title}", style=_STYLES.get(row.verdict), soft_wrap=True)
+            out.print(f"\n{row.verdict.label}: {title(row)}", style=_style(row.verdict), soft_wrap=True)
             out.print(f"  {_figures(row)}", soft_wrap=True)
         out.print()
     for row in rows:
-        if row.verdict == "failed":
+        if row.verdict is Verdict.FAILED:
             error = "\n".join(map(printable, row.note.splitlines()))
-            out.print(f"{row.title} failed on head:\n{error}\n", soft_wrap=True)
-    for name, verdict, where in comparison.patterns():
-        out.print(f"{name} is {verdict} only with {where}.", soft_wrap=True)
+            out.print(f"{title(row)} failed on head:\n{error}\n", soft_wrap=True)
+    for pattern in comparison.patterns():
+        name = printable(pattern.benchmark)
+        out.print(f"{name} is {pattern.verdict.label} only with {condition(pattern)}.", soft_wrap=True)
     folded = " (--all lists them)" if len(rows) < len(comparison.rows) else ""
-    out.print(comparison.tally() + folded, style="bold")
-    out.print("\n".join(comparison.footer()), soft_wrap=True)
+    out.print(tally(comparison) + folded, style="bold")
+    out.print("\n".join(footer(comparison)), soft_wrap=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from asv import feed
 
+from pixtrack.model.quantity import quantity
 from pixtrack.site import wording
 from pixtrack.site.findings import Group
 
@@ -21,7 +22,7 @@ def write_feed(project: str, groups: Iterable[Group], path: Path) -> None:
         date = datetime.datetime.fromtimestamp(commit.date / 1000, datetime.UTC)
         for finding in group.findings:
             change, benchmark = finding.largest, finding.benchmark
-            before, after = (wording.quantity(value, benchmark.unit) for value in (change.before, change.after))
+            before, after = (quantity(value, benchmark.unit) for value in (change.before, change.after))
             title = f"{wording.size(change)} {benchmark.title} ({change.status})"
             lines = [
                 f"{commit.hash[:8]} {commit.subject} ({commit.author})",

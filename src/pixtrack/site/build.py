@@ -12,6 +12,7 @@ import jinja2
 from pixtrack.asv_plugin import Collated
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
+from pixtrack.model.quantity import number, quantity
 from pixtrack.report import peers_terminal
 from pixtrack.site import cards, datafiles, findings, leaderboard, wording
 from pixtrack.site.asv_feed import write_feed
@@ -83,8 +84,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "number": wording.number,
-        "quantity": wording.quantity,
+        "number": number,
+        "quantity": quantity,
         "size": wording.size,
         "counted": wording.count,
         "day": wording.day,

@@ -7,7 +7,7 @@ import re
 import statistics
 from collections.abc import Iterable
 
-from pixtrack.site import wording
+from pixtrack.model.quantity import quantity
 from pixtrack.site.content import FAILED, Benchmark, History, Point
 from pixtrack.site.findings import page_link
 
@@ -78,7 +78,7 @@ def _latest(point: Point, unit: str) -> str:
     values = [value for value in point.values if isinstance(value, float)]
     if not values:
         return "failed" if FAILED in point.values else "skipped"
-    return " \N{EN DASH} ".join(dict.fromkeys(wording.quantity(value, unit) for value in (min(values), max(values))))
+    return " \N{EN DASH} ".join(dict.fromkeys(quantity(value, unit) for value in (min(values), max(values))))
 
 
 def _line(points: list[Point]) -> list[tuple[float, float]]:

@@ -1,29 +1,12 @@
-"""Values, ratios and parameters in words. assets/format.js writes values the same way in the browser."""
+"""Steps, dates and parameters in words."""
 
 import datetime
 import math
 from collections.abc import Collection
 
 from pixtrack.model.case import plain
-from pixtrack.model.quantity import SCALES, scaled
+from pixtrack.model.quantity import number
 from pixtrack.site.content import Benchmark, Change
-
-
-def number(value: float) -> str:
-    """To three figures, or to the unit from 100 up."""
-    if 99.95 <= abs(value) < 1e7:
-        return f"{value:,.0f}"
-    if 0 < abs(value) < 1e-3:
-        return f"{value:.2e}".replace("e-0", "e-")
-    return f"{value:.3g}".replace("e+0", "e+")
-
-
-def quantity(value: float, unit: str) -> str:
-    """With its unit if that is a time or a size. Other units are free text, and stand in headings."""
-    if unit not in SCALES:
-        return number(value)
-    amount, name = scaled(value, unit)
-    return f"{number(amount)} {name}"
 
 
 def size(change: Change) -> str:

@@ -2,9 +2,7 @@
 
 import dataclasses
 import hashlib
-import importlib.metadata
 import json
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pixtrack.errors import CorruptFileError
@@ -14,31 +12,6 @@ from pixtrack.storage import atomic
 
 VERSION = 1
 _SUFFIX = ".standings"  # asv would read a *.json file as a result
-
-
-def libraries(modules: Iterable[str]) -> list[Library]:
-    """As installed beside this interpreter."""
-    providers = importlib.metadata.packages_distributions()
-    found = []
-    for module in modules:
-        distribution = providers.get(module, [module])[0]
-        try:
-            found.append(Library(module, distribution, importlib.metadata.version(distribution)))
-        except importlib.metadata.PackageNotFoundError:
-            found.append(Library(module, module, None))
-    return found
-
-
-def merged(suite: Sequence[Standing], *results: Sequence[Standing]) -> list[Standing]:
-    """The latest result of each case, in the order of `suite`. Those that it has dropped or redefined are left out."""
-    place = {(each.name, each.version, *each.params.items()): number for number, each in enumerate(suite)}
-    latest = {
-        (place[key], each.threads): each
-        for standings in results
-        for each in standings
-        if (key := (each.name, each.version, *each.params.items())) in place
-    }
-    return [latest[key] for key in sorted(latest)]
 
 
 def paths(results_dir: Path) -> list[Path]:

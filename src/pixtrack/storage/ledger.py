@@ -1,7 +1,6 @@
 """What `pixtrack run` knows beyond asv's result files. docs/formats.md describes the format.
 
-Each machine and environment has one ledger, a folder beside that machine's results. This module needs only the
-standard library, so the asv plugin can read it.
+Each machine and environment has one ledger, a folder beside that machine's results.
 """
 
 import dataclasses
@@ -66,7 +65,7 @@ class Ledger:
         return {anchor.case: anchor for anchor in self._read("anchors", lambda row: _record(Anchor, row))}
 
     def steps(self) -> list[Step]:
-        """Every verdict. To show them, pass them through `narrowest`."""
+        """Every checked step. To show them, pass them through `narrowest`."""
         return self._read("steps", lambda row: _record(Step, row))
 
     def contexts(self) -> dict[str, Context]:
@@ -85,8 +84,8 @@ class Ledger:
         self._write("anchors", (self.anchors() | {anchor.case: anchor for anchor in anchors}).values())
 
     def add_steps(self, steps: Iterable[Step]) -> None:
-        """A verdict replaces an earlier one on the same case and commits."""
-        self._write("steps", {(s.case, s.previous, s.commit): s for s in [*self.steps(), *steps]}.values())
+        """A step replaces an earlier one on the same case and commits."""
+        self._write("steps", {step.id: step for step in [*self.steps(), *steps]}.values())
 
     def add_session(self, commit: str, session: Session) -> None:
         self._write(f"raw/{commit}", [*self.sessions(commit), session])

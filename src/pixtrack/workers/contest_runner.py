@@ -76,7 +76,7 @@ def take_turn(benchmark: Any) -> float:
     return statistics.median(times[1:])
 
 
-def enter(benchmark: Any) -> dict[str, Any]:
+def try_contender(benchmark: Any) -> dict[str, Any]:
     """Tries a contender once, and reads its `track_` values."""
     take_turn(benchmark)
     owner, tracked = owner_of(benchmark), {}
@@ -91,7 +91,7 @@ def enter(benchmark: Any) -> dict[str, Any]:
     }
 
 
-def hold_contest(root: str, contest: dict[str, Any]) -> dict[str, Any]:
+def run_contest(root: str, contest: dict[str, Any]) -> dict[str, Any]:
     """For each contender that is not skipped: its time in each round, or its failure."""
     entries: dict[str, Any] = {}
     ready = {}
@@ -99,7 +99,7 @@ def hold_contest(root: str, contest: dict[str, Any]) -> dict[str, Any]:
         try:
             benchmark = get_benchmark_from_name(root, f"{contest['name']}-{index}")
             if not benchmark.do_setup():
-                entries[contender] = enter(benchmark)
+                entries[contender] = try_contender(benchmark)
                 ready[contender] = benchmark
         except SkipNotImplemented:
             continue
@@ -131,7 +131,7 @@ def main(root: str, agenda: str | None = None) -> None:
         return
     for contest in json.loads(Path(agenda).read_bytes()):
         faulthandler.dump_traceback_later(contest["timeout"], exit=True)
-        print(json.dumps(hold_contest(root, contest)), file=replies)
+        print(json.dumps(run_contest(root, contest)), file=replies)
 
 
 if __name__ == "__main__":

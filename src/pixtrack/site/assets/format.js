@@ -1,4 +1,4 @@
-// The site's index, and its values, cases and commits as people read them. Numbers match wording.py.
+// The site's index, and its values, cases and commits as people read them. Numbers match model/quantity.py.
 "use strict";
 
 let site; // data/site.js, set by each page before it draws
@@ -11,7 +11,7 @@ const shortHash = (commit) => site.commits[commit].hash.slice(0, 12);
 function number(value) {
   const size = Math.abs(value);
   if (size >= 1e7 || (size > 0 && size < 1e-3)) return value.toExponential(2);
-  return size >= 99.95 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(3)));
+  return size >= 99.95 ? Number(value.toFixed(0)).toLocaleString("en") : String(Number(value.toPrecision(3)));
 }
 
 /** The multiple of `unit` that suits `value`, as [name, size]. */
@@ -22,7 +22,10 @@ function scaleFor(value, unit) {
 
 function quantity(value, unit) {
   const [name, size] = scaleFor(value, unit);
-  return `${number(value / size)} ${name}`.trim();
+  if (!name) return number(value);
+  const amount = Math.abs(value / size);
+  const decimals = name === "B" || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
+  return `${(value / size).toFixed(decimals)} ${name}`;
 }
 
 /** One case of a stored point, as {value, low, high}. The value is a number, "failed", "skipped" or null. */

@@ -1,0 +1,80 @@
+"""The options that commands share, and the checks of their values."""
+
+import argparse
+import contextlib
+import dataclasses
+import math
+import os
+import re
+from pathlib import Path
+from typing import Any, Self
+
+from pixtrack.asvlink.project import Project, find_config
+from pixtrack.vcs import git
+
+
+@dataclasses.dataclass(frozen=True)
+class CommonOptions:
+    """What every command accepts. A command's own options derive from it, with a field for each argument."""
+
+    config: Path | None
+    repo: str | None
+    machine: str | None
+    bench: list[str]
+    env: list[str]
+
+    @classmethod
+    def of(cls, args: argparse.Namespace) -> Self:
+        given: dict[str, Any] = {"config": None, "repo": None, "machine": None, "bench": [], "env": []} | vars(args)
+        return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
+
+    def project(self) -> Project:
+        repo = self.repo
+        if self.config:
+            return Project(self.config, str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo)
+        return Project(find_config(git.working_copy(repo) if repo else Path.cwd()))
+
+
+def regex(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from None
+    return text
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
+    return int(text)
+
+
+def positive(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number above 0, got {text!r}")
+
+
+def output_file(text: str) -> Path:
+    path = Path(text).absolute()
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise argparse.ArgumentTypeError(f"cannot write a file at {path}")
+    return path
+
+
+def common_options() -> argparse.ArgumentParser:
+    """Accepted before or after the subcommand. They have no defaults, which would override each other."""
+    common = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    add = common.add_argument
+    add("--config", type=Path, metavar="FILE", help="asv's configuration (default: the nearest asv.conf.json)")
+    add("--repo", metavar="PATH_OR_URL", help="the project to work on; a URL is cloned into the current folder")
+    add("--machine", metavar="NAME", help="results are stored under NAME-paired (default: the host name)")
+    add("--bench", type=regex, action="append", metavar="REGEX", help="measure only matching benchmarks; may repeat")
+    add("--env", action="append", metavar="NAME", help="asv's name for an environment, or an alias; may repeat")
+    return common
+
+
+def add_threshold(parser: argparse.ArgumentParser) -> None:
+    text = "the smallest change that matters (default: 3)"
+    parser.add_argument("--threshold", type=positive, default=3.0, metavar="PERCENT", help=text)

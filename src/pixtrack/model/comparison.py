@@ -1,0 +1,97 @@
+"""What the gate found."""
+
+import collections
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Row:
+    """One case. A spread is the standard deviation between processes, as a share of the median."""
+
+    name: str
+    params: dict[str, str]
+    unit: str
+    timed: bool
+    base: float | None
+    head: float | None
+    base_spread: float | None
+    head_spread: float | None
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    pairs: int
+    threads: int
+    note: str
+
+    @property
+    def magnitude(self) -> float:
+        """The size of its change, in either direction. One that has no ratio counts as the largest."""
+        if not self.verdict.is_change:
+            return 0
+        return abs(math.log(self.ratio)) if self.ratio and self.ratio > 0 else math.inf
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A benchmark changed in every case with this value of a parameter, and in no other."""
+
+    benchmark: str
+    verdict: Verdict
+    parameter: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`threshold` is in percent, and `seconds` is the time spent measuring."""
+
+    base: str
+    head: str
+    base_title: str
+    head_title: str
+    environment: str | None
+    base_packages: dict[str, str]
+    head_packages: dict[str, str]
+    cpu: str
+    cpus: int
+    threshold: float
+    seconds: float
+    rows: list[Row]
+
+    def exit_code(self, *, strict: bool) -> ExitCode:
+        codes = (row.verdict.strict_exit_code if strict else row.verdict.exit_code for row in self.rows)
+        return max(codes, default=ExitCode.OK)
+
+    def ordered(self) -> list[Row]:
+        """Regressions first, the largest at the top."""
+        order = list(Verdict)
+        return sorted(self.rows, key=lambda row: (order.index(row.verdict), -row.magnitude))
+
+    def geometric_mean(self) -> float | None:
+        ratios = [row.ratio for row in self.rows if row.timed and row.ratio]
+        return statistics.geometric_mean(ratios) if ratios else None
+
+    def patterns(self) -> Iterator[Pattern]:
+        benchmarks = collections.defaultdict(list)
+        for row in self.rows:
+            if row.base is not None and row.head is not None:
+                benchmarks[row.name].append(row)
+        for name, rows in benchmarks.items():
+            if any(self._may_have_changed(row) for row in rows):
+                continue
+            for verdict in Verdict.SLOWER, Verdict.FASTER:
+                changed = [row for row in rows if row.verdict is verdict]
+                for parameter, value in changed[0].params.items() if 0 < len(changed) < len(rows) else ():
+                    if changed == [row for row in rows if row.params.get(parameter) == value]:
+                        yield Pattern(name, verdict, parameter, value)
+
+    def _may_have_changed(self, row: Row) -> bool:
+        near = row.ratio is not None and abs(row.ratio - 1) * 100 < self.threshold
+        return row.verdict is Verdict.INCONCLUSIVE and not near

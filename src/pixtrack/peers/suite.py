@@ -1,0 +1,45 @@
+"""Finds the project that holds the contests, and chooses among them."""
+
+import importlib.metadata
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+from pixtrack.asvlink.project import Project, find_config
+from pixtrack.errors import TrackerError
+from pixtrack.peers.contest import Contest
+
+Kind = Literal["contests", "studies"]
+
+_BUNDLED = "share/pixprep/benchmarks/rivals/asv.conf.json"
+
+
+def nearest_or_bundled() -> Project:
+    """Outside any asv project, the suite that was installed with the package. Its results go to the user's data."""
+    try:
+        config = find_config(Path.cwd())
+    except TrackerError:
+        bundled = [file for file in importlib.metadata.files("pixprep") or () if file.as_posix().endswith(_BUNDLED)]
+        if not bundled:
+            raise
+        project = Project(Path(bundled[0].locate()).resolve())
+        project.results_dir = platformdirs.user_data_path("pixtrack")
+        return project
+    return Project(config)
+
+
+def choose(suite: Sequence[Contest], only: Kind | None, patterns: Sequence[str], folder: Path) -> list[Contest]:
+    chosen = [
+        contest
+        for contest in suite
+        if only in (None, "studies" if contest.study else "contests")
+        if not patterns or any(re.search(pattern, str(contest)) for pattern in patterns)
+    ]
+    if not chosen:
+        which = f" matching {' or '.join(patterns)}" if patterns else ""
+        which += f" among the {only}" if only else ""
+        raise TrackerError(f'{folder} has no time_ benchmark{which} whose last parameter is "contender"')
+    return chosen
