@@ -1,95 +1,50 @@
 """An asv plugin that makes `asv publish` write pixtrack's site, and write it safely.
 
-Stock asv deletes html_dir before it checks anything. With this plugin the site is built beside it
-and moved in when complete, and html_dir/README.md stays. List it in asv.conf.json as
-`"plugins": [".pixtrack.asv_plugin"]`. asv loads it for every command, and pixtrack's dependencies
-may be missing, so it imports only asv and the standard library until it publishes.
+List it in asv.conf.json as `"plugins": [".pixtrack.asv_plugin"]`. Stock asv deletes html_dir before it checks anything.
+With this plugin the site is built beside it and moved in when complete.
+
+asv loads it for every command. In a checkout it may do so as `src.pixtrack.asv_plugin`, with neither pixtrack nor its
+dependencies installed, so nothing but asv is imported until it publishes.
 """
 
-import copy
-import math
-import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from asv import util
 from asv.commands.publish import Publish
 from asv.console import log
-from asv.graph import Graph
-from asv.publishing import OutputPublisher
-
-KEPT = {"README.md"}
-
-
-class Collated(NamedTuple):
-    """What asv hands to its own pages."""
-
-    repo: Any
-    benchmarks: Any
-    graphs: Any
-    revisions: dict[str, int]
 
 
 def setup() -> None:
     """Called by asv, perhaps more than once and under more than one module name."""
-    if hasattr(Publish, "stock_run"):
-        return
-
-    class Pixtrack(OutputPublisher):  # type: ignore[misc]
-        name, button_label, description = "pixtrack", "Overview", "What got slower, and where"
-
-        @classmethod
-        def publish(cls, conf: Any, *collated: Any) -> None:
-            conf.collated = Collated(*collated)  # the site comes last, once asv has written its own
-
-    Publish.pixtrack_publisher = Pixtrack  # asv finds publishers through weak references
-    Publish.stock_run = Publish.run
-    Publish.run = staticmethod(_publish)
-    Graph.stock_add_data_point = Graph.add_data_point
-    Graph.add_data_point = _add_finite_point
+    if not hasattr(Publish, "stock_run"):
+        Publish.stock_run, Publish.run = Publish.run, staticmethod(_publish)
 
 
-def _add_finite_point(graph: Any, revision: int, value: Any, weight: Any = None) -> None:
-    """Given one infinite result, asv's step detection never ends, and takes all memory."""
-
-    def finite(each: Any) -> Any:
-        return None if each in (math.inf, -math.inf) else each
-
-    graph.stock_add_data_point(revision, list(map(finite, value)) if isinstance(value, list) else finite(value), weight)
-
-
-def _publish(conf: Any, *args: Any, **kwargs: Any) -> None:
-    site = Path(conf.html_dir).resolve()
-    site.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{site.name}-", dir=site.parent) as folder:
-        new, old = Path(folder, "new"), Path(folder, "old")
-        staged = copy.copy(conf)
-        staged.html_dir = str(new)
-        Publish.stock_run(staged, *args, **kwargs)
-        _add_site(staged)
-        _move_entries(site, old)
-        _move_entries(new, site)
-
-
-def _add_site(conf: Any) -> None:
+def _publish(conf: Any, range_spec: str | None = None, pull: bool = True) -> None:
     try:
+        from pixtrack.asvlink.project import Project
         from pixtrack.errors import TrackerError
-        from pixtrack.site.build import publish_site
+        from pixtrack.publishing.pipeline import publish
     except ModuleNotFoundError as error:
-        log.warning(
-            f"Wrote asv's stock site only, because {error.name} is not installed beside asv. "
-            "For pixtrack's site, install pixprep here (`pip install .` in its checkout) and publish again."
-        )
-        return
+        return _publish_stock_site(conf, range_spec, pull, error.name)
     try:
-        for warning in publish_site(conf, conf.collated):
+        # asv works in the folder of its configuration, and does not tell the file's name.
+        project = Project(Path.cwd() / "asv.conf.json", conf, pull=pull)
+        for warning in publish(project, range_spec, quiet=False):
             log.warning(warning)
     except TrackerError as error:
         raise util.UserError(str(error)) from error
 
 
-def _move_entries(source: Path, target: Path) -> None:
-    target.mkdir(exist_ok=True)
-    for entry in list(source.iterdir()) if source.exists() else []:
-        if entry.name not in KEPT:
-            entry.rename(target / entry.name)
+def _publish_stock_site(conf: Any, range_spec: str | None, pull: bool, missing: str | None) -> None:
+    # Relative imports, which work under either of this module's names.
+    from .asvlink.stock_site import write_stock_site
+    from .storage.atomic import replacing_site
+
+    with replacing_site(Path(conf.html_dir)) as folder:
+        write_stock_site(conf, folder, range_spec, pull)
+    log.warning(
+        f"Wrote asv's stock site only, because {missing} is not installed beside asv. "
+        "For pixtrack's site, install pixprep here (`pip install .` in its checkout) and publish again."
+    )

@@ -28,6 +28,10 @@ class CorruptFileError(TrackerError):
         return cls(f"{path} is corrupt ({type(cause).__name__}: {cause}). Restore it, or move it away to measure again")
 
 
+class OldFormatError(CorruptFileError):
+    """A result file needs `asv update`."""
+
+
 def stop_if_disk_is_full(failure: str) -> None:
     """Such a failure says nothing about the commit, so it must not be stored as that commit's result."""
     if os.strerror(errno.ENOSPC) in failure:

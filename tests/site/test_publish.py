@@ -11,8 +11,10 @@ from xml.etree import ElementTree
 import pytest
 
 from pixtrack.model.case import CaseId
+from pixtrack.model.fit import Level
 from pixtrack.model.step import Step
-from pixtrack.site import cards, steps
+from pixtrack.publishing import levels
+from pixtrack.site import cards
 from pixtrack.site.content import Benchmark
 from pixtrack.storage.ledger import Ledger
 from tests.site.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
@@ -153,8 +155,8 @@ def test_benchmarks_of_one_job_stand_together():
 
 
 def test_a_spike_is_no_step():
-    levels = [steps.Level(0, 4, 1, 0), steps.Level(5, 5, 2, 0), steps.Level(6, 9, 1.01, 0), steps.Level(10, 10, 2, 0)]
-    assert steps.between(levels, 0.05, 0) == [(levels[2], levels[3])]
+    fit = [Level("a", "e", 1, 0), Level("f", "f", 2, 0), Level("g", "j", 1.01, 0), Level("k", "k", 2, 0)]
+    assert levels.between(fit, 0.05, 0) == [(fit[2], fit[3])]
 
 
 def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pixtrack.asvlink.results import load
+from pixtrack.asvlink.results import read_file
 from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import CaseId
 from pixtrack.storage import ledger
@@ -150,7 +150,7 @@ def test_the_first_stored_format_still_opens():
     assert stored.contexts()[step.previous].packages["python"].startswith("3.11")
     assert set(stored.sessions(step.previous)[0].readings[0].values) == {8}
     (file,) = results.glob(f"*/{step.previous[:8]}-*.json")
-    assert load(file)[1][anchor.case].value == pytest.approx(8)
+    assert read_file(file).results[anchor.case].value == pytest.approx(8)
 
 
 def test_a_ledger_from_a_later_release(tmp_path):

@@ -1,1 +1,1 @@
-"""What knows the internals of asv, which have no stable API. So do the plugin, the workers and site/asv_*.py."""
+"""Every use of asv, whose internals have no stable API. Besides this, only the plugin and the workers import it."""

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,12 +22,14 @@ class _Collector(logging.Handler):
 
 
 @contextlib.contextmanager
-def calling_asv(folder: Path, doing: str, error: type[TrackerError] = TrackerError) -> Iterator[list[str]]:
+def calling_asv(
+    folder: Path, doing: str, error: type[TrackerError] = TrackerError, *, quiet: bool = True
+) -> Iterator[list[str]]:
     """Runs in `folder`, against which asv resolves a config's paths. Yields asv's warnings as they come."""
     collector = _Collector()
     logging.getLogger().addHandler(collector)
     try:
-        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO() if quiet else sys.stdout):
             yield collector.messages
     except util.ProcessError as cause:
         output = last_lines(f"{cause.stdout or ''}\n{cause.stderr or ''}")

@@ -10,7 +10,8 @@ from asv import util
 from asv.machine import Machine, MachineCollection
 
 from pixtrack.asvlink.project import Project
-from pixtrack.errors import TrackerError
+from pixtrack.asvlink.results import read_machine
+from pixtrack.errors import CorruptFileError, TrackerError
 
 
 @functools.cache
@@ -28,10 +29,9 @@ def describe_machine(project: Project, name: str | None, suffix: str = "") -> di
     if Path(name).name != name or name.startswith("."):
         raise TrackerError(f"the machine name {name!r} cannot be the name of a folder")
     named = {"machine": name + suffix}
-    with contextlib.suppress(util.UserError, OSError, ValueError, TypeError):
-        return (
-            dict(util.load_json(project.results_dir / named["machine"] / "machine.json", Machine.api_version)) | named
-        )
+    with contextlib.suppress(CorruptFileError):
+        if stored := read_machine(project.results_dir / named["machine"]):
+            return stored | named
     with contextlib.suppress(util.UserError):
         return dict(MachineCollection.load(name)) | named
     return dict(Machine.get_defaults()) | named

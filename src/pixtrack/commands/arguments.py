@@ -9,7 +9,8 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-from pixtrack.asvlink.project import Project, find_config
+from pixtrack.asvlink.config import find_config
+from pixtrack.asvlink.project import Project
 from pixtrack.vcs import git
 
 
@@ -31,8 +32,8 @@ class CommonOptions:
     def project(self) -> Project:
         repo = self.repo
         if self.config:
-            return Project(self.config, str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo)
-        return Project(find_config(git.working_copy(repo) if repo else Path.cwd()))
+            return Project.load(self.config, str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo)
+        return Project.load(find_config(git.working_copy(repo) if repo else Path.cwd()))
 
 
 def regex(text: str) -> str:

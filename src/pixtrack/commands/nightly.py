@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import load
+from pixtrack.asvlink.results import read_file
 from pixtrack.commands import run
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
@@ -72,6 +72,6 @@ def _publish(project: Project, results: ResultsBranch, options: Options) -> Exit
 def _has_values(project: Project, commit: str) -> bool:
     for path in project.results_dir.glob(f"*/{commit[:8]}-*.json"):
         with contextlib.suppress(CorruptFileError):
-            if any(point.value is not None for point in load(path)[1].values()):
+            if any(result.value is not None for result in read_file(path).results.values()):
                 return True
     return False

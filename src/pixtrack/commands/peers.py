@@ -53,12 +53,12 @@ def execute(args: argparse.Namespace) -> ExitCode:
         raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
     if options.figures:
         peers_markdown.check(options.figures)
-    if "peers" in project.settings:
-        project = Project(project.root / project.settings["peers"])
+    if project.settings.peers:
+        project = Project.load(project.root / project.settings.peers)
     suite = find_contests(project.benchmark_dir)
     chosen = choose(suite, options.only, options.bench, project.benchmark_dir)
     machine = describe_machine(project, options.machine)["machine"]
-    libraries = installed_versions(project.settings.get("libraries", []))
+    libraries = installed_versions(project.settings.libraries)
     edition = Edition(machine, this_cpu(), platform.python_version(), libraries, "", [])
     path = editions.path_of(edition, project.results_dir)
     earlier = editions.load(path).contests if path.exists() else []

@@ -6,10 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from pixtrack.asvlink.audit import Audit
 from pixtrack.asvlink.project import Project
 from pixtrack.commands.arguments import CommonOptions
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.publishing.pipeline import publish
 from pixtrack.report.terminal import console
 
 SUMMARY = "write the site from the stored results"
@@ -25,11 +25,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
 
 def publish_and_report(project: Project) -> None:
-    audit = Audit(project)
-    with audit.readable_results() as results:
-        # The audit explains these better, and once.
-        warnings = [text for text in project.publish(results) if not text.startswith("Couldn't find")]
-    for warning in audit.warnings + warnings:
+    for warning in publish(project):
         console(errors=True).print(f"warning: {warning}", soft_wrap=True)
     is_default = project.config == Path.cwd() / "asv.conf.json"
     option = "" if is_default else f" --config {shlex.quote(str(project.config))}"

@@ -8,7 +8,7 @@ from typing import Any
 from pixtrack.asvlink.builds import Builds, locked_build_dir
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import Store, save_benchmarks, save_machine
+from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
 from pixtrack.commands.arguments import CommonOptions, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
@@ -68,7 +68,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
 def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
     if revisions is None:
-        library = project.settings.get("library", [])
+        library = project.settings.library
         commits = git.latest_commits(project.repo_dir, DEFAULT_COMMITS, library)
         empty = f"no commit has changed {' or '.join(library)}"
     else:

@@ -24,7 +24,7 @@ class Checker:
     def check(self, tips: Sequence[str], retry_unchecked: bool) -> list[Step]:
         """Along the history of each tip. Returns the newly checked steps."""
         earlier = self._ledger.steps()
-        repo, paths = self._project.repo_dir, self._project.settings.get("library", [])
+        repo, paths = self._project.repo_dir, self._project.settings.library
         stale = {step.id for step in earlier if retry_unchecked and step.status == "unchecked"}
         for tip in tips:
             line, library = git.first_parents(repo, tip), set(git.first_parents(repo, tip, paths))

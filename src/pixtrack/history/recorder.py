@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
-from pixtrack.asvlink.results import Store
+from pixtrack.asvlink.store import Store
 from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.model.case import Case
 from pixtrack.model.context import Context

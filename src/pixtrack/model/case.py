@@ -15,7 +15,7 @@ _TOLERANCES = {"seconds": 0.0, "bytes": 1024.0}
 _OTHER_TOLERANCE = 1e-6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CaseId:
     """`params` holds one repr for each axis, as in asv's files."""
 

@@ -1,4 +1,4 @@
-"""A commit, as reports name it."""
+"""Commits, as reports and the site name them."""
 
 from dataclasses import dataclass
 
@@ -10,3 +10,10 @@ class Commit:
 
     def __str__(self) -> str:
         return f"{self.hash[:8]} {self.subject}"
+
+
+@dataclass(frozen=True)
+class DatedCommit(Commit):
+    author: str
+    date: int  # milliseconds since 1970
+    tags: list[str]

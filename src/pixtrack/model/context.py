@@ -12,9 +12,13 @@ class Context:
     cpu: str
     packages: dict[str, str]
 
+    @property
+    def facts(self) -> dict[str, str]:
+        return {"CPU": self.cpu} | self.packages
+
     def differences(self, later: "Context") -> list[str]:
         """Such as "numpy 2.3.1 → 2.4.0"."""
-        old, new = ({"CPU": each.cpu} | each.packages for each in (self, later))
+        old, new = self.facts, later.facts
         changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
         return [f"{name} {old.get(name, 'none')} → {new.get(name, 'none')}" for name in changed]
 

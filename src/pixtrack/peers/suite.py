@@ -8,7 +8,8 @@ from typing import Literal
 
 import platformdirs
 
-from pixtrack.asvlink.project import Project, find_config
+from pixtrack.asvlink.config import find_config
+from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.peers.contest import Contest
 
@@ -25,10 +26,10 @@ def nearest_or_bundled() -> Project:
         bundled = [file for file in importlib.metadata.files("pixprep") or () if file.as_posix().endswith(_BUNDLED)]
         if not bundled:
             raise
-        project = Project(Path(bundled[0].locate()).resolve())
+        project = Project.load(Path(bundled[0].locate()).resolve())
         project.results_dir = platformdirs.user_data_path("pixtrack")
         return project
-    return Project(config)
+    return Project.load(config)
 
 
 def choose(suite: Sequence[Contest], only: Kind | None, patterns: Sequence[str], folder: Path) -> list[Contest]:

@@ -4,7 +4,10 @@ import collections
 import dataclasses
 import functools
 import itertools
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
+
+from pixtrack.model.commit import DatedCommit
+from pixtrack.model.step import Status
 
 FAILED: Final = "failed"
 SKIPPED: Final = "skipped"
@@ -12,12 +15,11 @@ Value = float | Literal["failed", "skipped"] | None  # None: not measured
 
 
 @dataclasses.dataclass(frozen=True)
-class Commit:
-    hash: str
-    subject: str
-    author: str
-    date: int  # milliseconds since 1970
-    tags: list[str]
+class Alias:
+    """A short name for an environment."""
+
+    name: str
+    config: str | None  # the file that defines it, unless that is the usual one
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,10 +28,13 @@ class Source:
 
     machine: str
     env: str
-    env_label: str  # its alias, or else asv's name
-    config: str | None  # the file that defines it, unless that is the usual one
+    alias: Alias | None
     paired: bool
     facts: dict[int, dict[str, str]]  # by measured commit, oldest first: the CPU, package versions and the like
+
+    @property
+    def env_label(self) -> str:
+        return self.alias.name if self.alias else self.env
 
     def __str__(self) -> str:
         return f"{self.env_label} on {self.machine}"
@@ -60,10 +65,19 @@ class Benchmark:
     param_names: list[str]
     params: list[list[str]]  # as asv stores them: each value's repr
     points: dict[int, dict[int, Point]]  # by source, then by commit, oldest first
+    tolerance: float = 0  # the absolute difference up to which a value counts as the same
 
     @functools.cached_property
     def cases(self) -> list[tuple[str, ...]]:
         return list(itertools.product(*self.params))
+
+
+class Series(NamedTuple):
+    """One case of one source: a line on a chart."""
+
+    name: str
+    case: int
+    source: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,11 +92,15 @@ class Change:
     before: float
     after: float
     ratio: float | None  # None when `before` is not above 0
-    status: str  # confirmed, noise or unchecked
+    status: Status
     low: float | None = None
     high: float | None = None
     span: int = 1  # how many commits could have made it
     cause: tuple[str, ...] = ()  # how the machine or its packages changed, if that made it and no commit did
+
+    @property
+    def series(self) -> Series:
+        return Series(self.name, self.case, self.source)
 
     @property
     def is_worse(self) -> bool:
@@ -98,7 +116,7 @@ class History:
     project: str
     project_url: str | None
     commit_url: str | None  # a commit's hash is appended to it
-    commits: list[Commit]  # oldest first
+    commits: list[DatedCommit]  # oldest first
     branches: dict[str, dict[int, int]]  # by branch, then by commit: its place among the library's commits
     sources: list[Source]
     benchmarks: dict[str, Benchmark]
@@ -106,9 +124,14 @@ class History:
     problems: list[str]  # results that were left out, and why
 
     @functools.cached_property
-    def measured(self) -> list[Commit]:
-        """A verdict may also name a commit that has no results."""
+    def measured(self) -> list[DatedCommit]:
+        """A checked step may also name a commit that has no results."""
         return [self.commits[each] for each in sorted({commit for source in self.sources for commit in source.facts})]
+
+    @functools.cached_property
+    def index(self) -> dict[str, int]:
+        """Of each commit, by hash."""
+        return {commit.hash: number for number, commit in enumerate(self.commits)}
 
     def context_changes(self, source: Source) -> dict[int, list[str]]:
         """By commit: how the machine or its packages differ from those of the commit measured before it."""
@@ -128,9 +151,8 @@ class History:
         return max(1, self.branches[branch][commit] - self.branches[branch][base]) if branch else 1
 
     @functools.cached_property
-    def changes_by_case(self) -> dict[tuple[str, int, int], list[Change]]:
-        """By benchmark, case and source."""
+    def changes_by_series(self) -> dict[Series, list[Change]]:
         found = collections.defaultdict(list)
         for change in self.changes:
-            found[change.name, change.case, change.source].append(change)
+            found[change.series].append(change)
         return found

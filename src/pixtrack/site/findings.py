@@ -9,8 +9,9 @@ import statistics
 import urllib.parse
 from collections.abc import Iterable, Sequence
 
+from pixtrack.model.commit import DatedCommit
 from pixtrack.site import wording
-from pixtrack.site.content import FAILED, Benchmark, Change, Commit, History, Source
+from pixtrack.site.content import FAILED, Benchmark, Change, History, Source
 
 _RECENT_POINTS = 3
 _NOTABLE_RATIO = 1.1
@@ -34,7 +35,7 @@ class Finding:
 
 @dataclasses.dataclass(frozen=True)
 class Group:
-    commit: Commit
+    commit: DatedCommit
     findings: list[Finding]
 
     @property
@@ -50,7 +51,7 @@ class Group:
 def sections(history: History) -> dict[str, list[Group]]:
     """Within each section, confirmed groups come first, then the larger steps."""
     names = "regressions", "recovered", "improvements", "noise", "environmental"
-    sorted_out: dict[str, list[Change]] = {name: [] for name in names}
+    by_section: dict[str, list[Change]] = {name: [] for name in names}
     for change in history.changes:
         if change.cause:
             section = "environmental"
@@ -60,8 +61,8 @@ def sections(history: History) -> dict[str, list[Group]]:
             section = "improvements"
         else:
             section = "recovered" if has_recovered(history, change) else "regressions"
-        sorted_out[section].append(change)
-    return {name: _groups(history, changes) for name, changes in sorted_out.items()}
+        by_section[section].append(change)
+    return {name: _groups(history, changes) for name, changes in by_section.items()}
 
 
 def has_recovered(history: History, change: Change) -> bool:
@@ -72,15 +73,15 @@ def has_recovered(history: History, change: Change) -> bool:
     for branch in history.branches.values():
         if change.commit not in branch:
             continue
-        cures = [
+        later_steps = [
             other.commit
-            for other in history.changes_by_case[change.name, change.case, change.source]
+            for other in history.changes_by_series[change.series]
             if other.commit > change.commit and other.commit in branch and other.status != "noise"
         ]
         since = [
             value
             for commit, point in points.items()
-            if cures and commit >= max(cures) and commit in branch
+            if later_steps and commit >= max(later_steps) and commit in branch
             if isinstance(value := point.values[change.case], float)
         ]
         recovered.append(bool(since) and statistics.median(since[-_RECENT_POINTS:]) <= limit)
@@ -108,7 +109,7 @@ def _finding(history: History, changes: list[Change]) -> Finding:
     cases = [change.case for change in changes]
     hashes = [history.commits[each].hash[:10] for each in (first.base, first.commit)]
     pattern = "^" + re.escape(benchmark.name) + (r"\(" if benchmark.params else "$")
-    config = ["--config", source.config] if source.config else []
+    config = ["--config", source.alias.config] if source.alias and source.alias.config else []
     command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, *config, "--env", source.env_label])
     link = chart_link(history, benchmark, first.source, first.commit, cases)
     return Finding(benchmark, source, changes, wording.affected(benchmark, cases), link, command)
@@ -129,21 +130,30 @@ def page_link(benchmark: Benchmark) -> str:
     return f"benchmark.html#{urllib.parse.quote(benchmark.name, safe='')}"
 
 
-def context_changes(history: History) -> list[tuple[Source, Commit, list[str]]]:
-    """Each change of a machine or of its packages, newest first."""
-    found = [
-        (commit, source, texts)
+@dataclasses.dataclass(frozen=True)
+class ContextNote:
+    """From `commit` on, the source had another CPU or other packages."""
+
+    source: Source
+    commit: DatedCommit
+    differences: list[str]
+
+
+def context_notes(history: History) -> list[ContextNote]:
+    """Newest first."""
+    notes = [
+        ContextNote(source, history.commits[commit], differences)
         for source in history.sources
-        for commit, texts in history.context_changes(source).items()
+        for commit, differences in history.context_changes(source).items()
     ]
-    return [(source, history.commits[c], texts) for c, source, texts in sorted(found, key=lambda each: -each[0])]
+    return sorted(notes, key=lambda note: -history.index[note.commit.hash])
 
 
 @dataclasses.dataclass(frozen=True)
 class Failure:
     benchmark: Benchmark
     source: Source
-    commit: Commit
+    commit: DatedCommit
     affected: str
     link: str
 

@@ -2,13 +2,11 @@
 
 import dataclasses
 import itertools
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from pixtrack.errors import CorruptFileError
 from pixtrack.model.edition import Edition
 from pixtrack.model.standings import Job, Standing, jobs
-from pixtrack.storage import editions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,18 +17,7 @@ class Study:
     jobs: list[Job]
 
 
-def load_editions(results_dir: Path, problems: list[str]) -> list[Edition]:
-    """Newest first."""
-    found = []
-    for path in editions.paths(results_dir):
-        try:
-            found.append(editions.load(path))
-        except CorruptFileError as error:
-            problems.append(str(error).replace(f"{results_dir}/", ""))
-    return sorted(found, key=lambda edition: edition.date, reverse=True)
-
-
-def pages(stored: list[Edition]) -> dict[str, dict[str, Any]]:
+def pages(stored: Sequence[Edition]) -> dict[str, dict[str, Any]]:
     """By file name. A page with no results is still written, to say what to run."""
     found: dict[str, dict[str, Any]] = {}
     for kind, is_study in ("leaderboard", False), ("studies", True):

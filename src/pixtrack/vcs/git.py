@@ -69,6 +69,12 @@ def first_parents(folder: Path, tip: str, paths: Sequence[str] = ()) -> list[str
     return git(folder, "rev-list", "--first-parent", "--reverse", tip, "--", *paths).split()
 
 
+def subjects_and_authors(folder: Path) -> dict[str, tuple[str, str]]:
+    """Of every commit that a ref leads to, by hash."""
+    fields = iter(git(folder, "log", "-z", "--all", "--no-show-signature", "--format=%H%x00%s%x00%aN").split("\0"))
+    return {commit: (subject, author) for commit, subject, author in zip(fields, fields, fields, strict=False)}
+
+
 def find(folder: Path, name: str) -> str | None:
     """The hash of a revision, or of origin's branch of that name, since a CI checkout has no local ones."""
     for candidate in name, f"refs/remotes/origin/{name}":

@@ -2,18 +2,11 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from pixtrack.model.fit import Level
 from pixtrack.site.content import Point
 
 _ENOUGH_POINTS = 3  # for a level's own scatter to show its noise
-
-
-class Level(NamedTuple):
-    first: int  # commits
-    last: int
-    value: float
-    error: float
 
 
 def between(levels: Sequence[Level], threshold: float, tolerance: float) -> list[tuple[Level, Level]]:
@@ -31,12 +24,14 @@ def between(levels: Sequence[Level], threshold: float, tolerance: float) -> list
     return [(old, new) for old, new in itertools.pairwise(kept) if differ(old, new)]
 
 
-def stands_out(old: Level, new: Level, points: Mapping[int, Point], case: int) -> bool:
+def stands_out(old: Level, new: Level, points: Mapping[int, Point], case: int, index: Mapping[str, int]) -> bool:
     """asv fits a short history point by point. There, a step has to exceed its two points' own intervals."""
-    if old.last not in points or new.first not in points:
+    ends = index[old.last], index[new.first]
+    if not all(commit in points for commit in ends):
         return False
-    lows = [low for commit in (old.last, new.first) if (low := points[commit].lows[case]) is not None]
-    highs = [high for commit in (old.last, new.first) if (high := points[commit].highs[case]) is not None]
+    lows = [low for commit in ends if (low := points[commit].lows[case]) is not None]
+    highs = [high for commit in ends if (high := points[commit].highs[case]) is not None]
     if len(lows) < 2 or max(lows) > min(highs):
         return True
-    return all(sum(level.first <= each <= level.last for each in points) >= _ENOUGH_POINTS for level in (old, new))
+    lengths = (sum(index[level.first] <= commit <= index[level.last] for commit in points) for level in (old, new))
+    return min(lengths) >= _ENOUGH_POINTS

@@ -2,22 +2,17 @@
 
 import datetime
 import html
-import re
-from collections.abc import Iterable
-from pathlib import Path
 
-from asv import feed
-
+from pixtrack.model.feed import FeedEntry
 from pixtrack.model.quantity import quantity
 from pixtrack.site import wording
-from pixtrack.site.findings import Group
+from pixtrack.site.content import History
+from pixtrack.site.findings import sections
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-
-def write_feed(project: str, groups: Iterable[Group], path: Path) -> None:
+def feed_entries(history: History) -> list[FeedEntry]:
     entries = []
-    for group in groups:
+    for group in sections(history)["regressions"]:
         commit = group.commit
         date = datetime.datetime.fromtimestamp(commit.date / 1000, datetime.UTC)
         for finding in group.findings:
@@ -30,9 +25,6 @@ def write_feed(project: str, groups: Iterable[Group], path: Path) -> None:
                 finding.command,
             ]
             content = "<br>".join(html.escape(line) for line in lines)
-            identity = [benchmark.name, commit.hash, finding.source.machine, finding.source.env, change.status]
-            entries.append(
-                feed.FeedEntry(_NOT_XML.sub(" ", title), date, finding.link, _NOT_XML.sub(" ", content), identity)
-            )
-    entries.sort(key=lambda entry: entry.updated, reverse=True)
-    feed.write_atom(str(path), entries, "pixtrack", f"{project} performance regressions", f"{project}.asv")
+            identity = benchmark.name, commit.hash, finding.source.machine, finding.source.env, change.status
+            entries.append(FeedEntry(title, date, finding.link, content, identity))
+    return sorted(entries, key=lambda entry: entry.updated, reverse=True)

@@ -1,0 +1,58 @@
+"""Has asv write its own pages, and returns the levels that it fitted for them."""
+
+import copy
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from asv.plugins.regressions import _GraphDataFilter
+
+from pixtrack.asvlink.calls import calling_asv
+from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.results import BENCHMARKS_FILE, ResultsFolder
+from pixtrack.asvlink.stock_site import Collated, write_stock_site
+from pixtrack.asvlink.store import save_machine
+from pixtrack.model.fit import Fit, Level
+from pixtrack.model.result import ResultFile
+
+
+def fit_with_stock_site(
+    project: Project, stored: ResultsFolder, files: Sequence[ResultFile], folder: Path, *, quiet: bool
+) -> list[Fit]:
+    """asv sees only `files`, so it has nothing to stumble over or to warn of."""
+    with tempfile.TemporaryDirectory() as links:
+        _link_results(stored, files, Path(links))
+        conf = copy.copy(project.conf)
+        conf.results_dir, conf.branches = links, project.branches
+        with calling_asv(project.root, "publish", quiet=quiet):
+            return list(_fits(conf, write_stock_site(conf, folder), files))
+
+
+def _link_results(stored: ResultsFolder, files: Sequence[ResultFile], folder: Path) -> None:
+    (folder / BENCHMARKS_FILE).symlink_to(stored.path / BENCHMARKS_FILE)
+    for machine in stored.machines.values():
+        save_machine(folder, machine)
+    for number, file in enumerate(files):
+        (folder / file.source.machine / f"{number}.json").symlink_to(file.path)
+
+
+def _fits(conf: Any, collated: Collated, files: Sequence[ResultFile]) -> Iterator[Fit]:
+    commit_at = {revision: commit for commit, revision in collated.revisions.items()}
+    sources = {_graph_key(file): file.source for file in files}
+    configured = _GraphDataFilter(conf, collated.repo, collated.revisions)  # regressions_thresholds, _first_commits
+    for _, graph in collated.graphs:
+        key = frozenset((name, value) for name, value in graph.params.items() if value is not None and name != "branch")
+        if key not in sources:
+            continue
+        name = graph.benchmark_name
+        for case, _, pieces, threshold in configured.get_graph_data(graph, collated.benchmarks[name]):
+            levels = [
+                Level(commit_at[start], commit_at[end - 1], value, error) for start, end, value, _, error in pieces
+            ]
+            yield Fit(name, case or 0, sources[key], levels, threshold)
+
+
+def _graph_key(file: ResultFile) -> frozenset[tuple[str, Any]]:
+    params = file.params | {f"env-{name}": value for name, value in file.env_vars.items()}
+    return frozenset((name, "" if value is None else value) for name, value in params.items())

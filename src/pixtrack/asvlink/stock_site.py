@@ -1,0 +1,66 @@
+"""Runs asv's own `publish`.
+
+The plugin falls back on this where pixtrack is not installed, so it imports only asv and the standard library.
+"""
+
+import contextlib
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from asv.commands.publish import Publish
+from asv.graph import Graph
+from asv.publishing import OutputPublisher
+
+
+@dataclass(frozen=True)
+class Collated:
+    """What asv hands to its own pages. The graphs have been through its step detection."""
+
+    repo: Any
+    benchmarks: Any
+    graphs: Any
+    revisions: dict[str, int]
+
+
+class _Collector(OutputPublisher):  # type: ignore[misc]
+    """asv calls every subclass of OutputPublisher, which is the only way to get at what it has worked out."""
+
+    name, button_label, description = "pixtrack", "Overview", "What got slower, and where"
+
+    @classmethod
+    def publish(cls, conf: Any, *collated: Any) -> None:
+        conf.collated = Collated(*collated)
+
+
+def write_stock_site(conf: Any, folder: Path, range_spec: str | None = None, pull: bool = False) -> Collated:
+    """asv deletes `folder` first."""
+    conf = copy.copy(conf)
+    conf.html_dir = str(folder)
+    with _finite_graphs():
+        getattr(Publish, "stock_run", Publish.run)(conf, range_spec, pull)  # The plugin takes over `run`.
+    collated: Collated = conf.collated
+    return collated
+
+
+@contextlib.contextmanager
+def _finite_graphs() -> Iterator[None]:
+    """Given one infinite result, asv's step detection never ends, and takes all memory."""
+    add_data_point = Graph.add_data_point
+
+    def finite(value: Any) -> Any:
+        return (
+            list(map(finite, value)) if isinstance(value, list) else None if value in (math.inf, -math.inf) else value
+        )
+
+    def add_finite_point(graph: Any, revision: int, value: Any, weight: Any = None) -> None:
+        add_data_point(graph, revision, finite(value), weight)
+
+    Graph.add_data_point = add_finite_point
+    try:
+        yield
+    finally:
+        Graph.add_data_point = add_data_point

@@ -1,0 +1,1 @@
+"""From stored results to a site. pipeline.py has the steps, in order."""

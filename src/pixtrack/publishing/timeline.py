@@ -1,0 +1,148 @@
+"""Lays the stored results out along the repository's history, as the site's plain data."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pixtrack.asvlink.config import Settings
+from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.repository import Repository
+from pixtrack.errors import TrackerError
+from pixtrack.model.case import CaseId, cases_of
+from pixtrack.model.commit import DatedCommit
+from pixtrack.model.result import Result, ResultFile, SourceId
+from pixtrack.publishing.loading import LedgerSummary
+from pixtrack.site.content import FAILED, SKIPPED, Alias, Benchmark, History, Point, Source, Value
+from pixtrack.storage.ledger import PAIRED
+
+_NOT_FACTS = {"machine", "ram"}  # a virtual machine reports slightly different memory at each boot
+
+
+def history_of(
+    project: Project,
+    repository: Repository,
+    suite: Mapping[str, Mapping[str, Any]],
+    files: Sequence[ResultFile],
+    ledgers: Mapping[SourceId, LedgerSummary],
+) -> History:
+    """Without its changes, which are detected in it. Results of commits that no longer exist are left out."""
+    dates = {file.commit: file.date for file in files}
+    checked = {commit for each in ledgers.values() for step in each.steps for commit in (step.previous, step.commit)}
+    commits = repository.describe(dates.keys() | checked, dates)
+    index = {commit.hash: number for number, commit in enumerate(commits)}
+    files = sorted((file for file in files if file.commit in index), key=lambda file: (file.source, index[file.commit]))
+
+    aliases = _aliases(project, {file.source.env: file.requirements for file in files})
+    benchmarks = {name: _benchmark(name, described) for name, described in sorted(suite.items())}
+    sources: list[Source] = []
+    for source, group in itertools.groupby(files, lambda file: file.source):
+        by_commit = {index[file.commit]: file for file in group}
+        for benchmark in benchmarks.values():
+            if points := _points(benchmark, by_commit):
+                benchmark.points[len(sources)] = points
+        facts = {commit: _facts(file, ledgers[source]) for commit, file in by_commit.items()}
+        sources.append(
+            Source(source.machine, source.env, aliases.get(source.env), source.machine.endswith(PAIRED), facts)
+        )
+
+    return History(
+        project=str(project.conf.project),
+        project_url=_web_address(project.conf.project_url),
+        commit_url=_web_address(project.conf.show_commit_url),
+        commits=commits,
+        branches=_branches(repository, commits),
+        sources=sources,
+        benchmarks=benchmarks,
+        changes=[],
+        problems=[],
+    )
+
+
+def _web_address(address: object) -> str | None:
+    return address if isinstance(address, str) and address.startswith(("http://", "https://")) else None
+
+
+def _branches(repository: Repository, commits: Sequence[DatedCommit]) -> dict[str, dict[int, int]]:
+    places = {}
+    for name, line in repository.branches.items():
+        counted = repository.library_commits(name) | {commit.hash for commit in commits}
+        places[name] = dict(zip(line, itertools.accumulate(int(each in counted) for each in line), strict=True))
+    branches: dict[str, dict[int, int]] = {name: {} for name in places}
+    for number, commit in enumerate(commits):
+        # As in asv, a tagged commit that lies on no branch is shown on all of them.
+        is_stray_tag = commit.tags and not any(commit.hash in place for place in places.values())
+        for name, place in places.items():
+            if commit.hash in place or is_stray_tag:
+                branches[name][number] = place.get(commit.hash, next(reversed(branches[name].values()), 0))
+    return branches
+
+
+def _aliases(project: Project, requirements: Mapping[str, Mapping[str, str]]) -> dict[str, Alias]:
+    """By environment, the first alias that fits it and no other.
+
+    Configurations in one folder may share their results, so the aliases of all of them count.
+    """
+    settings: dict[str | None, Settings] = {None: project.settings}
+    for path in project.root / "asv.conf.json", *sorted(project.root.glob("asv.*.conf.json")):
+        with contextlib.suppress(TrackerError):
+            settings[None if path.name == "asv.conf.json" else path.name] = Project.load(path).settings
+    aliases: dict[str, Alias] = {}
+    for config, each in settings.items():
+        for name, wanted in each.environments.items():
+            fitting = [env for env, held in requirements.items() if wanted.items() <= held.items()]
+            if len(fitting) == 1:
+                aliases.setdefault(fitting[0], Alias(name, config))
+    return aliases
+
+
+def _facts(file: ResultFile, ledger: LedgerSummary) -> dict[str, str]:
+    """The real versions where the ledger has them, and otherwise what asv recorded."""
+    if context := ledger.contexts.get(file.commit):
+        return context.facts
+    return {key: str(value) for key, value in file.params.items() if value and key not in _NOT_FACTS}
+
+
+def _benchmark(name: str, described: Mapping[str, Any]) -> Benchmark:
+    unit = str(described.get("unit", ""))
+    return Benchmark(
+        name=name,
+        title=described.get("pretty_name") or name,
+        version=described["version"],
+        kind=described.get("type", "track"),
+        unit=unit,
+        code=described.get("pretty_source") or described.get("code") or "",
+        param_names=described["param_names"],
+        params=described["params"],
+        points={},
+        tolerance=max((case.tolerance for case in cases_of([{**described, "unit": unit}])), default=0),
+    )
+
+
+def _points(benchmark: Benchmark, by_commit: Mapping[int, ResultFile]) -> dict[int, Point]:
+    """As in asv, results that name no version count for every version."""
+    points = {}
+    for version in "", benchmark.version or "":
+        cases = [CaseId(benchmark.name, params, version) for params in benchmark.cases]
+        whole = CaseId(benchmark.name, (), version)
+        for commit, file in by_commit.items():
+            if file.results.get(whole) == Result(None):  # a failed build, which asv may store without its parameters
+                results: list[Result | None] = [Result(None)] * len(cases)
+            else:
+                results = list(map(file.results.get, cases))
+            if any(results):
+                points[commit] = Point(
+                    values=list(map(_value, results)),
+                    lows=[result.low if result else None for result in results],
+                    highs=[result.high if result else None for result in results],
+                )
+    return dict(sorted(points.items()))
+
+
+def _value(result: Result | None) -> Value:
+    if result is None:
+        return None
+    if not isinstance(result.value, int | float) or math.isinf(result.value):
+        return FAILED
+    return SKIPPED if math.isnan(result.value) else float(result.value)
