@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tools/constraints.txt
 ALL_EXTRAS := dev,torch,tensorflow,peers
-CDN := tests/site/cdn
+CDN := tests/pixtrack/site/cdn
 NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.site.archive import Archive
+from tests.pixtrack.support.archive import Archive
 
 CASES_EACH = {"size": [100, 10000], "order": ["random", "sorted"]}
 

@@ -26,7 +26,7 @@ class Collated:
     revisions: dict[str, int]
 
 
-class _Collector(OutputPublisher):  # type: ignore[misc]
+class Pixtrack(OutputPublisher):  # type: ignore[misc]
     """asv calls every subclass of OutputPublisher, which is the only way to get at what it has worked out."""
 
     name, button_label, description = "pixtrack", "Overview", "What got slower, and where"

@@ -4,7 +4,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from tests.tracker.conftest import verdicts
+from tests.pixtrack.support.toy import verdicts
 
 VALUES = """
 import toy

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.sample import BROKEN, BYTES, FASTER, MARKUP, ODD, SLOWER, SORT, SUBJECTS, UNCHECKED
+from tests.pixtrack.support.sample import BROKEN, BYTES, FASTER, MARKUP, ODD, SLOWER, SORT, SUBJECTS, UNCHECKED
 
 
 def traces(page, role="line", chart=0):

@@ -5,8 +5,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.site.archive import Archive
-from tests.site.sample import Sample
 from tests.tools import lacking
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
@@ -16,18 +14,6 @@ QUIET_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networ
 class _QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
-
-
-@pytest.fixture
-def archive(tmp_path):
-    return Archive(tmp_path / "a project")
-
-
-@pytest.fixture(scope="session")
-def sample(tmp_path_factory):
-    project = Sample(tmp_path_factory.mktemp("site") / "sample")
-    project.publish()
-    return project
 
 
 @pytest.fixture(scope="session")

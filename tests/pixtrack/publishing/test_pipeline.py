@@ -11,13 +11,9 @@ from xml.etree import ElementTree
 import pytest
 
 from pixtrack.model.case import CaseId
-from pixtrack.model.fit import Level
 from pixtrack.model.step import Step
-from pixtrack.publishing import levels
-from pixtrack.site import cards
-from pixtrack.site.content import Benchmark
 from pixtrack.storage.ledger import Ledger
-from tests.site.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
+from tests.pixtrack.support.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -133,30 +129,6 @@ def test_in_a_short_history_noise_and_rounding_make_no_step(archive):
         archive.result(commit, values)
     archive.publish()
     assert [change["name"] for change in archive.changes()] == ["suite.time_doubled"]
-
-
-def test_benchmarks_of_one_job_stand_together():
-    names = [
-        "a.Sort.time_call",
-        "a.Sort.track_error",
-        "b.time_read",
-        "b.time_read_all",
-        "b.peakmem_read_all",
-        "b.track_size",
-    ]
-    kinds = ["time" if ".time_" in name else "track" for name in names]
-    suite = [Benchmark(name, name, "1", kind, "", "", [], [], {}) for name, kind in zip(names, kinds, strict=True)]
-    assert [[each.name for each in family] for family in cards.families(suite)] == [
-        names[:2],
-        names[2:3],
-        names[3:5],
-        names[5:],
-    ]
-
-
-def test_a_spike_is_no_step():
-    fit = [Level("a", "e", 1, 0), Level("f", "f", 2, 0), Level("g", "j", 1.01, 0), Level("k", "k", 2, 0)]
-    assert levels.between(fit, 0.05, 0) == [(fit[2], fit[3])]
 
 
 def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):

@@ -1,14 +1,12 @@
+"""A real asv project, small enough to build and measure in a test."""
+
 import copy
-import functools
 import json
 import os
-import signal
 import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
-import pytest
+from tests.pixtrack.support import commands
 
 INSTALL = """
 import py_compile, shutil, sysconfig
@@ -86,21 +84,12 @@ class Toy:
         self.git("commit", "--allow-empty", "--message", subject)
         return self.git("rev-parse", "HEAD")
 
-    def start(self, module, *arguments, cwd=None):
-        command = [sys.executable, "-m", module, *map(str, arguments)]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
-        hears_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        return subprocess.Popen(
-            command, cwd=cwd or self.root, env=self.environ, text=True, preexec_fn=hears_ctrl_c, **pipes
-        )
+    def start(self, module, *arguments):
+        return commands.start(module, arguments, self.root, self.environ)
 
     def run(self, module, *arguments, code=0, cwd=None):
         """Runs a command, checks its exit code, and returns all that it printed."""
-        with self.start(module, *arguments, cwd=cwd) as process:
-            output, _ = process.communicate(timeout=600)
-        assert process.returncode == code, output
-        return output
+        return commands.run(module, arguments, cwd or self.root, self.environ, code, timeout=600)
 
     def gate(self, *arguments, code=0):
         """What the gate printed, and its JSON cases by name and parameter values."""
@@ -129,26 +118,3 @@ class Toy:
 
 def verdicts(cases):
     return {name: case["verdict"] for name, case in cases.items()}
-
-
-@pytest.fixture(scope="session")
-def env_dir(tmp_path_factory):
-    """Shared, because asv takes many seconds to make an environment."""
-    return tmp_path_factory.mktemp("environments")
-
-
-@pytest.fixture
-def counter(toy):
-    """A toy whose one benchmark returns toy.VALUE, for tests that need no timing."""
-    toy.write("benchmarks/suite.py", COUNTER_SUITE)
-    return toy
-
-
-@pytest.fixture
-def toy(tmp_path, env_dir):
-    (tmp_path / "home").mkdir()
-    # pip's own settings live in the real home, and asv's environments may need them.
-    for settings in ".config/pip", ".pip":
-        (tmp_path / "home" / settings).parent.mkdir(exist_ok=True)
-        (tmp_path / "home" / settings).symlink_to(Path.home() / settings)
-    return Toy(tmp_path / "a project", tmp_path / "home", env_dir)

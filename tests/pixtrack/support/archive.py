@@ -3,9 +3,11 @@
 import itertools
 import json
 import math
+import os
 import subprocess
-import sys
 from pathlib import Path
+
+from tests.pixtrack.support import commands
 
 DAY = 86400
 FIRST_DAY = 1_700_000_000
@@ -62,9 +64,9 @@ class Archive:
     def cases(self, name: str) -> list[tuple[str, ...]]:
         return list(itertools.product(*self.benchmarks[name]["params"]))
 
-    def result(self, commit: str, values: dict, machine: str = "box", numpy: str = "", os: str = "Linux 6.1") -> Path:
+    def result(self, commit: str, values: dict, machine: str = "box", numpy: str = "") -> Path:
         """`values` gives each benchmark's list of values: None for a failure, NaN for a skipped case."""
-        described = {"machine": machine, "os": os, "cpu": "Test CPU", "arch": "x86_64"}
+        described = {"machine": machine, "os": "Linux 6.1", "cpu": "Test CPU", "arch": "x86_64"}
         self.write(self.results / machine / "machine.json", described | {"version": 1})
         rows = {}
         for name, cases in values.items():
@@ -85,14 +87,9 @@ class Archive:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(document), encoding="utf-8")
 
-    def publish(self, module: str = "asv", code: int = 0) -> str:
+    def publish(self, module: str = "asv", *arguments: str, code: int = 0) -> str:
         """Returns all that the command printed."""
-        command = [sys.executable, "-m", module, "publish"]
-        done = subprocess.run(
-            command, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=self.timeout
-        )
-        assert done.returncode == code, done.stdout
-        return done.stdout
+        return commands.run(module, ["publish", *arguments], self.root, os.environ, code, self.timeout)
 
     def changes(self) -> list[dict]:
         return json.loads((self.html / "changes.json").read_text())["changes"]

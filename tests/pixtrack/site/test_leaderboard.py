@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from pixtrack.model.edition import Edition, Library
 from pixtrack.model.standings import Entry, Standing
 from pixtrack.storage import editions
-from tests.site.archive import Archive
-from tests.site.sample import MARKUP
+from tests.pixtrack.support.archive import Archive
+from tests.pixtrack.support.sample import MARKUP
 
 
 def entry(contender, ratio, error=None, **more):

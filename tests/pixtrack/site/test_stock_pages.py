@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.archive import Archive
+from tests.pixtrack.support.archive import Archive
 from tests.tools import lacking
 
 PACKAGES = Path(__file__).parent / "cdn" / "node_modules"

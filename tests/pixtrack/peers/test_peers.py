@@ -1,14 +1,6 @@
 import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-
-from pixtrack.model.standings import Standing
-from pixtrack.peers.contest import entries_of
 
 CONTEST = """
 import os
@@ -72,16 +64,6 @@ def peers(toy, *arguments, code=0):
     """What it printed, and its contests."""
     output = toy.run("pixtrack", "peers", "--processes", 1, "--json", "peers.json", *arguments, code=code)
     return output, json.loads((toy.root / "peers.json").read_text())["contests"]
-
-
-def test_ratios_are_taken_within_rounds():
-    drifting = {"ours": [1, 10, 100], "rival": [2, 20, 900], "floor": [0.5, 5, 50]}
-    steady = {"ours": [1, 1, 1], "rival": [3, 3, 3], "floor": [0.5, 0.5, 0.5]}
-    rest = {"tracked": {}, "libraries": [], "note": ""}
-    runs = [{who: {"times": times} | rest for who, times in run.items()} for run in (drifting, steady)]
-    rival = Standing("job", {}, "ours", entries_of(runs), {}).fastest_rival
-    assert (rival.contender, rival.ratio, rival.low, rival.high) == ("rival", 2.5, 2, 3)
-    assert Standing("job", {}, "one that was skipped", entries_of(runs), {}).fastest_rival is None
 
 
 def test_the_table_and_its_json_on_one_thread_and_two(contest):
@@ -167,20 +149,3 @@ def test_markers_are_checked_before_anything_is_measured(contest, text):
 def test_a_suite_with_no_contest_is_explained(toy):
     toy.write("benchmarks/suite.py", "def time_nothing(): pass")
     assert 'last parameter is "contender"' in toy.run("pixtrack", "peers", code=2)
-
-
-def test_an_installed_wheel_needs_no_checkout(tmp_path):
-    repo, source, prefix = Path(__file__).parents[2], tmp_path / "source", tmp_path / "prefix"
-    unwanted = shutil.ignore_patterns(".*", "*.egg-info", "*.so", "build", "results", "html", "tests", "docs")
-    shutil.copytree(repo, source, ignore=unwanted)
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--ignore-installed", "--prefix", prefix]
-    subprocess.run([*pip, source], check=True)
-    shutil.rmtree(source)
-
-    (packages,) = prefix.glob("lib*/python*/site-packages")
-    environ = os.environ | {"PYTHONPATH": str(packages), "HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)}
-    command = [sys.executable, "-m", "pixtrack", "peers", "--processes", "1", "--bench", "LoadImage.*JPEG"]
-    output = subprocess.check_output(command, cwd=tmp_path, env=environ, text=True)
-    assert "pillow" in output
-    assert len(list(tmp_path.glob("**/pixtrack/peers/*/*.standings"))) == 1
-    assert (packages / "pixtrack/site/templates/index.html").exists()

@@ -1,12 +1,5 @@
-import json
-import shutil
-from pathlib import Path
-
 import pytest
 
-from pixtrack.asvlink.results import read_file
-from pixtrack.errors import CorruptFileError
-from pixtrack.model.case import CaseId
 from pixtrack.storage import ledger
 
 # The benchmark reads a clock that the library advances, so that these tests do not depend on the machine's speed.
@@ -105,60 +98,3 @@ def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(proje
     assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [kept]
     assert project.results()[new]["suite.time_work"] == pytest.approx([10])
     assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output
-
-
-def test_history_hidden_by_a_version_or_a_parameter_is_explained(toy):
-    suite = "def track_a(): return 1\ntrack_a.version = '{}'\ndef track_b(n): return n\ntrack_b.params = [{}]"
-    toy.write("benchmarks/suite.py", suite.format(1, 1))
-    toy.commit("first")
-    assert "warning" not in toy.run("pixtrack", "run")
-    toy.write("benchmarks/suite.py", suite.format(2, 2))
-    toy.commit("second")
-    output = toy.run("pixtrack", "run", "HEAD^!")
-    assert "a change of version hides earlier results of suite.track_a" in output
-    assert "a change of parameters hides earlier results of suite.track_b" in output
-    assert "warning" not in toy.run("pixtrack", "run")
-
-
-def test_a_shallow_clone_gets_the_cure(counter, tmp_path):
-    counter.commit("first", "VALUE = 1")
-    counter.commit("second", "VALUE = 1.0")
-    counter.run("pixtrack", "run")
-    shallow = counter.clone(tmp_path / "shallow", "--depth=1")
-    shutil.copytree(counter.root / "results", shallow.root / "results")
-    assert "git fetch --unshallow" in shallow.run("pixtrack", "publish")
-
-
-@pytest.mark.parametrize("branches", [None, ["trunk"]])
-def test_a_detached_head_with_no_local_main_branch(counter, tmp_path, branches):
-    counter.config.pop("branches")
-    counter.configure(**{"branches": branches} if branches else {})
-    commit = counter.commit("only", "VALUE = 1")
-    clone = counter.clone(tmp_path / "clone")
-    clone.git("checkout", "--quiet", "--detach")
-    clone.git("branch", "--delete", "trunk")
-    assert "warning" not in clone.run("pixtrack", "run")
-    assert commit in (clone.root / "html/index.json").read_text()
-
-
-def test_the_first_stored_format_still_opens():
-    results = Path(__file__).with_name("stored") / "1"
-    stored = ledger.Ledger(results, "sample-paired", "virtualenv-py3.11")
-    (anchor,), (step,) = stored.anchors().values(), stored.steps()
-    assert (anchor.case, anchor.seconds) == (CaseId("suite.time_work", (), "1"), 12)
-    assert (step.commit, step.status, step.ratio) == (anchor.commit, "confirmed", pytest.approx(1.5))
-    assert stored.contexts()[step.previous].packages["python"].startswith("3.11")
-    assert set(stored.sessions(step.previous)[0].readings[0].values) == {8}
-    (file,) = results.glob(f"*/{step.previous[:8]}-*.json")
-    assert read_file(file).results[anchor.case].value == pytest.approx(8)
-
-
-def test_a_ledger_from_a_later_release(tmp_path):
-    later = ledger.Ledger(tmp_path, "m", "env")
-    later.folder.mkdir(parents=True)
-    row = {"case": {"name": "a", "params": [], "version": "1"}, "commit": "c", "seconds": 1, "new key": 0}
-    (later.folder / "anchors.ledger").write_text(json.dumps({"version": 1, "rows": [row]}))
-    assert [anchor.commit for anchor in later.anchors().values()] == ["c"]
-    (later.folder / "anchors.ledger").write_text(json.dumps({"version": 2}))
-    with pytest.raises(CorruptFileError, match="needs a newer pixtrack"):
-        later.set_anchors([])

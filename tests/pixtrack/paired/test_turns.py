@@ -9,7 +9,7 @@ import pytest
 
 from pixtrack.paired import turns
 from pixtrack.paired.cpus import quiet_cpu
-from tests.tracker.test_stats import as_turns
+from tests.pixtrack.support.cases import as_turns
 
 
 def turns_taken(noise, seconds_each=0.001, factor=1):

@@ -8,7 +8,7 @@ from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.step import Step
 from pixtrack.storage.ledger import Ledger, Session
-from tests.site.archive import Archive
+from tests.pixtrack.support.archive import Archive
 
 MARKUP = '<img src=x onerror="window.injected=1"><b>&amp;</b></script>'
 CORE = "virtualenv-py3.11-numpy"

@@ -1,0 +1,82 @@
+import json
+import re
+
+import filelock
+
+PARAMETERISED = """
+def track_square(n):
+    if n == 13:
+        raise ValueError("unlucky [bold]number")
+    return n * n
+
+track_square.version = "1"
+track_square.params = {}
+"""
+
+
+def test_the_default_is_the_last_five_commits_that_changed_the_library(toy, counter):
+    commits = [toy.commit(f"change [red]{n}", f"VALUE = 1  # {n}") for n in range(6)]
+    toy.git("commit", "--allow-empty", "--message", "docs only")
+    output = toy.run("pixtrack", "run")
+    assert set(toy.results()) == set(commits[1:])
+    assert re.search(r"\[2/5\] \w{8} change \[red\]4 \(about \d+ s left\)", output)
+    assert f"The site is in {toy.root / 'html'}" in output
+    assert "suite.track_value" in (toy.root / "html/index.json").read_text()
+    assert toy.git("status", "--porcelain") == ""
+
+    measured = toy.results()
+    assert "0 to measure" in toy.run("pixtrack", "run")
+    assert toy.results() == measured
+
+
+def test_only_missing_cases_are_measured(toy):
+    toy.write("benchmarks/more.py", PARAMETERISED.format([1, 2]))
+    commit = toy.commit("only")
+    toy.run("pixtrack", "run", "--bench", r"square\(2\)")
+    assert list(toy.results()[commit]) == ["more.track_square"]
+    toy.run("pixtrack", "run")
+    first = toy.results()[commit]
+    assert first["more.track_square"] == [1, 4]
+
+    toy.write("benchmarks/more.py", PARAMETERISED.format([1, 2, 3]))
+    toy.run("pixtrack", "run")
+    assert toy.results()[commit] == first | {"more.track_square": [1, 4, 9]}
+
+
+def test_failures_are_shown_and_the_rest_is_published(toy):
+    toy.write("benchmarks/more.py", PARAMETERISED.format([2, 13]))
+    good, broken = toy.commit("good"), toy.commit("broken", "def work(:")
+    output = toy.run("pixtrack", "run", code=2)
+    assert f"could not build {broken[:8]}" in output
+    assert "SyntaxError" in output
+    assert "unlucky [bold]number" in output
+    assert toy.results()[good]["more.track_square"] == [4, None]
+    assert toy.results()[broken]["suite.time_work"] is None
+    assert (toy.root / "html/index.html").exists()
+
+    toy.run("pixtrack", "run")
+    toy.write("benchmarks/more.py", PARAMETERISED.format([2, 13]).replace("n == 13", "False"))
+    toy.run("pixtrack", "run", f"{good}^!", "--retry-failed")
+    assert toy.results()[good]["more.track_square"] == [4, 169]
+
+
+def test_another_folder_a_detached_head_and_a_machine_name(toy, tmp_path):
+    toy.git("checkout", "--quiet", toy.commit("only"))
+    toy.run("pixtrack", "run", "--repo", toy.root, "--machine", "bench-1", cwd=tmp_path)
+    assert list(json.loads((toy.root / "html/index.json").read_text())["machines"]) == ["bench-1-paired"]
+
+
+def test_a_url_is_cloned_and_kept_up_to_date(toy, tmp_path):
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    for count in 1, 2:
+        toy.commit(f"change {count}")
+        toy.run("pixtrack", "run", "--repo", f"file://{toy.root}", cwd=elsewhere)
+        index = json.loads((elsewhere / toy.root.name / "html/index.json").read_text())
+        assert len(index["revision_to_hash"]) == count
+
+
+def test_a_second_run_is_held_off(toy, env_dir):
+    toy.commit("only")
+    with filelock.FileLock(env_dir / "pixtrack.lock"):
+        assert "another pixtrack is using" in toy.run("pixtrack", "run", code=2)

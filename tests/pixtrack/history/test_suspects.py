@@ -1,0 +1,20 @@
+import pytest
+
+from pixtrack.history.suspects import suspects
+from pixtrack.model.result import Result
+from tests.pixtrack.support.cases import case
+
+
+@pytest.mark.parametrize(
+    ("values", "error", "found"),
+    [
+        ([100, 100, 100, 100, 110], 0.005, ["4"]),
+        ([100, 102, 100, 108, 110, 109], 0.04, ["3"]),
+        ([100, 101, 100, 108, 100, 99, 100], 0.04, []),
+        ([100, 101, 102, 101], 0.001, []),
+    ],
+    ids=["the newest commit", "imprecise but lasting", "an imprecise blip", "below the threshold"],
+)
+def test_which_steps_are_suspected(values, error, found):
+    points = {str(n): {case().id: Result(value, error)} for n, value in enumerate(values)}
+    assert [suspect.commit for suspect in suspects(list(points), points, points, [case()], 0.03)] == found
