@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from pixtrack.commands import registry
+from pixtrack import requirements
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 
@@ -29,5 +29,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _execute(argv: Sequence[str] | None) -> ExitCode:
-    args = registry.parse(argv)
-    return registry.COMMANDS[args.command].execute(args)
+    try:
+        from pixtrack.commands import registry  # Here, because it needs the dependencies.
+
+        args = registry.parse(argv)
+        return registry.COMMANDS[args.command].execute(args)
+    except ModuleNotFoundError as error:
+        if advice := requirements.advice():
+            raise TrackerError(advice) from error
+        raise

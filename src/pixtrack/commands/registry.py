@@ -8,6 +8,7 @@ from typing import Protocol
 from pixtrack.commands import calibrate, gate, nightly, peers, publish, run, serve
 from pixtrack.commands.arguments import common_options
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.requirements import DISTRIBUTION
 
 
 class Command(Protocol):
@@ -39,7 +40,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         epilog="Exit codes: 0 fine, 1 a regression, 2 a failed build or benchmark, or bad usage.",
         parents=[common],
     )
-    parser.add_argument("--version", action="version", version=importlib.metadata.version("pixprep"))
+    parser.add_argument("--version", action="version", version=importlib.metadata.version(DISTRIBUTION))
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         sentence = f"{command.SUMMARY[0].upper()}{command.SUMMARY[1:]}."

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from pixtrack.asvlink.builds import Builds, side_of
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.model.commit import Commit
+from pixtrack.model.context import package_key
 from pixtrack.model.side import Side
 from pixtrack.paired import discovery
 from pixtrack.vcs import git, trees
@@ -90,7 +89,7 @@ def interpreters(
 ) -> Candidates:
     """Unless both have the project installed, both get one build of the working tree, ahead on their path."""
     base, head = (side_of(project, _interpreter(name), folder, {}) for name in (base_python, head_python))
-    name = canonicalize_name(project.conf.project)
+    name = package_key(project.conf.project)
     installed = all(name in discovery.packages(side) for side in (base, head))
     if not installed and (overlay := _overlay(project, env_names, folder, say)):
         for side in base, head:

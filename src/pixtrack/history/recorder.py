@@ -9,14 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.utils import canonicalize_name
-
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.store import Store
 from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.model.case import Case
-from pixtrack.model.context import Context
+from pixtrack.model.context import Context, package_key
 from pixtrack.model.result import Result
 from pixtrack.paired import discovery, stats
 from pixtrack.paired.engine import OnPair, Rounds
@@ -98,7 +96,7 @@ class Recorder:
 
     def _context(self, commit: str) -> Context:
         packages = discovery.packages(self.builds.side(commit))
-        packages.pop(canonicalize_name(self.builds.project.conf.project), None)
+        packages.pop(package_key(self.builds.project.conf.project), None)
         return Context(this_cpu(), packages)
 
     def _time(self, commit: str, cases: Sequence[Case]) -> list[_Measurement]:

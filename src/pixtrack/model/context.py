@@ -1,6 +1,7 @@
 """What a measurement ran on, and how that changed along a history."""
 
 import itertools
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -38,3 +39,8 @@ def context_changes(contexts: Mapping[str, Context], commits: Iterable[str]) -> 
     return [
         ContextChange(a, b, contexts[a].differences(contexts[b])) for a, b in measured if contexts[a] != contexts[b]
     ]
+
+
+def package_key(name: str) -> str:
+    """A distribution's name in its normal form (PEP 503), which is how packages are recorded."""
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -3,9 +3,8 @@
 import contextlib
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
 from pixtrack.errors import TrackerError, last_lines
+from pixtrack.model.context import package_key
 from pixtrack.model.side import Side
 from pixtrack.paired.process import Worker, WorkerError
 
@@ -32,4 +31,4 @@ def benchmarks(side: Side) -> list[dict[str, Any]]:
 def packages(side: Side) -> dict[str, str]:
     """The installed version of each distribution, and of Python."""
     found = _ask(side, "list_packages", f"list the packages of {side.python}")["packages"]
-    return {canonicalize_name(name): version for name, version in sorted(found.items())}
+    return {package_key(name): version for name, version in sorted(found.items())}

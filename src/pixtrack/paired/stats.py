@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 FALSE_ALARM_RATE = 0.05  # for a whole report
 # The pairs at each look, as multiples of the first. Most doubts end after a few more, so the early looks lie close.
@@ -49,20 +50,21 @@ def plan(cases: int) -> Plan:
 @functools.cache
 def _critical_rank_sum(count: int, alpha: float) -> int:
     """The largest sum of positive ranks that the two-sided signed-rank test rejects, or -1."""
-    from scipy.stats import wilcoxon  # A second to import, which most commands need not pay.
+    chances = np.ones(1)
+    for rank in range(1, count + 1):  # Between equal sides, each rank is positive half of the time.
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return _last_rejected(chances, alpha)
 
-    def p_value(rank_sum: int) -> float:
-        sample = []
-        for rank in range(count, 0, -1):
-            sample.append(rank if rank <= rank_sum else -rank)
-            rank_sum -= max(sample[-1], 0)
-        return float(wilcoxon(sample, method="exact").pvalue)
 
-    rejected, accepted = -1, count * (count + 1) // 4
-    while accepted - rejected > 1:
-        middle = (rejected + accepted) // 2
-        rejected, accepted = (middle, accepted) if p_value(middle) <= alpha else (rejected, middle)
-    return rejected
+@functools.cache
+def _critical_sign_count(count: int, alpha: float) -> int:
+    """The largest number of positive samples that the two-sided sign test rejects, or -1."""
+    return _last_rejected([math.comb(count, positive) / 2**count for positive in range(count + 1)], alpha)
+
+
+def _last_rejected(chances: ArrayLike, alpha: float) -> int:
+    """`chances` holds that of each value of a statistic, from 0 up."""
+    return int(np.count_nonzero(2 * np.cumsum(chances) <= alpha)) - 1
 
 
 def _walsh_averages(samples: Sequence[float]) -> list[float]:
@@ -74,14 +76,6 @@ def _walsh_averages(samples: Sequence[float]) -> list[float]:
 def center(samples: Sequence[float]) -> float:
     """The Hodges-Lehmann estimate: nearly as precise as the mean, and unmoved by outliers."""
     return statistics.median(_walsh_averages(samples))
-
-
-@functools.cache
-def _critical_sign_count(count: int, alpha: float) -> int:
-    """The largest number of positive samples that the two-sided sign test rejects, or -1."""
-    from scipy.stats import binom
-
-    return int(np.count_nonzero(2 * binom.cdf(np.arange(count), count, 0.5) <= alpha)) - 1
 
 
 def _inner(ordered: Sequence[float], index: int) -> tuple[float, float]:

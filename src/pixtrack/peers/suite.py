@@ -1,17 +1,18 @@
 """Finds the project that holds the contests, and chooses among them."""
 
 import importlib.metadata
+import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
-
-import platformdirs
 
 from pixtrack.asvlink.config import find_config
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.peers.contest import Contest
+from pixtrack.requirements import DISTRIBUTION
 
 Kind = Literal["contests", "studies"]
 
@@ -23,13 +24,18 @@ def nearest_or_bundled() -> Project:
     try:
         config = find_config(Path.cwd())
     except TrackerError:
-        bundled = [file for file in importlib.metadata.files("pixprep") or () if file.as_posix().endswith(_BUNDLED)]
+        bundled = [file for file in importlib.metadata.files(DISTRIBUTION) or () if file.as_posix().endswith(_BUNDLED)]
         if not bundled:
             raise
         project = Project.load(Path(bundled[0].locate()).resolve())
-        project.results_dir = platformdirs.user_data_path("pixtrack")
+        project.results_dir = _user_data_dir() / "pixtrack"
         return project
     return Project.load(config)
+
+
+def _user_data_dir() -> Path:
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return Path(os.environ.get("XDG_DATA_HOME", "").strip() or Path.home() / usual)
 
 
 def choose(suite: Sequence[Contest], only: Kind | None, patterns: Sequence[str], folder: Path) -> list[Contest]:

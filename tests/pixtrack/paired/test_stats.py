@@ -16,7 +16,7 @@ def test_the_looks_share_the_error_rate_and_the_first_can_decide(cases):
     assert stats.estimate(range(1, plan.looks[0] + 1), plan.alpha(plan.looks[0])).low >= 1
 
 
-@pytest.mark.parametrize("count", [13, 25, 40])
+@pytest.mark.parametrize("count", [13, 25, 40, 99])
 @pytest.mark.parametrize("tails", [1, 30], ids=["heavy tails", "normal"])
 def test_the_interval_ends_where_one_of_scipys_tests_starts_to_reject(count, tails):
     samples = np.random.default_rng(count).standard_t(tails, size=count)
