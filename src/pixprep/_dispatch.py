@@ -99,11 +99,11 @@ def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple
     if device.type == "cpu" and first_tensor(image) is None:
         array, plan = pipeline(image, request, out=out if out is None else host_array(out, "out"))
         return torch_ops.torch.from_numpy(array) if first_tensor(out) is None else out, plan
-    moved = torch_ops.moved(image, "cpu") if first_tensor(image) is None else image
+    moved = torch_ops.moved(image, "cpu", request) if first_tensor(image) is None else image
     for item in moved if isinstance(moved, (list, tuple)) else [moved]:
         if getattr(item, "is_cpu", False) and device.type != "cpu":
             arrays.pipeline.check_range(torch_ops.TorchOps.to_numpy(item), request)
-    return pipeline(torch_ops.moved(moved, device), request, out=out)
+    return pipeline(torch_ops.moved(moved, device, request), request, out=out)
 
 
 def _torch_for(device: object) -> Any:

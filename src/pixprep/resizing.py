@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _dispatch
 from pixprep._inputs.arrays import Images, Out
-from pixprep._inputs.sizes import Size, as_size
+from pixprep._inputs.sizes import Size, as_box, as_size
+from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import values_of
@@ -17,9 +19,12 @@ from pixprep._plans.scaling import values_of
 def resize(
     image: Images,
     size: Size,
-    interpolation: str = "bilinear",
+    interpolation: Interpolation = "bilinear",
     *,
+    box: Sequence[int] | None = None,
+    flip: bool = False,
     antialias: bool = True,
+    exact: bool = False,
     layout: str | None = None,
     out: Out = None,
 ) -> Any:
@@ -35,22 +40,30 @@ def resize(
         image: An image, a batch, or a list of images whose results have one shape.
         size: (height, width), or an int for the shorter side, with the longer rounded down as in torchvision.
         interpolation: "nearest" (the pixel under the centre; any dtype), or for uint8, uint16 and floats
-            "box", "bilinear", "bicubic" or "lanczos". Integers are rounded and saturated.
+            "box", "bilinear", "bicubic" or "lanczos". Integers are rounded and saturated. Pillow's enums and
+            integers and torchvision's InterpolationMode name them too.
+        box: (top, left, height, width). Only this part of the image is resized, as if cut out first.
+        flip: Mirror the result left to right.
         antialias: True follows Pillow, and widens the filter when shrinking. False follows OpenCV and torch.
+        exact: Give the installed Pillow's result bit for bit, for grey or RGB uint8. Without it, a pixel is
+            nearer its true value, and the resize is faster.
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
-    resizing = resize_of(as_size(size), interpolation, antialias, None)
+    resizing = resize_of(as_size(size), interpolation, antialias, None, as_box(box), flip, exact)
     return _dispatch.pipeline(image, request_of(layout, None, None, resizing), out=out)[0]
 
 
 def resize_to_tensor(
     image: Images,
     size: Size,
-    interpolation: str = "bilinear",
+    interpolation: Interpolation = "bilinear",
     *,
     crop: Size | None = None,
+    box: Sequence[int] | None = None,
+    flip: bool = False,
     antialias: bool = True,
+    exact: bool = False,
     mode: str | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
@@ -69,8 +82,9 @@ def resize_to_tensor(
     (3, 224, 224)
 
     The result equals that of the three steps, bit for bit. `crop` is (height, width), or an int for a
-    square, placed as torchvision places it. The other arguments are those of `resize` and `to_tensor`.
+    square, placed as torchvision places it. `flip` mirrors what the crop keeps.
+    The other arguments are those of `resize` and `to_tensor`.
     """
     values = values_of(mode, mean, std, max_value, bgr, dtype)
-    resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop))
+    resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
     return _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, resizing), out)[0]

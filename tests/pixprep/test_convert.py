@@ -207,3 +207,11 @@ def test_overshoot_and_nan_pass_through():
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_grey_pil_image_is_rgb_to_a_mode_that_needs_three_channels(backend):
+    grey = Image.fromarray(np.arange(12, dtype=np.uint8).reshape(3, 4))
+    rgb = grey.convert("RGB")
+    assert_same(to_tensor([grey, rgb], "imagenet"), to_tensor([rgb, rgb], "imagenet"))
+    assert_same(normalize(grey, mean=(0.1, 0.2, 0.3), std=1), normalize(rgb, mean=(0.1, 0.2, 0.3), std=1))
+    assert to_tensor(grey, "tf").shape == (1, 3, 4)

@@ -171,3 +171,25 @@ def test_an_earlier_call_excuses_nothing():
     assert resize(RGB, (7, 7)).shape == resize(RGB, np.array([7, 7])).shape
     with pytest.raises(TypeError, match="whole number"):
         resize(RGB, (7.0, 7.0))
+
+
+def test_a_box_is_cut_out_first_and_a_flip_mirrors_the_result(backend):
+    image = np.arange(20, dtype=np.uint8).reshape(4, 5) * 2
+    assert resize(image, (1, 2), "box", box=(2, 1, 2, 4)).tolist() == [[28, 32]]
+    assert resize(image, (1, 2), "box", box=np.array([2, 1, 2, 4]), flip=True).tolist() == [[32, 28]]
+    assert resize(image, 4, box=(0, 0, 2, 3)).shape == (4, 6)
+
+
+@pytest.mark.parametrize(
+    ("box", "error", "message"),
+    [
+        ((0, 3, 4, 3), ValueError, r"box=\(0, 3, 4, 3\), as \(top, left, height, width\), does not fit .* \(4, 5\)"),
+        ((-1, 0, 2, 2), ValueError, "the top in box must be from 0"),
+        ((0, 0, 0, 2), ValueError, "the height in box must be from 1"),
+        ((0, 0, 2.5, 2), TypeError, "the height in box must be a whole number"),
+        ((0, 0, 2), TypeError, r"box must be \(top, left, height, width\)"),
+    ],
+)
+def test_a_bad_box_is_refused(box, error, message):
+    with pytest.raises(error, match=message):
+        resize(np.zeros((4, 5), np.uint8), 2, box=box)

@@ -18,6 +18,10 @@ class Box(NamedTuple):
     height: int
     width: int
 
+    def of(self, images: Any) -> Any:
+        """This part of the last two axes."""
+        return images[..., self.top : self.top + self.height, self.left : self.left + self.width]
+
 
 def as_size(size: Any) -> Any:
     """A list, an array or a tensor as plain numbers, which a cache can take as a key."""
@@ -52,3 +56,17 @@ def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
 def shape_of(shape: Any, lowest: int = 0) -> tuple[int, ...]:
     sizes = shape if hasattr(shape, "__len__") and not isinstance(shape, str) else (shape,)
     return tuple(whole_number(size, "each size in shape", lowest, sys.maxsize) for size in sizes)
+
+
+def as_box(box: Any) -> Box | None:
+    if box is None:
+        return None
+    numbers = list(box) if type(box) is tuple and all(type(item) is int for item in box) else plain(box, "box")
+    if not isinstance(numbers, list) or len(numbers) != 4:
+        raise TypeError(f"box must be (top, left, height, width), got {box!r}")
+    top, left, height, width = numbers
+    return Box(
+        whole_number(top, "the top in box", 0, LONGEST_SIDE),
+        whole_number(left, "the left in box", 0, LONGEST_SIDE),
+        *height_and_width((height, width), "box"),
+    )

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from pixprep._inputs.arguments import Stats, one_of, whole_number
+from pixprep._inputs.arguments import Stats, whole_number
 from pixprep._inputs.sizes import LONGEST_SIDE, Box, Sides, height_and_width, square_or_pair
 from pixprep._plans.caching import cached
+from pixprep._plans.filters import filter_named, pillow_sums_rows_first
 from pixprep._plans.sampling import check_interpolable
-
-FILTERS = ("nearest", "box", "bilinear", "bicubic", "lanczos")
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,13 @@ class Resizing:
     width: int
     top: int  # where the target starts within it
     left: int
+    exact: bool = False  # with Pillow's arithmetic
+    rows_first: bool = False  # the order of the passes, where it is exact
+
+    def passes(self) -> list[tuple[int, int, int]]:
+        """In order: the axis of (N, C, H, W), its resized length, and where the target starts along it."""
+        both = [(2, self.height, self.top), (3, self.width, self.left)]
+        return both[::-1] if self.exact and not self.rows_first else both
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Geometry:
     resizing: Resizing
     sides: Sides  # of the result
     picture: Box  # within the result. The rest is padding
+    window: Box | None = None  # the part of the source that is resized, if not all
+    flip: bool = False  # the result is mirrored left to right
 
 
 class Arithmetic:
@@ -60,31 +68,62 @@ class Arithmetic:
         """The sides of a resized image."""
         return height_and_width(sides)
 
+    def rows_first(self, source: Sides, result: Sides) -> bool:
+        return pillow_sums_rows_first(source, result)
+
+
+class Reshaping(Protocol):
+    """A rule that gives an image of any size its geometry."""
+
+    @property
+    def fill(self) -> Stats | None:
+        """The padding as levels in 0..255, if the rule may pad."""
+
+    def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None: ...
+
+    def geometry(self, source: Sides, numbers: Arithmetic) -> Geometry: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Resize:
-    """To a size, or to a shorter side, and then a centre crop."""
+    """A box of the source, resized to a size or to a shorter side, cropped about its centre and flipped."""
 
     size: Sides | int
     filter: str
     antialias: bool
     crop: Sides | int | None
+    box: Box | None
+    flip: bool
+    exact: bool
+    fill = None
 
-    def check_dtype(self, dtype: np.dtype[Any]) -> None:
+    def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         check_interpolable(dtype, "interpolation", self.filter)
+        if self.exact:
+            check_exact(dtype, channels, self.filter)
 
     def geometry(self, source: Sides, numbers: Arithmetic) -> Geometry:
+        sides = source
+        if box := self.box:
+            room = numbers.least(source[0] - box.top - box.height, source[1] - box.left - box.width)
+            problem = f"box={tuple(box)}, as (top, left, height, width), does not fit in the image"
+            numbers.require(room >= 0, problem, lambda: f", which is {source}")
+            sides = box.height, box.width
         if isinstance(self.size, int):
-            shorter = numbers.least(*source)
-            whole = numbers.checked((self.size * source[0] // shorter, self.size * source[1] // shorter))
+            shorter = numbers.least(*sides)
+            whole = numbers.checked((self.size * sides[0] // shorter, self.size * sides[1] // shorter))
         else:
             whole = self.size
-        kept = whole if self.crop is None else (self.crop, self.crop) if isinstance(self.crop, int) else self.crop
-        spare = whole[0] - kept[0], whole[1] - kept[1]
-        problem = f"crop={self.crop} does not fit in the resized image"
-        numbers.require(numbers.least(*spare) >= 0, problem, lambda: f", which is {whole}")
-        top, left = numbers.rounded(numbers.real(spare[0]) / 2), numbers.rounded(numbers.real(spare[1]) / 2)
-        return Geometry(source, Resizing(self.filter, self.antialias, *whole, top, left), kept, Box(0, 0, *kept))
+        kept, top, left = whole, 0, 0
+        if self.crop is not None:
+            kept = (self.crop, self.crop) if isinstance(self.crop, int) else self.crop
+            spare = whole[0] - kept[0], whole[1] - kept[1]
+            problem = f"crop={self.crop} does not fit in the resized image"
+            numbers.require(numbers.least(*spare) >= 0, problem, lambda: f", which is {whole}")
+            top, left = numbers.rounded(numbers.real(spare[0]) / 2), numbers.rounded(numbers.real(spare[1]) / 2)
+        rows_first = self.exact and numbers.rows_first(sides, whole)
+        resizing = Resizing(self.filter, self.antialias, *whole, top, left, self.exact, rows_first)
+        return Geometry(source, resizing, kept, Box(0, 0, *kept), box, self.flip)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +135,7 @@ class Letterbox:
     scale_up: bool
     fill: Stats  # levels in 0..255
 
-    def check_dtype(self, dtype: np.dtype[Any]) -> None:
+    def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         if dtype.char not in "BHefd":
             raise TypeError(f"letterbox takes uint8, uint16 or floats, got {dtype.name}")
 
@@ -113,11 +152,15 @@ class Letterbox:
 
 
 @cached
-def resize_of(size: Any, interpolation: str, antialias: bool, crop: Any) -> Resize:
-    """The sizes come through `as_size`."""
-    filter_ = one_of(interpolation, "interpolation", FILTERS)
-    size = _side_or_pair(size, "size")
-    return Resize(size, filter_, bool(antialias), None if crop is None else _side_or_pair(crop, "crop"))
+def resize_of(
+    size: Any, interpolation: Any, antialias: bool, crop: Any, box: Box | None, flip: bool, exact: bool
+) -> Resize:
+    """The sizes come through `as_size`, and the box through `as_box`."""
+    filter_ = filter_named(interpolation)
+    if exact and not antialias and filter_ != "nearest":
+        raise ValueError("exact=True gives Pillow's pixels, and Pillow always antialiases; leave out antialias=False")
+    size, crop = _side_or_pair(size, "size"), None if crop is None else _side_or_pair(crop, "crop")
+    return Resize(size, filter_, bool(antialias), crop, box, bool(flip), bool(exact))
 
 
 @cached
@@ -126,6 +169,16 @@ def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats) -> 
     if stride is not None:
         stride = whole_number(stride, "stride", 1, LONGEST_SIDE)
     return Letterbox(frame, stride, bool(scale_up), fill)
+
+
+def check_exact(dtype: np.dtype[Any], channels: int, filter_: str) -> None:
+    if dtype != np.uint8:
+        raise TypeError(f"exact=True gives Pillow's uint8 pixels, but the image is {dtype.name}")
+    if channels in (2, 4) and filter_ != "nearest":
+        raise ValueError(
+            f"exact=True takes grey or RGB, but the image has {channels} channels, of which Pillow would take the "
+            "last for alpha and premultiply it; drop that channel first"
+        )
 
 
 def _side_or_pair(size: Any, name: str) -> Sides | int:

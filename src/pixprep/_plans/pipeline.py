@@ -14,7 +14,7 @@ from pixprep._inputs.arrays import check_fits_memory, check_same_shapes
 from pixprep._inputs.layouts import LAYOUTS, Layout
 from pixprep._inputs.sizes import LONGEST_SIDE, Sides
 from pixprep._plans.caching import cached
-from pixprep._plans.geometry import Arithmetic, Geometry, Letterbox, Resize
+from pixprep._plans.geometry import Arithmetic, Geometry, Reshaping
 from pixprep._plans.scaling import Scaling, Values, full_scale, scaling_for
 
 _PLAIN_NUMBERS = Arithmetic()
@@ -25,7 +25,7 @@ class Request:
     layout: str | None
     out_layout: str | None  # None keeps the image's
     values: Values | None  # None keeps the values and their dtype
-    reshaping: Resize | Letterbox | None
+    reshaping: Reshaping | None
 
 
 request_of = cached(Request)
@@ -56,14 +56,15 @@ def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, ge
     count, channels, height, width = source.sizes(shape)
     sides = height, width
     if reshaping:
-        reshaping.check_dtype(dtype)
+        reshaping.check_pixels(dtype, channels)
         if geometry is None:
             geometry = reshaping.geometry(_resizable(sides), _PLAIN_NUMBERS)
             sides = geometry.sides
     result_dtype, scaling = scaling_for(channels, dtype, values) if values else (dtype.newbyteorder("="), None)
     result_shape = target.shape(count, channels, *sides)
     check_fits_memory(result_shape, result_dtype.itemsize)
-    fill = _fill(reshaping.fill, channels, dtype, values) if isinstance(reshaping, Letterbox) and values else None
+    levels = reshaping.fill if reshaping else None
+    fill = _fill(levels, channels, dtype, values) if levels is not None and values else None
     return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill)
 
 

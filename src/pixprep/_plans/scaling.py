@@ -41,6 +41,15 @@ class Values:
     dtype: DTypeLike | None
     inverse: bool  # from a tensor back to an image
 
+    @property
+    def needs_rgb(self) -> bool:
+        mean, std = (
+            _MODES.get(self.mode, (self.mean, self.std))
+            if self.mean is None and isinstance(self.mode, str)
+            else (self.mean, self.std)
+        )
+        return 3 in (len(mean or ()), len(std or ())) and not self.inverse
+
 
 _values = cached(Values)
 

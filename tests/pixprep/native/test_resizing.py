@@ -127,3 +127,19 @@ def test_enlarging_keeps_every_flat_level():
     levels = np.arange(256, dtype="u1")[:, None, None, None]
     result = resize(np.broadcast_to(levels, (256, 5, 7, 3)).copy(), (37, 41), antialias=False)
     assert_same(result, np.broadcast_to(levels, result.shape))
+
+
+@pytest.mark.property
+def test_a_box_and_a_flip_equal_slicing(native):
+    rng = np.random.default_rng(7)
+    for _ in range(150):
+        sides, size = rng.integers(1, 90, (2, 2)).tolist()
+        image = random_pixels(rng, (*sides, pick(rng, 1, 3, 3, 4)), pick(rng, "uint8", "uint8", "uint16", "float32"))
+        image = pick(rng, image, image[..., ::-1], guarded(image, "end"))
+        top, left = (int(rng.integers(side)) for side in sides)
+        box = top, left, int(rng.integers(sides[0] - top)) + 1, int(rng.integers(sides[1] - left)) + 1
+        how = {"interpolation": pick(rng, "nearest", "bilinear", "box"), "antialias": pick(rng, True, False)}
+        expected = resize(image[top : top + box[2], left : left + box[3]], size, **how)[:, ::-1]
+        out = guarded(np.zeros_like(expected), pick(rng, "start", "end"))
+        assert_same(resize(image, size, box=box, flip=True, out=out, **how), expected)
+        assert_same(resize_to_tensor(image, size, box=box, flip=True, **how), to_tensor(expected))

@@ -20,6 +20,7 @@ from pixprep._inputs.arrays import (
     is_same_view,
     new_array,
 )
+from pixprep._inputs.pillow import is_pil
 from pixprep._plans.pipeline import Plan, Request, common_plan, plan_for, request_of
 from pixprep._plans.scaling import Scaling, working_type
 
@@ -28,7 +29,7 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
     """The result, and the plan of the image or of a list's first."""
     if isinstance(image, (list, tuple)):
         return _run_list(image, out, request)
-    array = as_array(image)
+    array = as_array(image) if type(image) is np.ndarray else pixels_for(image, request)
     plan = plan_for(array.shape, array.dtype, request)
     source = plan.source.nchw(array)
     if out is None:
@@ -43,8 +44,16 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
     return out, plan
 
 
+def pixels_for(image: ImageLike, request: Request, name: str = "image") -> Array:
+    """A grey PIL image means its colours, so it is RGB to a mode that needs three channels."""
+    array = as_array(image, name)
+    if array.ndim == 2 and is_pil(image) and request.layout != "hw" and request.values and request.values.needs_rgb:
+        return np.broadcast_to(array[..., None], (*array.shape, 3))
+    return array
+
+
 def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) -> tuple[Array, Plan]:
-    arrays = [as_array(image, f"item {index} of the list") for index, image in enumerate(images)]
+    arrays = [pixels_for(image, request, f"item {index} of the list") for index, image in enumerate(images)]
     plans = [plan_for(array.shape, array.dtype, request) for array in arrays]
     first = common_plan([array.shape for array in arrays], plans)
     shape = (len(arrays), *first.shape)
@@ -87,8 +96,11 @@ def _apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wr
         if plan.fill and geometry.picture[2:] != geometry.sides:
             if write:
                 backend.pad(target, geometry.picture, fill_items(plan.fill, source.dtype, plan.dtype, plan.scaling))
-            top, left, height, width = geometry.picture
-            target = target[:, :, top : top + height, left : left + width]
+            target = geometry.picture.of(target)
+        if geometry.window:
+            source = geometry.window.of(source)
+        if geometry.flip:
+            target = target[..., ::-1]
         in_range = backend.resize(in_native_order(source), target, geometry.resizing, scaling, write)
     if not in_range:
         expected = "0..1" if source.dtype.kind == "f" else "0..255"

@@ -8,13 +8,20 @@ from pixprep._inputs.sizes import Box
 from pixprep._plans.geometry import Resizing
 from pixprep._plans.scaling import Scaling
 
+PILLOW_ONE = 2**22
+
 
 def resize(source: Array, target: Array, resizing: Resizing, scaling: Scaling | None, write: bool) -> bool:
     """Fill `target` with its part of the resized `source`, through `convert` if there is a `scaling`."""
     values = source
-    for axis, size, start in (2, resizing.height, resizing.top), (3, resizing.width, resizing.left):
+    for axis, size, start in resizing.passes():
         wanted = np.arange(start, start + target.shape[axis])
-        if resizing.filter == "nearest" or size == source.shape[axis]:
+        if resizing.exact:
+            index, weights = pillow_taps(resizing, source.shape[axis], size, wanted)
+            weights = weights.T.reshape(-1, len(index), *[1] * (3 - axis))
+            total = sum(values.take(tap, axis) * weight for tap, weight in zip(index.T, weights, strict=True))
+            values = np.clip((total + PILLOW_ONE // 2) // PILLOW_ONE, 0, 255)
+        elif resizing.filter == "nearest" or size == source.shape[axis]:
             values = values.take((2 * wanted + 1) * source.shape[axis] // (2 * size), axis)
         else:
             values = _weighted(values, axis, *taps(resizing, source.shape[axis], size, wanted))
@@ -56,8 +63,19 @@ def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tupl
     # Pillow leaves out what lies past an edge, and OpenCV repeats the edge.
     held = index.clip(0, source_size - 1)
     weights[(index >= end) | (antialias & (held != index))] = 0
-    weights[~weights.any(axis=1), 0] = 1  # a box can miss by rounding
-    return held, weights / weights.sum(axis=1, keepdims=True)
+    missed = ~weights.any(axis=1)  # a box can, by rounding. Pillow then gives black
+    weights[missed, 0] = not resizing.exact
+    return held, weights / np.where(missed, 1, weights.cumsum(axis=1)[:, -1])[:, None]
+
+
+def pillow_taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
+    """As `taps`, with Pillow's whole weights, in which PILLOW_ONE stands for 1."""
+    if resizing.filter == "nearest" or size == source_size:
+        step = source_size / size  # Pillow adds the steps up, so its ties fall by rounding
+        index = np.cumsum(np.append(step / 2, np.full(wanted[-1], step)))[wanted, None].astype(np.int64)
+        return index.clip(max=source_size - 1), np.full(index.shape, PILLOW_ONE, np.int32)
+    index, weights = taps(resizing, source_size, size, wanted)
+    return index, np.trunc(weights * PILLOW_ONE + np.copysign(0.5, weights)).astype(np.int32)
 
 
 def _weighted(values: Array, axis: int, index: Array, weights: Array) -> Array:

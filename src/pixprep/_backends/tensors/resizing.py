@@ -5,19 +5,40 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pixprep._backends.reference.resizing import PILLOW_ONE, pillow_taps
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Sides
-from pixprep._plans.geometry import Arithmetic, Geometry
+from pixprep._plans.geometry import Arithmetic, Geometry, Resizing
 
 
 def resize(ops: Ops, images: Tensor, geometry: Geometry) -> Tensor:
     """The picture that the geometry makes of (N, C, H, W) images, in their dtype."""
-    x, resizing, kept = images, geometry.resizing, geometry.picture[2:]
-    name = resizing.filter
+    if geometry.window:
+        images = ops.xp.reshape(geometry.window.of(images), (*ops.sizes(images)[:2], *geometry.window[2:]))
+    x = (_as_pillow if geometry.resizing.exact else _resize)(ops, images, geometry.resizing, geometry.picture[2:])
+    return (
+        ops.take(x, geometry.picture.width - 1 - ops.arange(geometry.picture.width, np.int64), 3)
+        if geometry.flip
+        else x
+    )
+
+
+def _as_pillow(ops: Ops, images: Tensor, resizing: Resizing, kept: tuple[int, ...]) -> Tensor:
+    """The sizes are known, so the reference's weights serve as constants. The tests hold those to Pillow itself."""
+    x = ops.cast(images, np.int32)
+    for axis, size, start in resizing.passes():
+        index, weights = pillow_taps(resizing, ops.shape(x)[axis], size, np.arange(start, start + kept[axis - 2]))
+        parts = ops.take(x, ops.constant(index), axis) * ops.constant(weights[..., None] if axis == 2 else weights)
+        x = ops.clip((ops.cast(ops.sum(parts, axis + 1), np.int32) + PILLOW_ONE // 2) // PILLOW_ONE, 0, 255)
+    return ops.cast(x, np.uint8)
+
+
+def _resize(ops: Ops, images: Tensor, resizing: Resizing, kept: tuple[Size, ...]) -> Tensor:
+    x, name = images, resizing.filter
     if name != "nearest":
         x = ops.cast(x, ops.real(x))
-    for axis, size, start in (2, resizing.height, resizing.top), (3, resizing.width, resizing.left):
+    for axis, size, start in resizing.passes():
         source_size, wanted = ops.sizes(x)[axis], ops.arange(kept[axis - 2], np.int64) + start
         if name == "nearest" or (size == source_size) is True:
             x = ops.take(x, (2 * wanted + 1) * source_size // (2 * size), axis)
@@ -97,6 +118,9 @@ class GraphArithmetic(Arithmetic):
 
     def checked(self, sides: Sides) -> Sides:
         return sides
+
+    def rows_first(self, source: Sides, result: Sides) -> bool:
+        raise ValueError("exact=True needs an image whose height and width are known; set them with tf.ensure_shape")
 
     def _alike(self, a: Size, b: Size) -> tuple[Tensor, Tensor]:
         dtype = getattr(a, "dtype", np.int64)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from pixprep._backends.arrays.pipeline import pixels_for
 from pixprep._backends.tensors.ops import Call, Ops, Shape, Size, Tensor
 from pixprep._inputs import torch_tensors
 from pixprep._inputs.arguments import type_name
-from pixprep._inputs.arrays import Array, as_array, in_native_order
+from pixprep._inputs.arrays import Array, in_native_order
 from pixprep._inputs.torch_tensors import NUMPY_DTYPES, is_traced, is_watched
+from pixprep._plans.pipeline import Request
 
 # torch can do little more with its wide unsigned types than cast them.
 _SIGNED = {
@@ -34,12 +36,12 @@ def checked_device(device: Any) -> Any:
     return device
 
 
-def moved(image: Any, device: Any) -> Any:
+def moved(image: Any, device: Any, request: Request) -> Any:
     """An image, or each of a list, as a tensor on `device`, in its own dtype."""
     if isinstance(image, (list, tuple)):
-        return [moved(item, device) for item in image]
+        return [moved(item, device, request) for item in image]
     if not isinstance(image, torch.Tensor):
-        array = in_native_order(as_array(image))
+        array = in_native_order(pixels_for(image, request))
         viewable = array.flags.writeable and array.flags.aligned and min(array.strides, default=0) >= 0
         image = torch.from_numpy(array if viewable else array.copy())
     return image.to(device)

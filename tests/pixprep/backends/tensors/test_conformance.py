@@ -45,6 +45,9 @@ CASES = [
         for name, antialias in itertools.product(["box", "bilinear", "bicubic", "lanczos"], (False, True))
     ),
     case(pixprep.resize_to_tensor, F32[0], size=10, crop=(7, 8), mode="tf"),
+    case(pixprep.resize_to_tensor, F32, size=6, crop=5, box=(1, 2, 9, 14), flip=True),
+    case(pixprep.resize, U8, size=(9, 30), interpolation="lanczos", exact=True, known=(-3, -2, -1), tolerance=0),
+    case(pixprep.resize, U8, size=(7, 6), interpolation="nearest", exact=True, known=(-3, -2, -1), tolerance=0),
     case(pixprep.letterbox, F32, size=24, bgr=True, fill=(1, 2, 3)),
     case(pixprep.letterbox, U8[0], size=40, stride=8, scale_up=False),
     case(pixprep.affine_grid, THETA, size=(2, 3, 4, 5), align_corners=True),

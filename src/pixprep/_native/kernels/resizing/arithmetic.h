@@ -13,6 +13,7 @@ struct FixedPoint {
     using Item = uint8_t;
     using Mid = int16_t;  // levels with 6 bits of fraction, which leaves room for a filter's overshoot
     using V = Vec<Mid>;
+    using Weight = Mid;
     static constexpr int kFraction = 6, kRowBits = 21, kColumnBits = 15;
     static constexpr int kStep = kVectorBytes;  // the fewest items in a row
 
@@ -117,6 +118,7 @@ struct FloatingPoint {
     using Item = T;
     using Mid = std::conditional_t<std::is_same_v<T, double>, double, float>;
     using V = Vec<Mid>;
+    using Weight = Mid;
     static constexpr int kRowBits = 0, kColumnBits = 0;
     static constexpr int kStep = 4 * kLanes<Mid>;
 

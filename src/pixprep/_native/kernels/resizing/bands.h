@@ -45,13 +45,21 @@ struct Job {
 
 inline void copy_band(const View& band, const View& target, int together) {
     const int size = band.item_size;
-    const bool alike = band.stride[kColumn] == target.stride[kColumn] && band.stride[kChannel] == size &&
-                       target.stride[kChannel] == size;
+    const bool interleaved = together > 1 && band.stride[kChannel] == size && target.stride[kChannel] == size;
+    const bool alike = interleaved && band.stride[kColumn] == target.stride[kColumn];
+    const bool mirrored_rgb =
+        interleaved && together * size == 3 && band.stride[kColumn] == -3 && target.stride[kColumn] == 3;
     for (int64_t row = 0; row < band.shape[kRow]; ++row) {
         const char* const from = band.data + row * band.stride[kRow];
         char* const to = target.data + row * target.stride[kRow];
-        if (alike && together > 1) {
+        if (alike) {
             std::memcpy(to, from, band.shape[kColumn] * band.stride[kColumn]);
+            continue;
+        }
+        if (mirrored_rgb) {
+            const int64_t last = 3 * (band.shape[kColumn] - 1);
+            for (int64_t i = 0; i < last; i += 3) std::memcpy(to + i, from - i, 4);
+            std::memcpy(to + last, from - last, 3);
             continue;
         }
         for (int64_t c = 0; c < band.shape[kChannel]; ++c) {
@@ -79,6 +87,9 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
         band.stride[kRow] = pitch, band.stride[kColumn] = job.together * size;
         band.data = buffer.data() + job.reversed * (channels - 1) * size;
         band.shape[kBatch] = part.shape[kBatch] = 1, band.shape[kColumn] = target.shape[kColumn];
+        // For a flip, reading the band backwards is faster than writing the target so.
+        const int64_t mirror = target.stride[kColumn] < 0 ? target.shape[kColumn] - 1 : 0;
+        if (mirror) band.data += mirror * band.stride[kColumn], band.stride[kColumn] *= -1, part.stride[kColumn] *= -1;
         for (int64_t index = begin; index < end; ++index) {
             const int64_t image = index / bands, top = index % bands * kBandRows;
             const int rows = int(lesser<int64_t>(kBandRows, height - top));
@@ -87,7 +98,8 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
                 resampler.fill(plane, top, rows, buffer.data() + p * kBandRows * pitch, pitch);
             }
             band.shape[kRow] = part.shape[kRow] = rows;
-            part.data = target.data + image * target.stride[kBatch] + top * target.stride[kRow];
+            part.data = target.data + image * target.stride[kBatch] + top * target.stride[kRow] +
+                        mirror * target.stride[kColumn];
             if (!job.scaling) {
                 copy_band(band, part, job.together);
             } else if (!PIXPREP_ISA::convert(band, part, *job.scaling, job.write)) {

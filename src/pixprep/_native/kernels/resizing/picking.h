@@ -64,27 +64,38 @@ class ColumnPicker {
     int64_t whole_begin_ = 0, whole_end_;  // these pixels are copied in one piece, the rest item by item
 };
 
+struct NearestPlan {
+    explicit NearestPlan(const Job& job)
+        : rows(job.resizing, job.source.shape[kRow], job.resizing.height, job.resizing.top, job.target.shape[kRow]),
+          columns(job, job.target.shape[kColumn],
+                  NearestPixels(job.resizing, job.source.shape[kColumn], job.resizing.width, job.resizing.left,
+                                job.target.shape[kColumn])) {}
+
+    const NearestPixels rows;
+    const ColumnPicker columns;
+};
+
 class NearestResampler {
   public:
-    NearestResampler(const Job& job, const ColumnPicker& columns) : job_(job), columns_(columns) {}
+    NearestResampler(const Job& job, const NearestPlan& plan) : job_(job), plan_(plan) {}
 
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
         const View& source = job_.source;
         const int64_t bytes = job_.row_items() * source.item_size;
         const bool same_columns = job_.resizing.width == source.shape[kColumn] && job_.is_packed();
         for (int64_t i = 0, previous = -1; i < rows; ++i, band += pitch) {
-            const int64_t row = nearest_index(job_.resizing.top + top + i, source.shape[kRow], job_.resizing.height);
+            const int64_t row = plan_.rows(top + i);
             const char* const pixels = plane + row * source.stride[kRow];
             if (row == previous) std::memcpy(band, band - pitch, bytes);
             else if (same_columns) std::memcpy(band, pixels + job_.item_offset(job_.resizing.left, 0), bytes);
-            else columns_.pick(pixels, band);
+            else plan_.columns.pick(pixels, band);
             previous = row;
         }
     }
 
   private:
     const Job& job_;
-    const ColumnPicker& columns_;
+    const NearestPlan& plan_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "kernels/resizing/resize.h"
 
+#include "kernels/resizing/exact.h"
 #include "kernels/resizing/growing.h"
 #include "kernels/resizing/halving.h"
 #include "kernels/resizing/separable.h"
@@ -14,17 +15,17 @@ constexpr int64_t kMostFixedPointShrink = 64;
 
 bool has_two_taps(const Resizing& resizing) { return resizing.filter == Filter::bilinear && !resizing.antialias; }
 
-bool resize_nearest(const Job& job) {
-    const ColumnPicker columns(job, job.target.shape[kColumn], [&](int64_t x) {
-        return nearest_index(job.resizing.left + x, job.source.shape[kColumn], job.resizing.width);
-    });
-    return resize_in_bands<NearestResampler>(job, columns, job.row_items());
-}
-
 template <class Math>
 bool resize_separably(const Job& job) {
     const SeparablePlan<Math> plan(job);
     return resize_in_bands<SeparableResampler<Math>>(job, plan, plan.items * plan.rows.longest);
+}
+
+bool resize_as_pillow(const Job& job) {
+    if (job.resizing.rows_first || job.source.shape[kRow] == job.resizing.height)
+        return resize_separably<PillowPoint>(job);
+    const ColumnsFirstPlan plan(job);
+    return resize_in_bands<ColumnsFirstResampler>(job, plan, plan.across.items * plan.rows.longest);
 }
 
 // The choice goes by the whole image's sizes, so a crop has the same pixels as the whole.
@@ -76,7 +77,10 @@ bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing&
                          bool write) {
     const Job job(source, target, resizing, scaling, write);
     const bool same_size = source.shape[kRow] == resizing.height && source.shape[kColumn] == resizing.width;
-    if (resizing.filter == Filter::nearest || same_size) return resize_nearest(job);
+    if (resizing.filter == Filter::nearest || same_size) {
+        return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
+    }
+    if (resizing.exact) return resize_as_pillow(job);
     if (has_two_taps(resizing) && SkippingPlan::suits(job)) {
         return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
     }

@@ -31,7 +31,7 @@ struct SeparablePlan {
     // Where result column `x` has its first tap in a summed row.
     int64_t start(int64_t x) const { return sparse ? x * columns.longest : columns.first(x) - columns.lowest; }
 
-    const Taps<typename Math::Mid> rows, columns;
+    const Taps<typename Math::Weight> rows, columns;
     const bool sparse;    // the taps skip most columns, so only theirs are picked out and summed
     const int64_t width;  // pixels in a summed row
     const int64_t items;

@@ -11,12 +11,33 @@ namespace {
 // The source pixel under the centre of result pixel `index`.
 inline int64_t nearest_index(int64_t index, int64_t from, int64_t to) { return (2 * index + 1) * from / (2 * to); }
 
+// The same for `count` result pixels from `offset` on. Pillow adds its steps up, so its ties fall by rounding.
+class NearestPixels {
+  public:
+    NearestPixels(const Resizing& resizing, int64_t from, int64_t to, int64_t offset, int64_t count)
+        : from_(from), to_(to), offset_(offset), exact_(resizing.exact), listed_(exact_ ? count : 0) {
+        const double step = double(from) / double(to);
+        double position = step / 2;
+        for (int64_t i = 0; exact_ && i < offset + count; ++i, position += step) {
+            if (i >= offset) listed_[i - offset] = int32_t(lesser(int64_t(position), from - 1));
+        }
+    }
+
+    int64_t operator()(int64_t i) const { return exact_ ? listed_[i] : nearest_index(offset_ + i, from_, to_); }
+
+  private:
+    const int64_t from_, to_, offset_;
+    const bool exact_;
+    Scratch<int32_t> listed_;
+};
+
 // A filter, at the scale of one axis.
 class AxisFilter {
   public:
     AxisFilter(const Resizing& resizing, int64_t from, int64_t to)
         : filter_(from == to ? Filter::bilinear : resizing.filter),
           antialias_(resizing.antialias),
+          exact_(resizing.exact),
           scale_(double(from) / double(to)),
           stretch_(antialias_ ? greater(scale_, 1.0) : 1) {
         const double lobes = antialias_ ? 3 : 4, box = antialias_ ? 0.5 : (scale_ + 1) / 2;
@@ -44,6 +65,7 @@ class AxisFilter {
         if (filter_ == Filter::bilinear) return each([](double x) { return greater(1 - __builtin_fabs(x), 0.0); });
         if (filter_ == Filter::bicubic) return each([&](double x) { return cubic(__builtin_fabs(x)); });
         if (filter_ == Filter::box) return each([&](double x) { return box(x); });
+        if (exact_) return each([](double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; });
         const double start = (double(first) - middle + 0.5) * step * kPi;
         Wave fast(start, step * kPi), slow(start / radius_, step * kPi / radius_);
         each([&](double x) {
@@ -75,6 +97,8 @@ class AxisFilter {
 
     double centre(int64_t index) const { return (double(index) + 0.5) * scale_; }
 
+    static double sinc(double x) { return x ? __builtin_sin(x * kPi) / (x * kPi) : 1; }
+
     double cubic(double x) const {
         const double a = antialias_ ? -0.5 : -0.75;
         return x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
@@ -87,12 +111,19 @@ class AxisFilter {
     }
 
     const Filter filter_;
-    const bool antialias_;
+    const bool antialias_, exact_;
     const double scale_, stretch_;
     double radius_;
 };
 
-// Weight is float or double, or int16_t for fixed point.
+// Pillow's weights have 22 bits of fraction, and vectors multiply 16 bits at a time. So each pair of
+// weights is stored as four int16: the high parts of both, and then their low parts.
+struct SplitWeight {
+    static constexpr int kBits = 22, kLowBits = 11;
+    int16_t parts[2];
+};
+
+// Weight is float or double, int16_t for fixed point, or SplitWeight.
 template <class Weight>
 class Taps {
   public:
@@ -127,7 +158,8 @@ class Taps {
                 });
             }
             // A box can miss by rounding where its edge meets a pixel's centre.
-            if (sum == 0) sum = exact[0] = 1;
+            // Pillow then gives black.
+            if (sum == 0) sum = 1, exact[0] = !resizing.exact;
             keep(i, low, exact.data(), high + 1 - low, sum);
         }
     }
@@ -147,7 +179,14 @@ class Taps {
         longest = greater(longest, count), lowest = lesser(lowest, first), end = greater(end, first + count);
         Weight* const kept = weights_.data() + i * pitch_;
         const double scale = double(1 << bits) / sum;
-        if constexpr (std::is_integral_v<Weight>) {
+        if constexpr (std::is_same_v<Weight, SplitWeight>) {
+            for (int64_t k = 0; k < count; ++k) {
+                const double scaled = exact[k] / sum * (1 << Weight::kBits);
+                const int32_t whole = int32_t(scaled < 0 ? scaled - 0.5 : scaled + 0.5);
+                kept[k & ~1].parts[k & 1] = int16_t(whole >> Weight::kLowBits);
+                kept[k | 1].parts[k & 1] = int16_t(whole & ((1 << Weight::kLowBits) - 1));
+            }
+        } else if constexpr (std::is_integral_v<Weight>) {
             // Rounding the running total, not each weight, makes them add up to exactly 1.
             double total = 0;
             for (int64_t k = 0, given = 0; k < count; ++k) {
