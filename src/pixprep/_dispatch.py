@@ -93,7 +93,7 @@ densify = _either(arrays.batch.densify, tensors.batch.densify, leaders=(1, 0))
 def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple[Any, Plan]:
     """`pipeline`, with the result as a torch tensor on `device` unless that is None."""
     if device is None:
-        return pipeline(image, request, out=out)
+        return (arrays.pipeline.run if type(image) is np.ndarray else pipeline)(image, request, out=out)
     torch_ops = _torch_for(device)
     device = torch_ops.checked_device(device)
     if device.type == "cpu" and first_tensor(image) is None:

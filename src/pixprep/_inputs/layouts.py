@@ -37,15 +37,17 @@ class Layout(NamedTuple):
 
     def sizes(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
         """(N, C, H, W) for an image of this shape."""
-        size = dict(zip(self.axes, shape[self.batched :], strict=True))
-        return shape[0] if self.batched else 1, size.get("c", 1), size["h"], size["w"]
+        count = shape[0] if self.batched else 1
+        if self.axes == "hwc":
+            return count, shape[-1], shape[-3], shape[-2]
+        return count, shape[-3] if self.axes == "chw" else 1, shape[-2], shape[-1]
 
     def shape(self, count: int, channels: int, height: int, width: int) -> tuple[int, ...]:
         """The shape that an image of these sizes has."""
         if self.axes == "hw" and channels != 1:
             raise ValueError(f"out_layout='hw' holds one channel, but the image has {channels}")
-        size = {"c": channels, "h": height, "w": width}
-        return (count,) * self.batched + tuple(size[axis] for axis in self.axes)
+        before, after = (channels,) * (self.axes == "chw"), (channels,) * (self.axes == "hwc")
+        return (count,) * self.batched + before + (height, width) + after
 
     def nchw(self, array: Array) -> Array:
         """A view of `array` with the axes that backends expect."""

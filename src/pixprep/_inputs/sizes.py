@@ -55,6 +55,8 @@ def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
 
 def shape_of(shape: Any, lowest: int = 0) -> tuple[int, ...]:
     sizes = shape if hasattr(shape, "__len__") and not isinstance(shape, str) else (shape,)
+    if all(type(size) is int and lowest <= size <= sys.maxsize for size in sizes):
+        return tuple(sizes)
     return tuple(whole_number(size, "each size in shape", lowest, sys.maxsize) for size in sizes)
 
 

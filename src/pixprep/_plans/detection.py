@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pixprep._inputs.arguments import fraction, one_of, type_name, whole_number
 from pixprep._inputs.arrays import Array
+from pixprep._plans.caching import cached
 
 # Each format's shape, and how many of a candidate's values come before its classes.
 _FORMATS = {"yolov5": ("(N, K, 5 + classes)", 5), "yolov8": ("(N, 4 + classes, K)", 4)}
@@ -33,15 +34,17 @@ class Selection:
     format: str
     confidence: float
     iou_threshold: float
-    classes: tuple[Any, ...] | None
+    classes: list[Any] | None
     agnostic: bool
     limit: int
 
-    @classmethod
-    def of(cls, format: str, confidence: float, iou_threshold: float, classes: Any, agnostic: bool, limit: int) -> Self:
-        if classes is not None:
-            classes = tuple(classes if isinstance(classes, (set, frozenset)) else np.ravel(classes).tolist())
-        return cls(
+    @staticmethod
+    def of(
+        format: str, confidence: float, iou_threshold: float, classes: Any, agnostic: bool, limit: int
+    ) -> "Selection":
+        if classes is not None:  # as a list, which is never cached, or (1.0,) would pass once (1,) had
+            classes = list(classes) if isinstance(classes, (set, frozenset)) else np.ravel(classes).tolist()
+        return _selection(
             one_of(format, "format", _FORMATS),
             fraction(confidence, "confidence"),
             fraction(iou_threshold, "iou_threshold"),
@@ -63,6 +66,9 @@ class Selection:
     def check_best_score(self, score: float) -> None:
         if score > _HIGHEST_PLAUSIBLE_SCORE:
             raise _wrong_format(self.format, f"this one has a score of {score:g}, as logits or another format would")
+
+
+_selection = cached(Selection)
 
 
 def check_restorable(placement: PlacementFields, shape: tuple[int, ...]) -> None:

@@ -3,6 +3,7 @@
 A `Request` holds a call's arguments. With the image's shape and dtype it gives a `Plan`.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +43,7 @@ class Plan:
     fill: Stats | None  # the padding for each channel, in the image's own values
 
 
-@cached
+@functools.lru_cache(maxsize=256)
 def plan_for(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request) -> Plan:
     return plan_with(shape, dtype, request, None)
 
