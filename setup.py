@@ -1,5 +1,6 @@
-"""Builds the extension: shared sources once, and each kernel once per instruction set.
+"""Builds the extensions. The core has its shared sources once, and each kernel once per instruction set.
 
+The JPEG decoder is built where the compiler finds libjpeg-turbo; CPPFLAGS and LDFLAGS can point to it.
 PIXPREP_BUILD_CACHE names a folder that keeps object files between builds, keyed by content.
 PIXPREP_REQUIRE_NATIVE=1 makes a failed compile fatal; without it the package falls back to NumPy.
 """
@@ -20,6 +21,7 @@ from setuptools.errors import CompileError
 
 NATIVE = Path("src/pixprep/_native")
 KERNELS = NATIVE / "kernels"
+JPEG = NATIVE / "jpeg"
 
 # Contraction is off so that the compiler fuses a multiply and an add only where a kernel asks for it.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
@@ -50,11 +52,15 @@ class BuildPerIsa(build_ext):
                 jobs += [(source, [*FLAGS, *more, f"-DPIXPREP_ISA={isa}"]) for isa, more in ISA_FLAGS.items()]
             else:
                 jobs.append((source, FLAGS))
-        toolchain = self.describe_toolchain()
+        toolchain = self.describe_toolchain() + (self.describe_libjpeg() if ext.libraries else "")
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = list(pool.map(lambda job: self.cached_object(*job, toolchain), jobs))
         self.compiler.link_shared_object(
-            objects, self.get_ext_fullpath(ext.name), extra_postargs=["-pthread"], target_lang="c++"
+            objects,
+            self.get_ext_fullpath(ext.name),
+            libraries=ext.libraries,
+            extra_postargs=["-pthread"],
+            target_lang="c++",
         )
 
     def describe_toolchain(self) -> str:
@@ -66,6 +72,14 @@ class BuildPerIsa(build_ext):
                 f"cannot run the C++ compiler {command[0]!r}. Install g++ or clang++ "
                 "(Debian, Ubuntu: apt install g++ python3-dev; macOS: xcode-select --install)"
             ) from error
+
+    def describe_libjpeg(self) -> str:
+        """Its headers set the size of a structure, so an object file is good for one release of them."""
+        with tempfile.TemporaryDirectory() as folder:
+            source, macros = Path(folder, "probe.cpp"), Path(folder, "macros")
+            source.write_text("#include <jconfig.h>\n", encoding="utf-8")
+            self.compiler.preprocess(str(source), str(macros), extra_postargs=["-dM"])
+            return "".join(sorted(line for line in macros.read_text(encoding="utf-8").splitlines() if "JPEG" in line))
 
     def cached_object(self, source: Path, flags: list[str], toolchain: str) -> str:
         cache = Path(os.environ.get("PIXPREP_BUILD_CACHE") or self.build_temp)
@@ -83,10 +97,17 @@ setup(
     ext_modules=[
         Extension(
             "pixprep._core",
-            [str(path) for path in sorted(NATIVE.rglob("*.cpp"))],
+            [str(path) for path in sorted(NATIVE.rglob("*.cpp")) if path.parent != JPEG],
             py_limited_api=True,
             optional=os.environ.get("PIXPREP_REQUIRE_NATIVE") != "1",
-        )
+        ),
+        Extension(
+            "pixprep._jpeg",
+            [str(path) for path in sorted(JPEG.glob("*.cpp"))],
+            libraries=["jpeg"],
+            py_limited_api=True,
+            optional=True,
+        ),
     ],
     cmdclass={"build_ext": BuildPerIsa},
 )

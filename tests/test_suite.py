@@ -66,15 +66,17 @@ def test_no_case_is_skipped_or_wrong(kind, params):
     benchmark.time_call(*params)
     assert benchmark.track_error(*params) <= 1
     copied = 640 * 640 * 3 * 4 if params == ("tensorflow",) else 0  # TensorFlow copies a result into its own memory
-    assert 0 <= benchmark.track_extra_bytes(*params) < 2**21 + copied
+    assert 0 <= benchmark.track_extra_bytes(*params) < 2**21 * (2 if params == ("large",) else 1) + copied
 
 
 @pytest.mark.parametrize(("kind", "params"), [case for case in cases("rivals") if case.values[1][-1] == "pixprep"])
 def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
     (tmp_path / "mask.png").write_bytes(inputs.mask_file(np.eye(40, dtype=np.uint8), "P"))
     monkeypatch.setenv("PIXPREP_VOC", str(tmp_path))
-    if kind.__name__ == "Loader":
+    if kind.__module__.endswith("bench_loader"):
         optional("torch")
+    if kind.param_names[0].startswith("photo"):
+        optional("skimage")
     contest = kind()
     contest.setup(*params)
     assert math.isfinite(contest.track_error(*params))

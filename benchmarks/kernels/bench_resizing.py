@@ -1,4 +1,8 @@
+import inspect
 from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
 
 from benchmarks import exact, inputs
 
@@ -27,4 +31,20 @@ class ResizeToTensor(Kernel):
         image = inputs.frame("1080x1920")
         return Workload(
             lambda: resize_to_tensor(image, 256, crop=224, mode="imagenet"), lambda: exact.classification_tensor(image)
+        )
+
+
+class ResizeExact(Kernel):
+    """375x500 to 224x224, bicubic. The error is against Pillow."""
+
+    kernel = "resize"
+    version = "1"
+
+    def workload(self, resize: Callable) -> Workload:
+        if "exact" not in inspect.signature(resize).parameters:
+            raise NotImplementedError("this commit has no exact=")
+        image = inputs.frame("375x500")
+        return Workload(
+            lambda: resize(image, (224, 224), "bicubic", exact=True),
+            lambda: np.asarray(Image.fromarray(image).resize((224, 224), Image.Resampling.BICUBIC), np.float64),
         )

@@ -7,6 +7,7 @@ from PIL import Image, ImageOps
 import pixprep
 from benchmarks import inputs
 
+from . import photos
 from .contest import Call, Contest, library
 
 
@@ -32,3 +33,13 @@ class LoadImage(Contest):
     def by_opencv(self) -> Call:
         cv2 = library("cv2")
         return lambda: cv2.imdecode(np.frombuffer(self.data, np.uint8), cv2.IMREAD_COLOR_RGB)
+
+
+class LoadPhoto(LoadImage):
+    """A photograph, from JPEG."""
+
+    param_names = ["photo", "contender"]
+    params = [["375x500 q75", "375x500 q95", "3000x4000 q90"], ["pixprep", "pillow", "opencv"]]
+
+    def prepare(self, case: str) -> None:
+        self.data = photos.jpegs(case)[-1]

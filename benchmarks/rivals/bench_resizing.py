@@ -179,3 +179,24 @@ class ResizeToTensor(Contest):
             return np.divide(tensor, self.std, out=tensor)
 
         return call
+
+
+class ResizeExact(Contest):
+    """uint8 RGB to 224x224, with Pillow's very pixels."""
+
+    param_names = ["source", "interpolation", "contender"]
+    params = [["1080x1920", "375x500", "64x64"], ["bilinear", "bicubic", "lanczos"], ["pixprep", "pillow"]]
+    tolerance = 0
+
+    def prepare(self, source: str, interpolation: str) -> None:
+        self.image, self.resampling = inputs.frame(source), Image.Resampling[interpolation.upper()]
+
+    def exact(self) -> NDArray:
+        return np.asarray(self.by_pillow()())
+
+    def by_pixprep(self) -> Call:
+        return lambda: pixprep.resize(self.image, (224, 224), self.resampling, exact=True)
+
+    def by_pillow(self) -> Call:
+        image = Image.fromarray(self.image)
+        return lambda: image.resize((224, 224), self.resampling)

@@ -4,7 +4,7 @@
 >>> pixprep.to_tensor(np.zeros((480, 640, 3), np.uint8), "imagenet").shape
 (3, 480, 640)
 
-    Files         load_image, load_mask
+    Files         load_tensor, load_batch, iter_batches, load_image, load_mask
     Pixel values  to_tensor, normalize, denormalize
     Resizing      resize, resize_to_tensor
     Sampling      affine_grid, grid_sample, affine_sample
@@ -20,8 +20,9 @@ for PIL). Sizes are (height, width). `from pixprep import transforms` gives clas
 from pixprep.batch import as_batch, densify, stack
 from pixprep.convert import denormalize, normalize, to_tensor
 from pixprep.detection import decode_detections, nms
-from pixprep.files import load_image, load_mask
+from pixprep.files import load_image, load_mask, load_tensor
 from pixprep.letterboxing import Placement, letterbox
+from pixprep.loading import iter_batches, load_batch
 from pixprep.masks import decode_mask, encode_mask
 from pixprep.palettes import CITYSCAPES, VOC, Palette
 from pixprep.resizing import resize, resize_to_tensor
@@ -46,9 +47,12 @@ __all__ = [
     "get_num_threads",
     "grid_sample",
     "info",
+    "iter_batches",
     "letterbox",
+    "load_batch",
     "load_image",
     "load_mask",
+    "load_tensor",
     "nms",
     "normalize",
     "resize",

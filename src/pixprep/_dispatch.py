@@ -14,7 +14,7 @@ import numpy as np
 
 from pixprep._backends import arrays, tensors
 from pixprep._backends.tensors.ops import Call, Ops
-from pixprep._inputs.arrays import Images, Out
+from pixprep._inputs.arrays import Array, Images, Out, checked_out
 from pixprep._inputs.frameworks import Framework, first_tensor, framework_of, host_array
 from pixprep._plans.caching import untraced
 from pixprep._plans.pipeline import Plan, Request
@@ -104,6 +104,21 @@ def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple
         if getattr(item, "is_cpu", False) and device.type != "cpu":
             arrays.pipeline.check_range(torch_ops.TorchOps.to_numpy(item), request)
     return pipeline(torch_ops.moved(moved, device, request), request, out=out)
+
+
+def delivered(array: Array, device: Any, out: Out) -> Any:
+    """A finished result, moved to `device` or copied to `out`, where those are given."""
+    if device is None and out is None:
+        return array
+    if device is None:
+        checked_out(out, array.shape, array.dtype)[...] = array
+        return out
+    torch_ops = _torch_for(device)
+    tensor = torch_ops.torch.from_numpy(array).to(torch_ops.checked_device(device))
+    if out is None:
+        return tensor
+    out = torch_ops.torch.from_numpy(out) if isinstance(out, np.ndarray) else out
+    return torch_ops.checked_out(out, tensor.shape, tensor.dtype, tensor.device).copy_(tensor)
 
 
 def _torch_for(device: object) -> Any:

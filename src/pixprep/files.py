@@ -1,16 +1,26 @@
-"""Reading images from files. Pillow does the decoding, and is imported on first use."""
+"""Reading one file. libjpeg-turbo decodes JPEG where it was built in, and Pillow, on first use, the rest."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
 from pixprep import _dispatch
 from pixprep._inputs.arguments import one_of
-from pixprep._inputs.arrays import Array
-from pixprep._io.sources import Source, opened
+from pixprep._inputs.arrays import Array, Out
+from pixprep._inputs.sizes import Size, as_box, as_size
+from pixprep._io.sources import BadFileError, Source, opened
+from pixprep._plans.filters import Interpolation
+from pixprep._plans.geometry import resize_of
 from pixprep._plans.masks import Unknown, decoded_type
+from pixprep._plans.pipeline import for_files, request_of
+from pixprep._plans.scaling import values_of
 from pixprep.palettes import VOC, Palette, _tables_of
 
 
-def load_image(source: Source, *, alpha: bool = False) -> Array:
+def load_image(source: Source, *, alpha: bool = False, orient: bool = True) -> Array:
     """Read an image as (H, W, 3) RGB, turned upright by its EXIF orientation.
 
         tensor = to_tensor(load_image("cat.jpg"), "imagenet")
@@ -22,11 +32,54 @@ def load_image(source: Source, *, alpha: bool = False) -> Array:
         source: A path, a file's bytes, or a file that is open for binary reading.
         alpha: Return (H, W, 4) RGBA, opaque where the file has no transparency. Without it,
             transparency is dropped, not blended.
+        orient: False leaves the picture as it is stored.
     """
-    from pixprep._io.pillow import read_image
+    from pixprep._backends.arrays import files
 
-    with opened(source) as file:
-        return read_image(file, alpha)
+    return files.load_image(source, alpha, orient)
+
+
+def load_tensor(
+    source: Source,
+    size: Size,
+    interpolation: Interpolation = "bilinear",
+    *,
+    crop: Size | None = None,
+    box: Sequence[int] | None = None,
+    flip: bool = False,
+    antialias: bool = True,
+    exact: bool = False,
+    draft: bool = False,
+    orient: bool = True,
+    mode: str | None = "unit",
+    mean: ArrayLike | None = None,
+    std: ArrayLike | None = None,
+    max_value: float | None = None,
+    bgr: bool = False,
+    dtype: DTypeLike = "float32",
+    layout: str | None = None,
+    out_layout: str = "chw",
+    device: Any = None,
+    out: Out = None,
+) -> Any:
+    """From a file to a model's input in one pass. Of a JPEG, only the part that the result needs is decoded.
+
+        tensor = load_tensor("cat.jpg", 256, crop=224, mode="imagenet")
+
+    The result equals `resize_to_tensor(load_image(source), ...)` bit for bit, unless `draft` is on. The other
+    arguments are those of these two functions.
+
+    Args:
+        box: (top, left, height, width) in the upright picture.
+        draft: Let the JPEG decoder shrink by 2, 4 or 8 first, never below the size that is needed. That is much
+            faster for a large photo, and moves the pixels by a few levels.
+    """
+    from pixprep._backends.arrays import files
+
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
+    resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
+    request = for_files(request_of(layout, out_layout, values, resizing), draft)
+    return _dispatch.delivered(files.load_tensor(source, request, draft, orient)[0], device, out)
 
 
 def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
@@ -52,5 +105,5 @@ def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unk
     try:
         labels: Array = mask if mask.ndim == 2 else _dispatch.decode_mask(mask, tables, unknown, False, None, out=None)
     except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from None
+        raise BadFileError(f"{file.name}: {error}") from None
     return labels

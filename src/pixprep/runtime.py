@@ -11,8 +11,6 @@ from pixprep._inputs.arguments import whole_number
 _MOST_BY_DEFAULT = 8
 _MOST = 1024
 
-_threads = 1
-
 
 def set_num_threads(n: int) -> None:
     """Use up to `n` threads for large inputs. Results do not depend on it.
@@ -20,20 +18,38 @@ def set_num_threads(n: int) -> None:
     The default is PIXPREP_NUM_THREADS if that is set, 1 in a worker process, and otherwise the
     number of CPUs that this process may run on, up to 8. A forked child returns to its default.
     """
-    global _threads
-    _threads = whole_number(n, "the number of threads", 1, _MOST)
+    kernels.threads = whole_number(n, "the number of threads", 1, _MOST)
     if kernels.native:
-        kernels.native.set_thread_count(_threads)
+        kernels.native.set_thread_count(kernels.threads)
 
 
 def get_num_threads() -> int:
     """The most threads that one call may use."""
-    return _threads
+    return kernels.threads
 
 
 def info() -> dict[str, Any]:
-    """What the kernels run on: "isa" ("avx2", "baseline" or "reference"), "threads" and "available_isas"."""
-    return {"isa": kernels.isa, "threads": _threads, "available_isas": kernels.available()}
+    """What pixprep runs on: "isa" ("avx2", "baseline" or "reference"), "available_isas", "threads" and "jpeg".
+
+    "jpeg" names the decoder, as in "libjpeg-turbo 2.1.5". If that is Pillow, it says how to get the faster one.
+    """
+    return {
+        "isa": kernels.isa,
+        "threads": kernels.threads,
+        "available_isas": kernels.available(),
+        "jpeg": _jpeg_decoder(),
+    }
+
+
+def _jpeg_decoder() -> str:
+    if kernels.jpeg:
+        return f"libjpeg-turbo {kernels.jpeg.version()}"
+    if kernels.native and kernels.isa == "reference":
+        return "Pillow"
+    return (
+        "Pillow (for a faster decoder, install libjpeg-turbo's headers and then pixprep again. "
+        "Debian: libjpeg62-turbo-dev; Ubuntu: libjpeg-turbo8-dev; macOS: brew install jpeg-turbo)"
+    )
 
 
 def scratch_peak(*, reset: bool = False) -> int:

@@ -5,6 +5,7 @@ import pytest
 import pixprep
 from pixprep._backends import kernels
 from tests.pixprep.support import running_on
+from tests.tools import lacking
 
 NATIVE_ISAS = [isa for isa in kernels.available() if isa != "reference"]
 
@@ -25,3 +26,9 @@ def native(request):
         stack.callback(pixprep.set_num_threads, pixprep.get_num_threads())
         pixprep.set_num_threads(threads)
         yield isa
+
+
+@pytest.fixture
+def libjpeg():
+    if not kernels.jpeg:
+        lacking("pixprep was built without libjpeg-turbo")

@@ -18,7 +18,14 @@ except ImportError as error:
     native = None
     _import_error = str(error)
 
+try:
+    _jpeg: ModuleType | None = importlib.import_module("pixprep._jpeg")
+except ImportError:
+    _jpeg = None
+
 active: ModuleType
+jpeg: ModuleType | None  # the decoder that goes with the active kernels. None leaves JPEG files to Pillow
+threads = 1
 isa: str
 
 
@@ -28,14 +35,14 @@ def available() -> tuple[str, ...]:
 
 
 def select(name: str) -> None:
-    global active, isa
+    global active, jpeg, isa
     if name not in available():
         raise ValueError(f"PIXPREP_ISA={name!r} is not available here; choose from {', '.join(available())}")
     if native and name != "reference":
         native.set_isa(name)
-        active = native
+        active, jpeg = native, _jpeg
     else:
-        active = reference
+        active, jpeg = reference, None
     isa = name
 
 

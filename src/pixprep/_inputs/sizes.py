@@ -72,3 +72,8 @@ def as_box(box: Any) -> Box | None:
         whole_number(left, "the left in box", 0, LONGEST_SIDE),
         *height_and_width((height, width), "box"),
     )
+
+
+def shrunk(sides: Sides, factor: int) -> Sides:
+    """As a JPEG decoder shrinks them."""
+    return -(-sides[0] // factor), -(-sides[1] // factor)

@@ -1,24 +1,26 @@
 """Reads the labels in a mask file, however they are stored."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from pixprep._inputs.arrays import Array, in_native_order
 from pixprep._inputs.pillow import pixels
-from pixprep._io.pillow import GREY_STRETCH, ImageFile
-from pixprep._io.sources import OpenFile
+from pixprep._io.pillow import PillowFile
+from pixprep._io.sources import BadFileError, OpenFile
 from pixprep._plans.masks import PaletteTables
 
 
 def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
     """(H, W) labels, or (H, W, 3) colours that are still to be looked up."""
-    file = ImageFile(source)
+    file = PillowFile(source)
+    white = _netpbm_white(file.image)
     image = file.decode()
     image.info.pop("transparency", None)
     if image.mode == "F" or (read == "color" and image.mode.startswith("I")):
-        raise ValueError(
+        raise BadFileError(
             f"{file.name} holds {pixels(image).dtype.name} values, which cannot be read as {read!r} labels"
         )
     indexed, grey = image.mode in ("P", "PA"), image.mode[0] in "1LI" and image.mode != "LAB"
@@ -27,14 +29,24 @@ def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
     if not indexed and not grey:
         rgb = pixels(image.convert("RGB"))
         if (rgb != rgb[..., :1]).any():
-            raise ValueError(f"{file.name} holds colours, not indices; pass read='color'")
+            raise BadFileError(f"{file.name} holds colours, not indices; pass read='color'")
         return rgb[..., 0].copy()
     values = in_native_order(np.array(image.getchannel(0) if len(image.getbands()) > 1 else image))
     if indexed and read == "auto":
         _check_order(file.name, image, palette)
     if image.mode == "1":
         return np.asarray(values != 0, np.uint8)
-    return values // GREY_STRETCH.get(file.raw_mode() or "", 1) if image.mode == "L" else values
+    if file.zero_is_white and image.mode == "L":
+        values = ~values
+    if white:
+        return np.rint(values * (white / (255 if image.mode == "L" else 65535))).astype(values.dtype)
+    return values // file.grey_step() if image.mode == "L" and file.grey_step() > 1 else values
+
+
+def _netpbm_white(image: Any) -> int | None:
+    """A PGM names its highest value, and Pillow stretches that to 255 or 65535."""
+    tile = image.tile[0] if image.format == "PPM" else None
+    return tile.args[-1] if tile and tile.codec_name.startswith("ppm") and image.mode != "1" else None
 
 
 def _check_order(name: str, image: Image.Image, palette: PaletteTables) -> None:
@@ -43,7 +55,7 @@ def _check_order(name: str, image: Image.Image, palette: PaletteTables) -> None:
     counts = image.histogram() if moved else []
     for index, color, label in moved:
         if counts[index]:
-            raise ValueError(
+            raise BadFileError(
                 f"{name} has index {index} for the colour {color}, whose label is {label}: its palette was "
                 "reordered. Pass read='color' to go by the colours, or read='index' to keep the indices"
             )

@@ -12,6 +12,18 @@ from pixprep._inputs.arguments import type_name
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 
+class BadFileError(ValueError):
+    """The fault is in one file, which the message names, and not in the call's arguments."""
+
+
+def damaged(name: str, cause: object) -> BadFileError:
+    return BadFileError(f"{name} is truncated or damaged: {cause}")
+
+
+def is_source(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike, bytes, bytearray, memoryview)) or hasattr(value, "read")
+
+
 class OpenFile(NamedTuple):
     stream: IO[bytes]  # seekable
     name: str  # for messages
@@ -22,7 +34,7 @@ def opened(source: Any) -> Iterator[OpenFile]:
     if isinstance(source, (str, os.PathLike)):
         path = Path(os.fsdecode(source))
         with path.open("rb") as stream:
-            yield OpenFile(stream, repr(str(path)))
+            yield OpenFile(stream if stream.seekable() else io.BytesIO(stream.read()), repr(str(path)))
     elif isinstance(source, (bytes, bytearray, memoryview)):
         yield OpenFile(io.BytesIO(source), f"the given data ({len(source)} bytes)")
     elif isinstance(source, io.TextIOBase):

@@ -102,6 +102,13 @@ class Resize:
         if self.exact:
             check_exact(dtype, channels, self.filter)
 
+    def check_crop(self) -> None:
+        """Raises if the crop can fit no image."""
+        if self.box or not isinstance(self.size, int):
+            self.geometry((2 * LONGEST_SIDE, 2 * LONGEST_SIDE), Arithmetic())
+        elif self.crop and min(square_or_pair(self.crop, "crop")) > self.size:
+            raise ValueError(f"crop={self.crop} does not fit in the resized image, whose shorter side is {self.size}")
+
     def geometry(self, source: Sides, numbers: Arithmetic) -> Geometry:
         sides = source
         if box := self.box:

@@ -15,7 +15,7 @@ from pixprep._inputs.arrays import check_fits_memory, check_same_shapes
 from pixprep._inputs.layouts import LAYOUTS, Layout
 from pixprep._inputs.sizes import LONGEST_SIDE, Sides
 from pixprep._plans.caching import cached
-from pixprep._plans.geometry import Arithmetic, Geometry, Reshaping
+from pixprep._plans.geometry import Arithmetic, Geometry, Reshaping, Resize
 from pixprep._plans.scaling import Scaling, Values, full_scale, scaling_for
 
 _PLAIN_NUMBERS = Arithmetic()
@@ -67,6 +67,19 @@ def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, ge
     levels = reshaping.fill if reshaping else None
     fill = _fill(levels, channels, dtype, values) if levels is not None and values else None
     return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill)
+
+
+@cached
+def for_files(request: Request, draft: bool) -> Request:
+    """The request, once it is known to suit an RGB picture. Whatever fails later is then one file's fault."""
+    if request.layout not in (None, "hwc"):
+        raise ValueError(f"a file is read as 'hwc', got layout={request.layout!r}; out_layout names the result's axes")
+    if isinstance(request.reshaping, Resize):
+        request.reshaping.check_crop()
+        if draft and request.reshaping.exact:
+            raise ValueError("draft=True changes the pixels, so it cannot go with exact=True")
+    plan_for((1, 1, 3), np.dtype(np.uint8), request_of(None, request.out_layout, request.values, None))
+    return request
 
 
 def common_plan(shapes: Sequence[tuple[Any, ...]], plans: Sequence[Plan]) -> Plan:

@@ -5,8 +5,8 @@
 >>> tuple(prepare(np.zeros((375, 500, 3), np.uint8)).shape)
 (3, 224, 224)
 
-Each takes its function's arguments, and is called with one image. They differ from the functions in
-these ways, so that they mix with torchvision's own:
+Each takes its function's arguments, and is called with one image or one file (a path, bytes or an open file).
+They differ from the functions in these ways, so that they mix with torchvision's own:
 
 - With no `layout`, an image is "chw" if its third axis from the end is at most 4 long, and it is a
   torch tensor or cannot be "hwc".
@@ -22,7 +22,9 @@ import sys
 from typing import Any
 
 from pixprep._inputs.pillow import is_pil
+from pixprep._io.sources import Source
 from pixprep.convert import normalize, to_tensor
+from pixprep.files import load_mask, load_tensor
 from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
 from pixprep.resizing import resize, resize_to_tensor
@@ -53,19 +55,32 @@ class Resize(Transform):
         super().__init__(*args, **kwargs)
         self._keeps_pil = "torchvision" in sys.modules
 
+    def _load(self, source: Source, options: dict[str, Any]) -> Any:
+        result = super()._load(source, options)
+        return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and result.dtype == "uint8" else result
+
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         if annotation_type(image):
             masks = image.reshape(-1, *image.shape[-2:])
-            result = resize(masks, options["size"], "nearest", layout="hw")
+            options.update(interpolation="nearest", layout="hw", exact=False)
+            result = resize(masks, **options)
             return result.reshape(*image.shape[:-2], *result.shape[1:]).as_subclass(type(image))
         result = super()._apply(image, options)
         return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and is_pil(image) else result
 
 
 class ResizeToTensor(Transform):
-    """`pixprep.resize_to_tensor`, as in `ResizeToTensor(256, crop=224, mode="imagenet")`."""
+    """`pixprep.resize_to_tensor`, as in `ResizeToTensor(256, crop=224, mode="imagenet")`.
+
+    A file goes to `load_tensor`, with any `draft=` and `orient=`.
+    """
 
     _function = resize_to_tensor
+    _file_options = ("draft", "orient")
+
+    def _load(self, source: Source, options: dict[str, Any]) -> Any:
+        options.update({"device": "cpu"} if self._makes_torch else {}, layout=None)
+        return load_tensor(source, **options)
 
 
 class Letterbox(Transform):
@@ -83,7 +98,11 @@ class Letterbox(Transform):
 
 
 class DecodeMask(Transform):
-    """`pixprep.decode_mask`, as in `DecodeMask(VOC, unknown=255)`."""
+    """`pixprep.decode_mask`, as in `DecodeMask(VOC, unknown=255)`. A file goes to `load_mask`."""
 
     _function = decode_mask
+    _file_options = ()
     _annotations = ("Mask",)
+
+    def _load(self, source: Source, options: dict[str, Any]) -> Any:
+        return load_mask(source, **{name: options[name] for name in ("palette", "unknown") if name in options})

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pixprep._inputs.frameworks import framework_of
+from pixprep._io.sources import Source, is_source
+from pixprep.files import load_image
 
 
 def annotation_type(image: Any) -> str | None:
@@ -23,14 +25,16 @@ def annotation_type(image: Any) -> str | None:
 class Transform:
     _function: ClassVar[Callable[..., Any]]
     _annotations: ClassVar[tuple[str, ...]] = ()  # the kinds that it takes
+    _file_options: ClassVar[tuple[str, ...]] = ("orient",)  # keywords that apply only where it is given a file
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         signature = inspect.signature(type(self)._function)
+        for_files = {name: kwargs.pop(name) for name in self._file_options if name in kwargs}
         try:
             _, *given = signature.bind(None, *args, **kwargs).arguments.items()
         except TypeError as error:
             raise TypeError(f"{type(self).__name__}: {error}") from None
-        self.options = dict(given)
+        self.options = dict(given) | for_files
         if "out" in self.options:
             raise TypeError(f"{type(self).__name__} takes no out=: every sample would share it")
         self._makes_torch = "device" in signature.parameters and "device" not in self.options and "torch" in sys.modules
@@ -40,7 +44,16 @@ class Transform:
             raise TypeError(f"{type(self).__name__} takes one image, not a sample of several things; apply it to each")
         if annotation_type(image) not in (None, *self._annotations):
             raise TypeError(f"{type(self).__name__} takes an image, not a torchvision {annotation_type(image)}")
-        return self._apply(image, self.options.copy())
+        if is_source(image):
+            return self._load(image, self.options.copy())
+        return self._apply(
+            image, {name: value for name, value in self.options.items() if name not in self._file_options}
+        )
+
+    def _load(self, source: Source, options: dict[str, Any]) -> Any:
+        """A file is always (H, W, 3), however few rows it has."""
+        image = load_image(source, orient=options.pop("orient", True))
+        return self._apply(image, options | {"layout": "hwc"})
 
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         shape = tuple(getattr(image, "shape", ()))

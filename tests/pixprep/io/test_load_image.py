@@ -5,18 +5,13 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, features
 
-from pixprep import load_image
+from pixprep import load_image, load_mask
+from tests.pixprep.io.samples import encoded, photo
 from tests.pixprep.support import assert_same, random_pixels
 
 PHOTO = random_pixels(np.random.default_rng(0), (40, 100, 3), np.uint8)
-
-
-def encoded(image, format, **options):
-    stream = io.BytesIO()
-    image.save(stream, format, **options)
-    return stream.getvalue()
 
 
 def one_row_png(width, depth, colour_type, row, **chunks):
@@ -59,6 +54,7 @@ def test_exif_orientation(format, orientation):
     image = load_image(encoded(Image.fromarray(PHOTO), format, exif=exif))
     assert image.shape == ((100, 40, 3) if orientation > 4 else (40, 100, 3))
     assert_same(image, upright)
+    assert_same(load_image(encoded(Image.fromarray(PHOTO), format, exif=exif), orient=False), stored)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +124,67 @@ def test_a_bad_source_is_named(tmp_path):
         load_image(io.StringIO())
     with pytest.raises(TypeError, match=r"got numpy\.ndarray"):
         load_image(PHOTO)
+
+
+@pytest.mark.parametrize("kind", [b"iTXt", b"zTXt", b"iCCP"])
+@pytest.mark.parametrize("before", [b"IDAT", b"IEND"])
+def test_bulky_metadata_refuses_no_png(kind, before):
+    body = kind + b"XML:com.adobe.xmp\0" + (b"\1\0\0\0" if kind == b"iTXt" else b"\0") + zlib.compress(b" " * 2**21)
+    chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+    data = encoded(Image.fromarray(PHOTO[..., 0]), "PNG", orientation=3)
+    data = data[: data.index(before) - 4] + chunk + data[data.index(before) - 4 :]
+    assert_same(load_image(data)[..., 0], PHOTO[::-1, ::-1, 0])
+    assert_same(load_mask(data), PHOTO[::-1, ::-1, 0])
+
+
+def one_row_tiff(width, depth, row, photometric, order="<"):
+    tags = {256: width, 257: 1, 258: depth, 259: 1, 262: photometric, 273: 8, 277: 1, 278: 1, 279: len(row)}
+    table = b"".join(struct.pack(order + "HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
+    start = b"II*\0" if order == "<" else b"MM\0*"
+    return start + struct.pack(order + "I", 8 + len(row)) + row + struct.pack(order + "H", len(tags)) + table + bytes(4)
+
+
+def test_a_tiff_in_which_zero_is_white():
+    row = np.array([0, 13107, 65535], "<u2").tobytes()
+    assert load_image(one_row_tiff(3, 16, row, 0))[0, :, 0].tolist() == [65535, 52428, 0]
+    assert load_image(one_row_tiff(3, 16, row, 1))[0, :, 0].tolist() == [0, 13107, 65535]
+    assert load_image(one_row_tiff(2, 8, bytes([0, 51]), 0))[0, :, 0].tolist() == [255, 204]
+
+
+@pytest.mark.parametrize(
+    ("data", "labels"),
+    [
+        (b"P5 4 1 20\n" + bytes([0, 1, 2, 20]), [0, 1, 2, 20]),
+        (b"P2 4 1 20\n0 1 2 20\n", [0, 1, 2, 20]),
+        (b"P5 255 1 254\n" + bytes(range(255)), list(range(255))),
+        (b"P5 2 1 255\n" + bytes([1, 255]), [1, 255]),
+        (b"P5 3 1 1000\n" + words(1, 300, 1000), [1, 300, 1000]),
+        (one_row_tiff(4, 4, b"\x01\x23", 1), [0, 1, 2, 3]),
+        (one_row_tiff(4, 2, b"\x1b\0", 1), [0, 1, 2, 3]),
+        (one_row_tiff(4, 4, b"\x01\x23", 0), [0, 1, 2, 3]),
+        (one_row_tiff(2, 8, b"\x01\x23", 0), [1, 35]),
+        (one_row_tiff(2, 16, b"\x01\0\x23\0", 0), [1, 35]),
+    ],
+    ids=range(10),
+)
+def test_a_mask_keeps_its_labels_as_stored(data, labels):
+    assert load_mask(data).tolist() == [labels]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("format", ["AVIF", "WEBP", "PNG", "TIFF", "GIF", "BMP", "JPEG2000", "PPM"])
+def test_damage_to_any_format_is_a_value_error_that_names_the_file(format, tmp_path, monkeypatch):
+    if format == "AVIF" and "avif" not in features.get_supported_modules():
+        pytest.skip("this Pillow reads no AVIF")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10**6)
+    rng, sound, refused = np.random.default_rng(0), encoded(photo(24, 32), format), 0
+    for _ in range(60):
+        data, start = bytearray(sound), int(len(sound) ** rng.random())
+        data[start : start + 8] = rng.bytes(rng.choice([0, 8]))
+        (tmp_path / "bad").write_bytes(data)
+        try:
+            load_image(tmp_path / "bad")
+        except ValueError as error:
+            assert "bad' " in str(error)
+            refused += 1
+    assert refused

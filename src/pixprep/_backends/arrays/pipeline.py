@@ -29,25 +29,32 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
     """The result, and the plan of the image or of a list's first."""
     if isinstance(image, (list, tuple)):
         return _run_list(image, out, request)
-    array = as_array(image) if type(image) is np.ndarray else pixels_for(image, request)
+    array = pixels_for(image, request)
     plan = plan_for(array.shape, array.dtype, request)
     source = plan.source.nchw(array)
     if out is None:
         out = np.empty(plan.shape, plan.dtype)
-        _apply(source, plan.target.nchw(out), plan, plan.scaling, True)
+        apply(source, plan.target.nchw(out), plan, plan.scaling, True)
         return out, plan
     target = plan.target.nchw(checked_out(out, plan.shape, plan.dtype))
     scaling = _after_dry_run(source, target, plan)
     if np.may_share_memory(source, target) and (plan.geometry or not is_same_view(source, target)):
         source = source.copy(order="K")
-    _apply(source, target, plan, scaling, True)
+    apply(source, target, plan, scaling, True)
     return out, plan
 
 
-def pixels_for(image: ImageLike, request: Request, name: str = "image") -> Array:
+def pixels_for(image: Any, request: Request, name: str = "image") -> Array:
     """A grey PIL image means its colours, so it is RGB to a mode that needs three channels."""
     array = as_array(image, name)
-    if array.ndim == 2 and is_pil(image) and request.layout != "hw" and request.values and request.values.needs_rgb:
+    if (
+        array is not image
+        and array.ndim == 2
+        and is_pil(image)
+        and request.layout != "hw"
+        and request.values
+        and request.values.needs_rgb
+    ):
         return np.broadcast_to(array[..., None], (*array.shape, 3))
     return array
 
@@ -64,7 +71,7 @@ def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) 
     ]
     scalings = [plan.scaling for plan in plans] if out is None else [_after_dry_run(*step) for step in steps]
     for step, scaling in zip(steps, scalings, strict=True):
-        _apply(*step, scaling, True)
+        apply(*step, scaling, True)
     return batch if out is None else out, first
 
 
@@ -72,7 +79,7 @@ def _after_dry_run(source: Array, target: Array, plan: Plan) -> Scaling | None:
     """Raises if the source is out of range. The scaling that comes back does not look again."""
     if not (plan.scaling and plan.scaling.checks_range):
         return plan.scaling
-    _apply(source, target, plan, plan.scaling, False)
+    apply(source, target, plan, plan.scaling, False)
     return plan.scaling.unchecked
 
 
@@ -82,10 +89,10 @@ def check_range(array: Array, request: Request) -> None:
     if plan.scaling and plan.scaling.checks_range:
         source = plan.source.nchw(array)
         unwritten = np.lib.stride_tricks.as_strided(np.empty(1, plan.dtype), source.shape, (0,) * 4)
-        _apply(source, unwritten, plan, plan.scaling, False)
+        apply(source, unwritten, plan, plan.scaling, False)
 
 
-def _apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, write: bool) -> None:
+def apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, write: bool) -> None:
     """A new result is checked as it is written. The caller's `out` gets a dry run first."""
     backend, geometry = kernels.active, plan.geometry
     if source.dtype.char == "?":
@@ -93,14 +100,10 @@ def _apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wr
     if geometry is None:
         in_range = backend.convert(source, target, scaling, write)
     else:
-        if plan.fill and geometry.picture[2:] != geometry.sides:
-            if write:
-                backend.pad(target, geometry.picture, fill_items(plan.fill, source.dtype, plan.dtype, plan.scaling))
-            target = geometry.picture.of(target)
-        if geometry.window:
-            source = geometry.window.of(source)
-        if geometry.flip:
-            target = target[..., ::-1]
+        source, target = (
+            geometry.window.of(source) if geometry.window else source,
+            picture_in(target, plan, source.dtype, write),
+        )
         in_range = backend.resize(in_native_order(source), target, geometry.resizing, scaling, write)
     if not in_range:
         expected = "0..1" if source.dtype.kind == "f" else "0..255"
@@ -108,6 +111,17 @@ def _apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wr
             f"the image holds {np.nanmin(source):g}..{np.nanmax(source):g}, but {source.dtype.name} is taken "
             f"to span {expected}; pass max_value= with the value of white, such as max_value=255"
         )
+
+
+def picture_in(target: Array, plan: Plan, source: np.dtype[Any], write: bool = True) -> Array:
+    """Writes any padding, and gives the view that the resize has to fill."""
+    geometry = plan.geometry
+    assert geometry
+    if plan.fill and geometry.picture[2:] != geometry.sides:
+        if write:
+            kernels.active.pad(target, geometry.picture, fill_items(plan.fill, source, plan.dtype, plan.scaling))
+        target = geometry.picture.of(target)
+    return target[..., ::-1] if geometry.flip else target
 
 
 @functools.lru_cache(maxsize=64)

@@ -47,6 +47,16 @@ def moved(image: Any, device: Any, request: Request) -> Any:
     return image.to(device)
 
 
+def checked_out(out: object, shape: Sequence[int], dtype: Any, device: Any) -> Tensor:
+    if not isinstance(out, torch.Tensor):
+        raise TypeError(f"out must be a torch tensor like the result, got {type_name(out)}")
+    if out.shape != tuple(shape) or out.device != device:
+        raise ValueError(f"out must have shape {tuple(shape)} on {device}, got {tuple(out.shape)} on {out.device}")
+    if out.dtype != torch_dtype(dtype):
+        raise TypeError(f"out must have dtype {torch_dtype(dtype)}, the result's, got {out.dtype}")
+    return out
+
+
 class TorchOps(Ops):
     framework = "torch"
     xp = torch
@@ -87,15 +97,7 @@ class TorchOps(Ops):
         """`out` if it can take this result, or a new tensor."""
         if out is None:
             return torch.empty(tuple(shape), dtype=torch_dtype(dtype), device=self.device)
-        if not isinstance(out, torch.Tensor):
-            raise TypeError(f"out must be a torch tensor like the first argument, got {type_name(out)}")
-        if out.shape != tuple(shape) or out.device != self.device:
-            raise ValueError(
-                f"out must have shape {tuple(shape)} on {self.device}, got {tuple(out.shape)} on {out.device}"
-            )
-        if out.dtype != torch_dtype(dtype):
-            raise TypeError(f"out must have dtype {torch_dtype(dtype)}, the result's, got {out.dtype}")
-        return out
+        return checked_out(out, shape, dtype, self.device)
 
     def on_host(self, function: Callable[..., Array], *tensors: Tensor) -> Tensor:
         return self.constant(function(*map(self.to_numpy, tensors)))

@@ -39,6 +39,33 @@ PyObject* py_resize(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizing, given, write); });
 }
 
+PyObject* py_reach(PyObject*, PyObject* args) {
+    Resizing resizing;
+    long long from, to, start, stop;
+    if (!PyArg_ParseTuple(args, "O&LLLL", parse_resizing, &resizing, &from, &to, &start, &stop)) return nullptr;
+    int64_t first = start, end = stop;
+    PIXPREP_DISPATCH(reach)(resizing, from, to, first, end);
+    return Py_BuildValue("LL", (long long)first, (long long)end);
+}
+
+// `part` holds the source's pixels from a corner on, as far as the target reaches. The kernel sees a whole source, so
+// that it takes the same path, and loads whole vectors: 128 bytes before and after `part` must be readable too.
+PyObject* py_resize_part(PyObject*, PyObject* args) {
+    Array part, target;
+    Resizing resizing;
+    Scaling scaling;
+    long long top, left, height, width;
+    if (!PyArg_ParseTuple(args, "O&(LL)(LL)O&O&O&", Array::input, &part, &top, &left, &height, &width, Array::output,
+                          &target, parse_resizing, &resizing, parse_scaling, &scaling)) {
+        return nullptr;
+    }
+    View source = part.view;
+    const uintptr_t corner = top * source.stride[kRow] + left * source.stride[kColumn];
+    source.data = reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(source.data) - corner);
+    source.shape[kRow] = height, source.shape[kColumn] = width;
+    return finish([&] { PIXPREP_DISPATCH(resize)(source, target.view, resizing, &scaling, true); });
+}
+
 PyObject* py_pad(PyObject*, PyObject* args) {
     Array target, items;
     long long top, left, height, width;

@@ -29,6 +29,11 @@ PyObject* py_set_thread_count(PyObject*, PyObject* args) {
     Py_RETURN_NONE;
 }
 
+PyObject* py_work_alone(PyObject*, PyObject*) {
+    work_alone();
+    Py_RETURN_NONE;
+}
+
 PyObject* py_scratch_peak(PyObject*, PyObject* args) {
     int reset;
     if (!PyArg_ParseTuple(args, "p", &reset)) return nullptr;

@@ -137,17 +137,20 @@ class Pool {
 Pool* pool = new Pool;
 [[maybe_unused]] const int fork_hook = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
 std::atomic<int> threads{1};
+thread_local bool alone = false;
 
 }  // namespace
 
 int thread_count() { return threads.load(std::memory_order_relaxed); }
 void set_thread_count(int count) { threads.store(count, std::memory_order_relaxed); }
 
+void work_alone() { alone = true; }
+
 void run_ranges(int64_t count, int64_t grain, RangeTask task, const void* context) {
     if (count <= 0) return;
     const int64_t most = thread_count();
     const int64_t pieces = std::min(count / std::max<int64_t>(grain, 1), most * kPiecesPerThread);
-    if (most > 1 && pieces > 1) {
+    if (most > 1 && pieces > 1 && !alone) {
         Job job{task, context, count, pieces, int(std::min(most, pieces))};
         if (pool->try_run(job)) return;
     }

@@ -7,6 +7,7 @@ namespace pixprep {
 
 int thread_count();
 void set_thread_count(int count);
+void work_alone();  // from now on, this thread's calls do without the pool
 
 using RangeTask = void (*)(const void* context, int64_t begin, int64_t end);
 void run_ranges(int64_t count, int64_t grain, RangeTask task, const void* context);

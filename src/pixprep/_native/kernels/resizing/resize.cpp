@@ -93,6 +93,15 @@ bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing&
     }
 }
 
+void PIXPREP_ISA::reach(const Resizing& resizing, int64_t from, int64_t to, int64_t& first, int64_t& end) {
+    int64_t low = nearest_index(first, from, to) - 1, high = nearest_index(end - 1, from, to) + 2, other;
+    if (resizing.filter != Filter::nearest) {
+        const AxisFilter axis(resizing, from, to);
+        axis.reach(first, low, other), axis.reach(end - 1, other, high);
+    }
+    first = clamp<int64_t>(low, 0, from - 1), end = clamp<int64_t>(high + 1, first + 1, from);
+}
+
 void PIXPREP_ISA::pad(const View& target, const int64_t* box, const char* items) {
     const int64_t width = target.shape[kColumn], top = box[0], left = box[1], bottom = top + box[2],
                   right = left + box[3];

@@ -21,6 +21,9 @@ struct Resizing {
 PIXPREP_DECLARE_KERNEL(bool resize(const View& source, const View& target, const Resizing& resizing,
                                    const Scaling* scaling, bool write))
 
+// Source pixels first..end hold every tap of result pixels first..end, along an axis that goes from `from` to `to`.
+PIXPREP_DECLARE_KERNEL(void reach(const Resizing& resizing, int64_t from, int64_t to, int64_t& first, int64_t& end))
+
 // Sets the pixels of `target` that are outside a box (top, left, height, width) to one item for each channel.
 PIXPREP_DECLARE_KERNEL(void pad(const View& target, const int64_t* box, const char* items))
 

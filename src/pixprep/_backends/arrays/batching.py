@@ -1,0 +1,96 @@
+"""Prepares samples on several threads, each straight into its place in a batch."""
+
+import collections
+import itertools
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from pixprep._backends import kernels
+from pixprep._inputs.arrays import Array, new_array
+from pixprep._io.sources import BadFileError
+
+OnError: TypeAlias = Callable[[int, Exception], object] | None
+
+_THREAD_NAME = "pixprep-loader"
+
+
+class Batch:
+    """Its memory is allocated for the first sample that is ready, whose shape and dtype the rest must have."""
+
+    def __init__(self, start: int, count: int) -> None:
+        self.start, self.count = start, count
+        self._array: Array | None = None
+        self._first = start
+        self._lock = threading.Lock()
+
+    def place(self, index: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        with self._lock:
+            if self._array is None:
+                self._array, self._first = new_array((self.count, *shape), dtype), index
+        item: Array = self._array[index - self.start, ...]
+        if (item.shape, item.dtype) != (shape, dtype):
+            (a, first), (b, second) = sorted([(index, f"{dtype} {shape}"), (self._first, f"{item.dtype} {item.shape}")])
+            raise ValueError(
+                f"item {a} gives {first} and item {b} gives {second}, which make no batch; "
+                "ask for a (height, width), or for a crop"
+            )
+        return item
+
+    def of(self, indices: Sequence[int]) -> Array:
+        """These samples, of which there is at least one, moved together."""
+        assert self._array is not None
+        for row, index in enumerate(indices):
+            if row != index - self.start:
+                self._array[row] = self._array[index - self.start]
+        return self._array if len(indices) == self.count else self._array[: len(indices)]
+
+
+class Finished(NamedTuple):
+    indices: list[int]  # of the samples that were not left out
+    results: list[Any]  # of `work` on those
+    batch: Batch
+
+
+def in_batches(
+    sources: Iterable[Any], size: int, work: Callable[[int, Any, Batch], Any], prefetch: int, on_error: OnError
+) -> Generator[Finished, None, None]:
+    """Calls work(index, source, batch) for each source, and keeps `prefetch` batches under way beyond the one given.
+
+    Errors are raised or reported on the caller's thread, in order. On any way out, no work starts and the threads end.
+    """
+    numbered = enumerate(sources)
+    under_way: collections.deque[tuple[Batch, list[Future[Any]]]] = collections.deque()
+    # The samples keep every thread busy, so the kernels' own pool would only compete with them.
+    pool = ThreadPoolExecutor(kernels.threads, _THREAD_NAME, kernels.native.work_alone if kernels.native else None)
+
+    def start_until(count: int) -> bool:
+        while len(under_way) < count and (items := list(itertools.islice(numbered, size))):
+            batch = Batch(items[0][0], len(items))
+            under_way.append((batch, [pool.submit(work, *item, batch) for item in items]))
+        return bool(under_way)
+
+    def finish() -> Finished:
+        batch, futures = under_way.popleft()
+        finished = Finished([], [], batch)
+        for index, future in enumerate(futures, batch.start):
+            error = future.exception()
+            if on_error and isinstance(error, (OSError, BadFileError)):
+                on_error(index, error)
+                continue
+            if error:
+                error.add_note(f"It was item {index} of the sources.")
+            finished.results.append(future.result())
+            finished.indices.append(index)
+        start_until(prefetch)
+        return finished
+
+    try:
+        while start_until(1):
+            yield finish()
+    finally:
+        # The garbage collector may close an abandoned generator from one of these threads.
+        pool.shutdown(not threading.current_thread().name.startswith(_THREAD_NAME), cancel_futures=True)

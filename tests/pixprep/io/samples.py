@@ -1,0 +1,78 @@
+"""Files as people save them."""
+
+import io
+import shutil
+import struct
+import subprocess
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from tests.tools import lacking
+
+
+def photo(height, width, seed=0):
+    """Shading, grain, and sharp edges of strong colour, where chroma upsampling shows."""
+    rng, (y, x) = np.random.default_rng(seed), np.indices((height, width))
+    shading = 100 + 70 * np.sin(x[..., None] / [11, 17, 23]) * np.cos(y[..., None] / [13, 7, 19])
+    patches = rng.integers(0, 70, (height // 5 + 1, width // 3 + 1, 3))[y // 5, x // 3]
+    return Image.fromarray((shading + patches + rng.integers(0, 12, shading.shape)).astype(np.uint8))
+
+
+def encoded(image, format="JPEG", orientation=None, **options):
+    if orientation:
+        options["exif"] = Image.Exif()
+        options["exif"][0x0112] = orientation
+    stream = io.BytesIO()
+    image.save(stream, format, **options)
+    return stream.getvalue()
+
+
+def by_cjpeg(image, *flags):
+    """For the kinds that Pillow does not write."""
+    if not shutil.which("cjpeg"):
+        lacking("cjpeg is not installed (Debian: libjpeg-turbo-progs)")
+    return subprocess.run(["cjpeg", *flags], input=encoded(image, "PPM"), capture_output=True, check=True).stdout
+
+
+def with_segment(data, marker, body):
+    return data[:2] + struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body + data[2:]
+
+
+def as_ycck(image):
+    """Adobe's segment says how the four channels are to be read."""
+    data = bytearray(encoded(image.convert("CMYK")))
+    data[data.index(b"Adobe") + 11] = 2
+    return bytes(data)
+
+
+def inked(image):
+    return Image.merge("CMYK", [*image.split(), image.convert("L").rotate(180)])
+
+
+KINDS = {
+    **{f"4:{name}": lambda image, name=name: encoded(image, subsampling=f"4:{name}") for name in ("4:4", "2:2", "2:0")},
+    **{
+        f"sampled {how}": lambda image, how=how: by_cjpeg(image, "-sample", how)
+        for how in ("1x2", "4x1", "4x2", "3x1", "1x4", "2x2,2x1,1x2")
+    },
+    "grey": lambda image: encoded(image.convert("L")),
+    "grey 2x2": lambda image: by_cjpeg(image, "-grayscale", "-sample", "2x2"),
+    "rgb": lambda image: encoded(image, keep_rgb=True),
+    "cmyk": lambda image: encoded(inked(image)),
+    "ycck": as_ycck,
+    "progressive": lambda image: encoded(image, progressive=True),
+    "arithmetic": lambda image: by_cjpeg(image, "-arithmetic"),
+    "arithmetic progressive": lambda image: by_cjpeg(image, "-arithmetic", "-progressive"),
+    "restarts": lambda image: encoded(image, restart_marker_blocks=3),
+    "mpo": lambda image: encoded(image, "MPO", save_all=True, append_images=[image.rotate(90)]),
+    "video after the end": lambda image: encoded(image) + b"ftypmp42" * 50,
+    "stray bytes": lambda image: encoded(image).replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1),
+    "png": lambda image: encoded(image, "PNG"),
+}
+
+
+def by_pillow(data):
+    image = Image.open(io.BytesIO(data))
+    image.decodermaxblock = len(data)
+    return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
