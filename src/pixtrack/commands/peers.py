@@ -2,7 +2,6 @@
 
 import argparse
 import datetime
-import itertools
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,89 +14,134 @@ from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.standings import Standing
-from pixtrack.peers.contest import Contest, Timings, latest
+from pixtrack.peers.contest import Contest, latest
 from pixtrack.peers.libraries import installed_versions
-from pixtrack.peers.process import find_contests, run_contests
-from pixtrack.peers.suite import Kind, choose, nearest_or_bundled
+from pixtrack.peers.process import find_contests
+from pixtrack.peers.schedule import Heat, Schedule
+from pixtrack.peers.suite import Kind, choose, first_and_last, nearest_or_bundled
 from pixtrack.report import peers_markdown, peers_terminal
 from pixtrack.report.terminal import Progress, console
+from pixtrack.report.text import printable
 from pixtrack.storage import atomic, editions, locks
 
 SUMMARY = "time the project's code beside its rivals"
 
+USUAL_PROCESSES = 3
+
 
 @dataclass(frozen=True)
 class Options(CommonOptions):
+    quick: bool
     only: Kind | None
     threads: list[int] | None
     stored: bool
     figures: Path | None
-    processes: int
+    processes: int | None
     json: Path | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--quick", action="store_true", help="two cases of each contest, in one process; nothing is stored")
     add("--only", choices=["contests", "studies"], help="default: both")
     add("--threads", type=count, action="append", metavar="N", help="for every library (default: 1); may repeat")
     add("--stored", action="store_true", help="show the stored results, and measure nothing")
     add("--figures", type=output_file, metavar="FILE", help="rewrite the tables at <!-- figures --> in a Markdown file")
-    add("--processes", type=count, default=3, metavar="N", help="fresh processes to repeat in (default: 3)")
+    add("--processes", type=count, metavar="N", help=f"fresh processes to repeat in (default: {USUAL_PROCESSES})")
     add("--json", type=output_file, metavar="FILE", help="also write the figures as JSON")
 
 
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project() if options.config or options.repo else nearest_or_bundled()
-    if options.env:
-        raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
-    if options.figures:
-        peers_markdown.check(options.figures)
+    _check(options)
     if project.settings.peers:
         project = Project.load(project.root / project.settings.peers)
     suite = find_contests(project.benchmark_dir)
-    chosen = choose(suite, options.only, options.bench, project.benchmark_dir)
     machine = describe_machine(project, options.machine)["machine"]
-    libraries = installed_versions(project.settings.libraries)
-    edition = Edition(machine, this_cpu(), platform.python_version(), libraries, "", [])
-    path = editions.path_of(edition, project.results_dir)
-    earlier = editions.load(path).contests if path.exists() else []
+    blank = Edition(
+        machine, this_cpu(), platform.python_version(), installed_versions(project.settings.libraries), "", []
+    )
+    shown = (_quick_look if options.quick else _full_edition)(project, suite, blank, options)
+    return ExitCode.FAILURE if any(standing.failures for standing in shown) else ExitCode.OK
+
+
+def _check(options: Options) -> None:
+    if options.env:
+        raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
+    if options.quick and (options.stored or options.figures):
+        raise TrackerError("--quick stores nothing, so it goes with neither --stored nor --figures")
+    if options.figures:
+        peers_markdown.check(options.figures)
+
+
+def _quick_look(project: Project, suite: list[Contest], blank: Edition, options: Options) -> list[Standing]:
+    """Studies are left out unless --only or --bench asks for them."""
+    only = options.only or (None if options.bench else "contests")
+    chosen = first_and_last(choose(suite, only, options.bench, project.benchmark_dir))
+    shown = _measure(project, chosen, options.processes or 1, options.threads or [1])
+    edition = replace(blank, date=_now(), contests=shown)
+    peers_terminal.show(edition)
+    console().print(peers_terminal.QUICK_NOTICE, style="bold", soft_wrap=True)
+    if options.json:
+        atomic.write(options.json, editions.as_json(edition, quick=True).encode())
+    return shown
+
+
+def _full_edition(project: Project, suite: list[Contest], blank: Edition, options: Options) -> list[Standing]:
+    """Adds to what is stored for this machine and these libraries, and shows the chosen part of that."""
+    chosen = choose(suite, options.only, options.bench, project.benchmark_dir)
+    path = editions.path_of(blank, project.results_dir)
+    earlier = editions.load(path) if path.exists() else blank
 
     def keep(fresh: list[Standing]) -> None:
-        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        editions.save(replace(edition, date=now, contests=latest(suite, earlier + fresh)), project.results_dir)
+        editions.save(
+            replace(blank, date=_now(), contests=latest(suite, earlier.contests + fresh)), project.results_dir
+        )
 
-    if not options.stored:
-        _measure(project, chosen, options, keep)
-    if path.exists():
+    if options.stored:
+        edition, threads = earlier, options.threads
+    else:
+        threads = options.threads or [1]
+        _measure(project, chosen, options.processes or USUAL_PROCESSES, threads, keep)
         edition = editions.load(path)
-    edition = replace(edition, contests=latest(suite, edition.contests))
-    threads = options.threads or (None if options.stored else [1])
     shown = [each for each in latest(chosen, edition.contests) if threads is None or each.threads in threads]
     if not shown:
-        raise TrackerError(f"nothing of that is stored for {machine} and these library versions. Leave out --stored")
+        raise TrackerError(
+            f"nothing of that is stored for {blank.machine} and these library versions. Leave out --stored"
+        )
 
     peers_terminal.show(replace(edition, contests=shown))
     console().print(f"Stored in {path}", soft_wrap=True)
     if options.json:
         atomic.write(options.json, editions.as_json(replace(edition, contests=shown)).encode())
     if options.figures:
-        peers_markdown.rewrite(options.figures, edition)
-    return ExitCode.FAILURE if any(each.failures for each in shown) else ExitCode.OK
+        peers_markdown.rewrite(options.figures, replace(edition, contests=latest(suite, edition.contests)))
+    return shown
 
 
-def _measure(project: Project, chosen: list[Contest], options: Options, keep: Callable[[list[Standing]], None]) -> None:
-    """Hands the standings so far to `keep` after each process, and when interrupted."""
-    counts = list(dict.fromkeys(options.threads or [1]))
-    runs: dict[tuple[int, int], list[Timings]] = {}
+def _measure(
+    project: Project,
+    chosen: list[Contest],
+    processes: int,
+    thread_counts: list[int],
+    keep: Callable[[list[Standing]], None] | None = None,
+) -> list[Standing]:
+    def announce(heat: Heat, seconds_left: float | None) -> None:
+        if seconds_left is not None:
+            progress.expect(seconds_left)
+        if heat.contest == 0:
+            progress.milestone(f"Process {heat.process} of {processes}, on {peers_terminal.threads(heat.threads)}")
+        activity = f"[{heat.contest + 1}/{len(chosen)}] {chosen[heat.contest]}"
+        progress.update(activity)
+        progress.log(printable(activity))
+
+    schedule = Schedule(chosen, processes, thread_counts)
     lock = locks.exclusive(project.results_dir / "peers.lock", "another pixtrack peers is measuring")
-    with lock, Progress(options.processes * len(counts) * len(chosen)) as progress:
-        for process, threads in itertools.product(range(1, options.processes + 1), counts):
-            progress.milestone(f"Process {process} of {options.processes}, on {peers_terminal.threads(threads)}")
-            try:
-                for number, timings in enumerate(run_contests(project.benchmark_dir, chosen, threads)):
-                    runs.setdefault((number, threads), []).append(timings)
-                    progress.update(chosen[number].name, 1)
-            finally:
-                if runs:
-                    keep([chosen[number].standing(threads, each) for (number, threads), each in runs.items()])
+    with lock, Progress() as progress:
+        schedule.run(project.benchmark_dir, announce, keep)
+    return schedule.standings()
+
+
+def _now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")

@@ -1,5 +1,6 @@
 """Starts workers/contest_runner.py in this interpreter's environment, and reads its replies."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -7,7 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def find_contests(folder: Path) -> list[Contest]:
     return [Contest(**reply) for reply in _replies([folder], {})]
 
 
-def run_contests(folder: Path, contests: Sequence[Contest], threads: int) -> Iterator[Timings]:
+def run_contests(folder: Path, contests: Sequence[Contest], threads: int) -> Generator[Timings, None, None]:
     """Yields the timings of each. A study has a process to itself, and a crash costs only its own contest."""
     for (_, is_steady), group in itertools.groupby(contests, lambda each: (each.study, each.steady_allocator)):
         environ = dict.fromkeys(["PIXTRACK_THREADS", "OMP_NUM_THREADS"], str(threads))
@@ -34,16 +35,17 @@ def run_contests(folder: Path, contests: Sequence[Contest], threads: int) -> Ite
                 json.dump(list(map(dataclasses.asdict, pending)), agenda)
                 agenda.flush()
                 try:
-                    for reply in _replies([folder, Path(agenda.name)], environ):
-                        del pending[0]
-                        yield reply
+                    with contextlib.closing(_replies([folder, Path(agenda.name)], environ)) as replies:
+                        for reply in replies:
+                            del pending[0]
+                            yield reply
                 except TrackerError as error:
                     if pending:
                         del pending[0]
                         yield {THE_PROCESS: {"failure": str(error)}}
 
 
-def _replies(arguments: list[Path], environ: Mapping[str, str]) -> Iterator[Any]:
+def _replies(arguments: list[Path], environ: Mapping[str, str]) -> Generator[Any, None, None]:
     command: list[str | Path] = [sys.executable, "-P", WORKER, *arguments]
     with (
         tempfile.TemporaryFile("w+", errors="replace") as output,

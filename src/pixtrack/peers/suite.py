@@ -1,6 +1,7 @@
 """Finds the project that holds the contests, and chooses among them."""
 
 import importlib.metadata
+import itertools
 import os
 import re
 import sys
@@ -49,4 +50,13 @@ def choose(suite: Sequence[Contest], only: Kind | None, patterns: Sequence[str],
         which = f" matching {' or '.join(patterns)}" if patterns else ""
         which += f" among the {only}" if only else ""
         raise TrackerError(f'{folder} has no time_ benchmark{which} whose last parameter is "contender"')
+    return chosen
+
+
+def first_and_last(contests: Sequence[Contest]) -> list[Contest]:
+    """Of each benchmark's cases. Between them, those two vary every parameter."""
+    chosen = []
+    for _, group in itertools.groupby(contests, lambda contest: contest.name):
+        first, *rest = group
+        chosen += [first, *rest[-1:]]
     return chosen

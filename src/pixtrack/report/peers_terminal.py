@@ -13,6 +13,9 @@ from pixtrack.report.terminal import console
 from pixtrack.report.text import parameters, printable
 
 LEGEND = "A ratio is a contender's time over the first one's, with its lowest and highest over the processes."
+QUICK_NOTICE = (
+    "A quick look: only the first and last case of each job, and not stored. For figures to quote, leave out --quick."
+)
 
 
 def threads(count: int) -> str:

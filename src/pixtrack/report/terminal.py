@@ -52,6 +52,11 @@ class Progress:
             return ""
         return f"about {duration((time.monotonic() - self._started) * (self.total / self.done - 1))} left"
 
+    def expect(self, seconds_left: float) -> None:
+        """For work whose steps differ in length, in place of counting them."""
+        self.done = time.monotonic() - self._started
+        self.total = self.done + seconds_left
+
     def update(self, activity: str, advance: float = 0) -> None:
         self.done = min(self.done + advance, self.total)
         row = Table.grid(padding=(0, 2))
@@ -63,6 +68,11 @@ class Progress:
 
     def say(self, message: str) -> None:
         self._console.print(message, soft_wrap=True)
+
+    def log(self, message: str) -> None:
+        """A milestone that a terminal does not need, since it has the bar."""
+        if not self._console.is_terminal:
+            self.milestone(message)
 
     def milestone(self, message: str) -> None:
         self.say(f"{message} ({self.time_left()})" if self.done else message)

@@ -37,8 +37,9 @@ def path_of(edition: Edition, results_dir: Path) -> Path:
     return results_dir / "peers" / edition.machine / f"{hashlib.sha256(identity.encode()).hexdigest()[:12]}{_SUFFIX}"
 
 
-def as_json(edition: Edition) -> str:
-    return json.dumps({"version": VERSION} | dataclasses.asdict(edition), indent=1)
+def as_json(edition: Edition, *, quick: bool = False) -> str:
+    label = {"quick": True} if quick else {}
+    return json.dumps({"version": VERSION} | label | dataclasses.asdict(edition), indent=1)
 
 
 def save(edition: Edition, results_dir: Path) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -69,6 +70,7 @@ def peers(toy, *arguments, code=0):
 def test_the_table_and_its_json_on_one_thread_and_two(contest):
     output, cases = peers(contest, "--bench", "a.b", "--threads", 1, "--threads", 2)
     assert "[b]a|b, 2 threads" in output
+    assert re.search(r"^\[1/1\] suite.Wait.time_call.* \(about \d+ s left\)$", output, re.MULTILINE)
     assert "rival 1.0" in output
     assert "Not installed, so not measured: no_such_library" in output
     assert ["Wait", "slow", "1"] in [line.split()[:3] for line in output.splitlines()]
@@ -105,6 +107,19 @@ def test_results_add_up_and_are_kept_by_library_version(contest):
     install_rival(contest, "1.0")
     contest.write("benchmarks/suite.py", CONTEST.replace("BROKEN", "").replace('"other"]', '"renamed"]'))
     assert peers(contest, "--stored")[1] == measured[:1]
+
+
+def test_a_quick_look_is_labelled_and_is_not_stored(contest):
+    contest.write("benchmarks/question.py", STUDY.lstrip())
+    contest.write("benchmarks/suite.py", CONTEST.replace("BROKEN", "").replace('"other"]', '"middle", "other"]'))
+    output = contest.run("pixtrack", "peers", "--quick", "--json", "peers.json")
+    assert "Process 1 of 1" in output
+    assert "A quick look" in output
+    document = json.loads((contest.root / "peers.json").read_text())
+    assert document["quick"] is True
+    assert [case["params"] for case in document["contests"]] == [{"job": "[b]a|b"}, {"job": "other"}]
+    assert "Leave out --stored" in contest.run("pixtrack", "peers", "--stored", code=2)
+    assert "neither --stored nor --figures" in contest.run("pixtrack", "peers", "--quick", "--figures", "a.md", code=2)
 
 
 def test_a_corrupt_file_is_named_and_left_alone(contest):
