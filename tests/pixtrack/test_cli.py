@@ -6,6 +6,7 @@ import pytest
     [
         (["run", "nope..HEAD"], "is not a range of commits"),
         (["run", "HEAD..HEAD"], "holds no commits"),
+        (["run", "--headline"], "needs a list of patterns"),
         (["run", "--env", "gpu"], "no environment 'gpu'"),
         (["run", "--bench", "("], "not a regular expression"),
         (["run", "--bench", "absent"], "no benchmarks that match absent"),

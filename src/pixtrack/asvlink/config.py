@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +21,13 @@ _ASV_TYPES: dict[str, type] = {
     **dict.fromkeys(("branches", "plugins", "include", "exclude"), list),
     **dict.fromkeys(("matrix", "pixtrack"), dict),
 }
-_SETTING_TYPES: dict[str, type] = {"environments": dict, "library": list, "peers": str, "libraries": list}
+_SETTING_TYPES: dict[str, type] = {
+    "environments": dict,
+    "library": list,
+    "headline": list,
+    "peers": str,
+    "libraries": list,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Settings:
 
     environments: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)  # requirements, by alias
     library: list[str] = dataclasses.field(default_factory=list)  # the paths that can change a result
+    headline: list[str] = dataclasses.field(default_factory=list)  # the patterns of `run --headline`
     peers: str | None = None  # the configuration that holds the contests
     libraries: list[str] = dataclasses.field(default_factory=list)  # the modules that compete in them
 
@@ -40,6 +48,13 @@ class Settings:
         for alias, requirements in data.get("environments", {}).items():
             if not isinstance(requirements, dict):
                 raise TrackerError(f'the alias {alias!r} in {path} must name requirements, as in {{"numpy": "1.26.4"}}')
+        for pattern in data.get("headline", []):
+            try:
+                re.compile(pattern)
+            except (re.error, TypeError) as error:
+                raise TrackerError(
+                    f'{pattern!r} under "headline" in {path} is not a regular expression: {error}'
+                ) from None
         return cls(**{key: data[key] for key in _SETTING_TYPES if key in data})
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pixtrack.asvlink.builds import Builds, locked_build_dir
@@ -43,11 +43,13 @@ class MeasureOptions(CommonOptions):
 @dataclass(frozen=True)
 class Options(MeasureOptions):
     range: str | None
+    headline: bool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("range", nargs="?", metavar="RANGE", help="A..B, A^! or a branch (default: the library's last five commits)")
+    add("--headline", action="store_true", help='unless --bench is given, only the "headline" of the configuration')
     add_measure_arguments(parser)
 
 
@@ -61,9 +63,20 @@ def add_measure_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project()
+    if options.headline and not options.bench:
+        options = replace(options, bench=_headline(project))
     code = measure(project, choose_commits(project, options.range), options)
     publish_and_report(project)
     return code
+
+
+def _headline(project: Project) -> list[str]:
+    if not project.settings.headline:
+        raise TrackerError(
+            f'--headline needs a list of patterns, as for --bench, at "pixtrack": "headline" in {project.config}'
+        )
+    console(errors=True).print("Measuring the headline benchmarks. Without --headline, `pixtrack run` measures all")
+    return project.settings.headline
 
 
 def choose_commits(project: Project, revisions: str | None) -> list[Commit]:

@@ -57,7 +57,9 @@ def families(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
 
 
 def cards(history: History) -> list[list[Spark]]:
-    return [[_spark(history, each) for each in family] for family in families(history.benchmarks.values())]
+    """Those with no results come last."""
+    ordered = sorted(families(history.benchmarks.values()), key=lambda family: not any(each.points for each in family))
+    return [[_spark(history, each) for each in family] for family in ordered]
 
 
 def _spark(history: History, benchmark: Benchmark) -> Spark:

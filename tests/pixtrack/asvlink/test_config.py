@@ -24,6 +24,7 @@ def test_a_config_as_windows_saves_it_works(counter):
         (b'{"version": 1, "repo": ".", "branches": "main"}', '"branches" in'),
         (b'{"version": 1, "repo": ".", "html_dir": null}', '"html_dir" in'),
         (b'{"version": 1, "repo": ".", "pixtrack": {"environments": {"core": "numpy"}}}', "alias 'core'"),
+        (b'{"version": 1, "repo": ".", "pixtrack": {"headline": ["("]}}', "not a regular expression"),
     ],
 )
 def test_a_broken_config_is_explained(tmp_path, capsys, text, message):

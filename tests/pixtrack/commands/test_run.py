@@ -1,7 +1,12 @@
 import json
 import re
+from pathlib import Path
 
 import filelock
+from asv_runner._aux import update_sys_path
+from asv_runner.discovery import disc_benchmarks
+
+from pixtrack.asvlink.project import Project
 
 PARAMETERISED = """
 def track_square(n):
@@ -41,6 +46,25 @@ def test_only_missing_cases_are_measured(toy):
     toy.write("benchmarks/more.py", PARAMETERISED.format([1, 2, 3]))
     toy.run("pixtrack", "run")
     assert toy.results()[commit] == first | {"more.track_square": [1, 4, 9]}
+
+
+def test_the_headline_is_a_default_for_bench_and_a_plain_run_adds_the_rest(counter):
+    counter.write("benchmarks/more.py", PARAMETERISED.format([2]) + "def track_rest(): return 3")
+    counter.configure(pixtrack={"headline": ["value"]})
+    commit = counter.commit("only", "VALUE = 1")
+    measured = []
+    for arguments in ["--headline"], ["--headline", "--bench", "square"], []:
+        counter.run("pixtrack", "run", *arguments)
+        measured.append(set(counter.results()[commit]).difference(*measured))
+    assert measured == [{"suite.track_value"}, {"more.track_square"}, {"more.track_rest"}]
+
+
+def test_each_of_our_own_headline_patterns_names_one_class():
+    project = Project.load(Path(__file__).parents[3] / "asv.conf.json")
+    update_sys_path(str(project.benchmark_dir))
+    names = [benchmark.name for benchmark in disc_benchmarks(str(project.benchmark_dir))]
+    classes = [{n.rpartition(".")[0] for n in names if re.search(each, n)} for each in project.settings.headline]
+    assert set(map(len, classes)) == {1}
 
 
 def test_failures_are_shown_and_the_rest_is_published(toy):
