@@ -27,7 +27,7 @@ def _publish(conf: Any, range_spec: str | None = None, pull: bool = True) -> Non
         from pixtrack.errors import TrackerError
         from pixtrack.publishing.pipeline import publish
     except ModuleNotFoundError as error:
-        return _publish_stock_site(conf, range_spec, pull, error.name)
+        return _publish_without_pixtrack(conf, range_spec, pull, error.name)
     try:
         # asv works in the folder of its configuration, and does not tell the file's name.
         project = Project(Path.cwd() / "asv.conf.json", conf, pull=pull)
@@ -37,7 +37,7 @@ def _publish(conf: Any, range_spec: str | None = None, pull: bool = True) -> Non
         raise util.UserError(str(error)) from error
 
 
-def _publish_stock_site(conf: Any, range_spec: str | None, pull: bool, missing: str | None) -> None:
+def _publish_without_pixtrack(conf: Any, range_spec: str | None, pull: bool, missing: str | None) -> None:
     # Relative imports, which work under either of this module's names.
     from .asvlink.stock_site import write_stock_site
     from .storage.atomic import replacing_site

@@ -1,8 +1,13 @@
 import json
+import math
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+REPO = Path(__file__).parents[2]
 
 
 def test_a_planted_slowdown_reaches_the_published_regressions(toy):
@@ -32,7 +37,7 @@ def test_a_failed_publish_leaves_the_old_site(toy):
 
 
 def test_the_documented_recipe_for_asv_continuous_leaves_the_results_alone(counter, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/gate.md").read_text(encoding="utf-8")
+    manual = (REPO / "docs/gate.md").read_text(encoding="utf-8")
     recipe = manual.partition("## With plain asv")[2].partition("```sh")[2].partition("```")[0]
     counter.configure(results_dir="results")
     counter.commit("measured last night", "VALUE = 10")
@@ -47,3 +52,19 @@ def test_the_documented_recipe_for_asv_continuous_leaves_the_results_alone(count
     done = subprocess.run(["sh", "-ec", script], cwd=clone.root, env=clone.environ, capture_output=True, text=True)
     assert (done.returncode, "PERFORMANCE DECREASED" in done.stdout) == (1, True), done.stdout + done.stderr
     assert {path: path.read_bytes() for path in clone.root.glob("results/**/*.json")} == recorded
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_a_checkout_can_name_the_plugin_by_its_path(archive, is_installed):
+    """With pixtrack not installed, asv's own site is still written safely, whatever the results."""
+    (archive.root / "src").symlink_to(REPO / "src")
+    archive.configure(plugins=[".src.pixtrack.asv_plugin"])
+    archive.benchmark("suite.time_work")
+    for commit, value in zip(archive.commits(["First", "Second", "Third"]), [1, 2, math.inf], strict=True):
+        archive.result(commit, {"suite.time_work": [value]})
+    archive.write(archive.html / "README.md", "kept")
+    hide = "" if is_installed else "sys.modules['pixtrack'] = None"
+    script = f"import sys, asv.main\n{hide}\nasv.main.main()"
+    subprocess.run([sys.executable, "-c", script, "publish"], cwd=archive.root, check=True, timeout=archive.timeout)
+    assert (archive.html / "changes.json").exists() == is_installed
+    assert {"README.md", "index.html", "index.json"} <= {path.name for path in archive.html.iterdir()}

@@ -3,6 +3,7 @@
 import copy
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,23 @@ from pixtrack.model.fit import Fit, Level
 from pixtrack.model.result import ResultFile
 
 
-def fit_with_stock_site(
+@dataclass(frozen=True)
+class StockSite:
+    fits: list[Fit]
+    warnings: list[str]  # asv's own, unless it has printed them
+
+
+def publish_stock_site(
     project: Project, stored: ResultsFolder, files: Sequence[ResultFile], folder: Path, *, quiet: bool
-) -> list[Fit]:
-    """asv sees only `files`, so it has nothing to stumble over or to warn of."""
+) -> StockSite:
+    """asv sees only `files`, so no other result can make it stumble or warn."""
     with tempfile.TemporaryDirectory() as links:
         _link_results(stored, files, Path(links))
         conf = copy.copy(project.conf)
         conf.results_dir, conf.branches = links, project.branches
-        with calling_asv(project.root, "publish", quiet=quiet):
-            return list(_fits(conf, write_stock_site(conf, folder), files))
+        with calling_asv(project.root, "publish", quiet=quiet) as warnings:
+            fits = list(_fits(conf, write_stock_site(conf, folder), files))
+    return StockSite(fits, list(dict.fromkeys(warnings)) if quiet else [])
 
 
 def _link_results(stored: ResultsFolder, files: Sequence[ResultFile], folder: Path) -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 
 from pixtrack.asvlink.atom import write_feed
-from pixtrack.asvlink.fits import fit_with_stock_site
+from pixtrack.asvlink.fits import publish_stock_site
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import read_folder
@@ -31,12 +31,12 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
     with atomic.replacing_site(project.html_dir) as folder:
         # Detect. asv does that on the way to its own pages, which stay beside ours.
         charted = [file for file in files if file.commit in repository.charted]
-        fits = fit_with_stock_site(project, stored, charted, folder, quiet=quiet)
-        changes = changes_in(history, fits, ledgers)
+        stock = publish_stock_site(project, stored, charted, folder, quiet=quiet)
+        changes = changes_in(history, stock.fits, ledgers)
         history = dataclasses.replace(history, changes=changes, problems=audit.left_out(stored) + problems)
 
         # Write.
         (folder / "index.html").rename(folder / "asv.html")
         write_pages(history, editions, folder)
         write_feed(history.project, feed_entries(history), folder / "regressions.xml")
-    return audit.warnings(project, repository, stored) + problems
+    return audit.warnings(project, repository, stored) + stock.warnings + problems

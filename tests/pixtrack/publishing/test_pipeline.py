@@ -147,6 +147,32 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_is_published(archive):
     assert [(change["commit"], change["status"]) for change in archive.changes()] == [(commits[6], "unchecked")]
 
 
+def test_asvs_own_options_choose_the_commits_and_the_folder(archive):
+    commits, _ = record(archive, [1] * 4 + [2] * 4 + [4] * 4)
+    archive.html = archive.root / "elsewhere"
+    archive.publish("asv", f"{commits[3]}..main", "--html-dir", "elsewhere", "--no-pull")
+    assert [change["commit"] for change in archive.changes()] == [commits[8]]
+    assert not (archive.root / "html").exists()
+
+
+@pytest.mark.parametrize("module", ["asv", "pixtrack"])
+def test_a_result_off_the_branches_is_explained_once(archive, module):
+    commits, _ = record(archive, [1])
+    (stray,) = archive.commits(["Stray"], "other", parent=commits[0])
+    archive.result(stray, {"suite.time_work": [1]})
+    output = " ".join(archive.publish(module).split())
+    assert f"the results of {stray[:8]} are left out" in output
+    assert output.count(stray[:8]) == 1
+
+
+@pytest.mark.parametrize("module", ["asv", "pixtrack"])
+def test_asvs_own_warnings_are_shown_once(archive, module):
+    commits, _ = record(archive, [1, 1])
+    (unmeasured,) = archive.commits(["Unmeasured"], parent=commits[-1])
+    archive.configure(regressions_first_commits={"suite": unmeasured})
+    assert archive.publish(module).count("regressions_first_commits") == 1
+
+
 def test_an_infinite_result_counts_as_a_failure(archive):
     record(archive, [1] * 4 + [2] * 4 + [math.inf])
     archive.publish()
