@@ -30,6 +30,11 @@ def spread(entry: Entry) -> str:
     return f"{times(entry.low)[:-1]}-{times(entry.high)[:-1]}"
 
 
+def _ratio(entry: Entry) -> str:
+    """One process gives no range."""
+    return times(entry.ratio) + (f" ({spread(entry)})" if entry.low < entry.high else "")
+
+
 def error(entry: Entry) -> str:
     return "" if entry.error is None else f"{entry.error:.2g}"
 
@@ -41,7 +46,7 @@ def detail(job: Job) -> tuple[list[str], list[list[str]]]:
             "" if place else case.case,
             entry.contender,
             seconds(entry.seconds),
-            f"{times(entry.ratio)} ({spread(entry)})" if place else "",
+            _ratio(entry) if place else "",
             error(entry),
             *(
                 quantity(entry.tracked[name], unit) if name in entry.tracked else ""

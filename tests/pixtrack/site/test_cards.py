@@ -19,3 +19,9 @@ def test_benchmarks_of_one_job_stand_together():
         names[3:5],
         names[5:],
     ]
+
+
+def test_benchmarks_with_no_results_are_counted_apart_and_come_last(sample):
+    overview = (sample.html / "index.html").read_text()
+    assert "6 of 7 benchmarks" in overview
+    assert overview.rindex('data-words="') == overview.index('data-words="files.time_never_run')
