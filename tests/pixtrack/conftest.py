@@ -1,4 +1,4 @@
-from pathlib import Path
+import shutil
 
 import pytest
 
@@ -9,18 +9,21 @@ from tests.pixtrack.support.toy import COUNTER_SUITE, Toy
 
 @pytest.fixture(scope="session")
 def env_dir(tmp_path_factory):
-    """Shared, because asv takes many seconds to make an environment."""
-    return tmp_path_factory.mktemp("environments")
+    """Holds one built environment, which all toys share because asv takes many seconds to make it."""
+    folder = tmp_path_factory.mktemp("environments")
+    first = Toy(tmp_path_factory.mktemp("first"), folder)
+    first.write("benchmarks/suite.py", COUNTER_SUITE)
+    first.commit("only", "VALUE = 1")
+    first.run("pixtrack", "run")
+    # Every build copies the environment. Most of its files are those of the installers, which a toy does not use.
+    for name in "pip", "setuptools":
+        shutil.rmtree(next(folder.glob(f"*/lib/*/site-packages/{name}")))
+    return folder
 
 
 @pytest.fixture
 def toy(tmp_path, env_dir):
-    (tmp_path / "home").mkdir()
-    # pip's own settings live in the real home, and asv's environments may need them.
-    for settings in ".config/pip", ".pip":
-        (tmp_path / "home" / settings).parent.mkdir(exist_ok=True)
-        (tmp_path / "home" / settings).symlink_to(Path.home() / settings)
-    return Toy(tmp_path / "a project", tmp_path / "home", env_dir)
+    return Toy(tmp_path, env_dir)
 
 
 @pytest.fixture

@@ -19,19 +19,19 @@ track_square.params = {}
 """
 
 
-def test_the_default_is_the_last_five_commits_that_changed_the_library(toy, counter):
-    commits = [toy.commit(f"change [red]{n}", f"VALUE = 1  # {n}") for n in range(6)]
-    toy.git("commit", "--allow-empty", "--message", "docs only")
-    output = toy.run("pixtrack", "run")
-    assert set(toy.results()) == set(commits[1:])
+def test_the_default_is_the_last_five_commits_that_changed_the_library(counter):
+    commits = [counter.commit(f"change [red]{n}", f"VALUE = 1  # {n}") for n in range(6)]
+    counter.git("commit", "--allow-empty", "--message", "docs only")
+    output = counter.run("pixtrack", "run")
+    assert set(counter.results()) == set(commits[1:])
     assert re.search(r"\[2/5\] \w{8} change \[red\]4 \(about \d+ s left\)", output)
-    assert f"The site is in {toy.root / 'html'}" in output
-    assert "suite.track_value" in (toy.root / "html/index.json").read_text()
-    assert toy.git("status", "--porcelain") == ""
+    assert f"The site is in {counter.root / 'html'}" in output
+    assert "suite.track_value" in (counter.root / "html/index.json").read_text()
+    assert counter.git("status", "--porcelain") == ""
 
-    measured = toy.results()
-    assert "0 to measure" in toy.run("pixtrack", "run")
-    assert toy.results() == measured
+    measured = counter.results()
+    assert "0 to measure" in counter.run("pixtrack", "run")
+    assert counter.results() == measured
 
 
 def test_only_missing_cases_are_measured(toy):
@@ -84,19 +84,19 @@ def test_failures_are_shown_and_the_rest_is_published(toy):
     assert toy.results()[good]["more.track_square"] == [4, 169]
 
 
-def test_another_folder_a_detached_head_and_a_machine_name(toy, tmp_path):
-    toy.git("checkout", "--quiet", toy.commit("only"))
-    toy.run("pixtrack", "run", "--repo", toy.root, "--machine", "bench-1", cwd=tmp_path)
-    assert list(json.loads((toy.root / "html/index.json").read_text())["machines"]) == ["bench-1-paired"]
+def test_another_folder_a_detached_head_and_a_machine_name(counter, tmp_path):
+    counter.git("checkout", "--quiet", counter.commit("only", "VALUE = 1"))
+    counter.run("pixtrack", "run", "--repo", counter.root, "--machine", "bench-1", cwd=tmp_path)
+    assert list(json.loads((counter.root / "html/index.json").read_text())["machines"]) == ["bench-1-paired"]
 
 
-def test_a_url_is_cloned_and_kept_up_to_date(toy, tmp_path):
+def test_a_url_is_cloned_and_kept_up_to_date(counter, tmp_path):
     elsewhere = tmp_path / "elsewhere"
     elsewhere.mkdir()
     for count in 1, 2:
-        toy.commit(f"change {count}")
-        toy.run("pixtrack", "run", "--repo", f"file://{toy.root}", cwd=elsewhere)
-        index = json.loads((elsewhere / toy.root.name / "html/index.json").read_text())
+        counter.commit(f"change {count}", f"VALUE = 1  # {count}")
+        counter.run("pixtrack", "run", "--repo", f"file://{counter.root}", cwd=elsewhere)
+        index = json.loads((elsewhere / counter.root.name / "html/index.json").read_text())
         assert len(index["revision_to_hash"]) == count
 
 

@@ -12,6 +12,8 @@ def time_work():
 time_work.version, time_work.timer, time_work.timeout = "1", lambda: toy.now, 2
 """
 
+FEWEST_PAIRS = "--budget", "0.01"  # which is all that an exact clock needs
+
 
 def clocked(cost, comment=""):
     return f"now = 0  # {comment}\ndef work():\n    global now\n    now += {cost}\n"
@@ -34,7 +36,7 @@ def steps(toy, status):
 
 def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(project):
     commits = [project.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]
-    project.run("pixtrack", "run", f"{commits[2]}", "--machine", "m")
+    project.run("pixtrack", "run", commits[2], "--machine", "m", *FEWEST_PAIRS)
     output = project.run("pixtrack", "run", "--machine", "m")
     assert f"confirmed: suite.time_work +50.0% at {commits[3][:8]} change 3" in output
     assert steps(project, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
@@ -56,7 +58,7 @@ def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_hang(proj
     libraries[4], libraries[3] = "def work(:", "import time\nnow = 0\ndef work(): time.sleep(600)"
     commits = [project.commit(f"change {n}", library) for n, library in enumerate(libraries)]
     project.run("pixtrack", "run", f"{commits[0]}^!")
-    output = project.run("pixtrack", "run", "HEAD^!")
+    output = project.run("pixtrack", "run", "HEAD^!", *FEWEST_PAIRS)
     assert f"Stepping over {commits[4][:8]}" in output
     assert f"Stepping over {commits[3][:8]}" in output
     assert steps(project, "confirmed") == pytest.approx({commits[6]: 2})
@@ -87,14 +89,14 @@ def test_a_step_that_the_commit_did_not_make_is_noise_with_its_cause(toy, tmp_pa
 
 def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(project):
     kept, lost = project.commit("kept", clocked(10)), project.commit("lost", clocked(10, "lost"))
-    project.run("pixtrack", "run")
+    project.run("pixtrack", "run", *FEWEST_PAIRS)
     assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [lost]
     project.git("reset", "--quiet", "--hard", kept)
     project.git("reflog", "expire", "--expire=now", "--all")
     (project.root / ".git/ORIG_HEAD").unlink()
     project.git("gc", "--quiet", "--prune=now")
     new = project.commit("new", clocked(10, "new"))
-    output = project.run("pixtrack", "run")
+    output = project.run("pixtrack", "run", *FEWEST_PAIRS)
     assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [kept]
     assert project.results()[new]["suite.time_work"] == pytest.approx([10])
     assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output

@@ -1,9 +1,8 @@
-"""The paired workers, on this interpreter and real benchmark classes."""
+"""The paired workers, on real benchmark classes."""
 
 import os
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
@@ -17,8 +16,9 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity a
 
 
 @pytest.fixture
-def measure(tmp_path):
+def measure(tmp_path, env_dir):
     """Runs a suite on two sides, whose SIDE variable tells them apart. Fails on a problem unless told to expect one."""
+    (python,) = env_dir.glob("*/bin/python")
 
     def measure(source, rounds=1, launch_method=None, problems=False):
         suite = tmp_path / "benchmarks"
@@ -28,7 +28,7 @@ def measure(tmp_path):
         for name in "base", "head":
             (tmp_path / name).mkdir()
             environ = os.environ | {"SIDE": name, "LOG": str(tmp_path / "log")}
-            sides.append(Side(Path(sys.executable), environ, suite, tmp_path / name, launch_method, 60))
+            sides.append(Side(python, environ, suite, tmp_path / name, launch_method, 60))
         trials = [Trial(case) for case in cases_of(discovery.benchmarks(sides[1]))]
         with Rounds(*sides, lambda trial: None) as paired:
             for _ in range(rounds):

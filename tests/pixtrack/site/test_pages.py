@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from pixtrack.model.quantity import quantity
 from tests.pixtrack.support.sample import BROKEN, BYTES, FASTER, MARKUP, ODD, SLOWER, SORT, SUBJECTS, UNCHECKED
 
 
@@ -118,6 +119,17 @@ def test_names_and_parameters_stay_text_and_survive_a_link(page, site):
     assert len(traces(page)) == 4
     expect(page.locator("#values")).to_contain_text(f"<i>kind</i>={MARKUP}")
     expect(page.locator(".annotation-text", has_text="v1<b>0")).to_be_visible()
+
+
+@pytest.mark.parametrize("unit", ["seconds", "bytes", "objects"])
+def test_the_browser_writes_a_quantity_as_python_does(page, site, unit):
+    edges = [0, 0.125, 0.9995, 2.5, 9.995, 99.95, 100.5, 999.5, 1023.5, 1152, 1e7 - 0.5]
+    spread = [10 ** (exponent / 37) for exponent in range(-450, 450)]
+    values = [factor * value for value in edges for factor in (1, -1, 1e-3, 1e-6, 2**20)] + spread
+    page.goto(f"{site}/benchmark.html#{SORT}")
+    traces(page)
+    written = page.evaluate("([values, unit]) => values.map((value) => quantity(value, unit))", [values, unit])
+    assert written == [quantity(value, unit) for value in values]
 
 
 def test_zeros_are_not_lost_on_a_log_scale(page, site):

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import textwrap
+from pathlib import Path
 
 from tests.pixtrack.support import commands
 
@@ -37,10 +38,14 @@ track_value.version = "1"
 class Toy:
     """A real asv project in a git repository, whose library is one file."""
 
-    def __init__(self, root, home, env_dir):
-        self.root = root
+    def __init__(self, folder, env_dir):
+        self.root, home = folder / "a project", folder / "home"
+        # pip's own settings live in the real home, and asv's environments may need them.
+        for settings in ".config/pip", ".pip":
+            (home / settings).parent.mkdir(parents=True, exist_ok=True)
+            (home / settings).symlink_to(Path.home() / settings)
         self.environ = os.environ | {"HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
-        root.mkdir()
+        self.root.mkdir()
         self.git("init", "--initial-branch=trunk")
         self.config = {
             "version": 1,

@@ -1,0 +1,26 @@
+import math
+
+import pytest
+
+from pixtrack.model.quantity import quantity
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (1.5e-3, "seconds", "1.50 ms"),
+        (0.99996, "seconds", "1.00 s"),
+        (2.5e-10, "seconds", "0.25 ns"),
+        (1234.5, "seconds", "1235 s"),
+        (0, "bytes", "0 B"),
+        (1152, "bytes", "1.13 KiB"),
+        (-40960, "bytes", "-40.0 KiB"),
+        (7, "objects", "7"),
+        (12345.6, "objects", "12,346"),
+        (1.234e-7, "largest error", "1.23e-7"),
+        (math.inf, "seconds", "inf"),
+        (math.nan, "objects", "nan"),
+    ],
+)
+def test_a_quantity_has_three_figures_in_the_unit_that_suits_it(value, unit, text):
+    assert quantity(value, unit) == text
