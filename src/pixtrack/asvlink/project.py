@@ -9,6 +9,7 @@ from asv.repo import get_repo
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
+from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.errors import TrackerError
 from pixtrack.vcs import git
 
@@ -23,6 +24,11 @@ class Project:
         self.results_dir: Path = self.root / self.conf.results_dir
         self.html_dir: Path = self.root / self.conf.html_dir
         self.env_dir: Path = self.root / self.conf.env_dir
+
+    @property
+    def folders(self) -> dict[str, Path]:
+        """All but the site's."""
+        return folders_of(self.conf, self.root)
 
     @classmethod
     def load(cls, config: Path, repo: str | None = None) -> Self:

@@ -36,6 +36,17 @@ class Pixtrack(OutputPublisher):  # type: ignore[misc]
         conf.collated = Collated(*collated)
 
 
+def folders_of(conf: Any, root: Path) -> dict[str, Path]:
+    """The folders that a site must not take over, by what they hold. `root` is that of the configuration."""
+    return {
+        "the configuration": root,
+        "the repository": root / conf.repo,
+        "the benchmarks": root / conf.benchmark_dir,
+        "the results": root / conf.results_dir,
+        "the environments": root / conf.env_dir,
+    }
+
+
 def write_stock_site(conf: Any, folder: Path, range_spec: str | None = None, pull: bool = False) -> Collated:
     """asv deletes `folder` first."""
     conf = copy.copy(conf)

@@ -22,6 +22,7 @@ from pixtrack.paired import discovery
 from pixtrack.report.run_terminal import describe_context_change, describe_step
 from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import printable
+from pixtrack.storage import site_folder
 from pixtrack.storage.ledger import PAIRED, Ledger
 from pixtrack.vcs import git
 
@@ -63,6 +64,7 @@ def add_measure_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project()
+    site_folder.check(project.html_dir, project.folders)
     if options.headline and not options.bench:
         options = replace(options, bench=_headline(project))
     code = measure(project, choose_commits(project, options.range), options)

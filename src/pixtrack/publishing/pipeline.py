@@ -13,7 +13,7 @@ from pixtrack.publishing.loading import load_editions, load_ledgers
 from pixtrack.publishing.timeline import history_of
 from pixtrack.site.feed import feed_entries
 from pixtrack.site.render import write_pages
-from pixtrack.storage import atomic
+from pixtrack.storage import site_folder
 
 
 def publish(project: Project, range_spec: str | None = None, *, quiet: bool = True) -> list[str]:
@@ -28,7 +28,7 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
     editions = load_editions(project, problems)
     history = history_of(project, repository, stored.benchmarks, files, ledgers)
 
-    with atomic.replacing_site(project.html_dir) as folder:
+    with site_folder.replacing(project.html_dir, project.folders) as folder:
         # Detect. asv does that on the way to its own pages, which stay beside ours.
         charted = [file for file in files if file.commit in repository.charted]
         stock = publish_stock_site(project, stored, charted, folder, quiet=quiet)

@@ -3,47 +3,35 @@
 The plugin uses this where pixtrack is not installed, so it imports only the standard library.
 """
 
-import contextlib
 import os
-import tempfile
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
 
 PARTIAL = ".partial"
-_KEPT_IN_SITE = {"README.md"}
 
 
 def write(path: Path, data: bytes) -> None:
+    """A link stays a link, a file keeps its permissions, and a pipe or a device is simply written to."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)
+        else:
+            _replace(path.resolve(), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _replace(path: Path, data: bytes) -> None:
     """asv reads every *.json among the results, so the unfinished file has another suffix."""
     partial = path.with_name(f".{path.name}{PARTIAL}")
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        if partial.exists():
-            partial.unlink()
-
-
-@contextlib.contextmanager
-def replacing_site(site: Path) -> Iterator[Path]:
-    """Yields a place to build a site in. Unless that fails, it takes the place of all in `site` but README.md."""
-    site = site.resolve()
-    site.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{site.name}-", dir=site.parent) as folder:
-        new, old = Path(folder, "new"), Path(folder, "old")
-        yield new
-        _move_entries(site, old)
-        _move_entries(new, site)
-
-
-def _move_entries(source: Path, target: Path) -> None:
-    target.mkdir(exist_ok=True)
-    for entry in list(source.iterdir()) if source.exists() else []:
-        if entry.name not in _KEPT_IN_SITE:
-            entry.rename(target / entry.name)
+        partial.unlink(missing_ok=True)

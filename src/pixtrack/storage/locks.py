@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from pixtrack.errors import TrackerError
+from ..errors import TrackerError  # Relative, for the plugin: see site_folder.
 
 
 @contextlib.contextmanager
