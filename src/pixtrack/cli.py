@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from pixtrack import requirements
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.vcs.environ import leave_hook
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    leave_hook()
     # A cancelled job cleans up as after Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
