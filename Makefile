@@ -12,6 +12,7 @@ export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 .PHONY: track serve test test-all sanitize test-aarch64 lint peers figures study-figures tools browser
 
 track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commits, and publish to html/
+	@$(BIN)/python -c 'import pixprep; print("Kernels: {isa}. JPEG decoder: {jpeg}".format(**pixprep.info()))'
 	@$(BIN)/pixtrack run --headline --budget 3 $(ARGS)
 
 serve: $(VENV)/installed  ## Serve html/ on the loopback address

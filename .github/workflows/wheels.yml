@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -24,9 +24,13 @@ jobs:
       - run: pipx run cibuildwheel --output-dir dist
         env:
           CIBW_BUILD: cp311-manylinux_* cp311-macosx_*
-          CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1
+          # libjpeg-turbo is linked in statically. The distributions' own builds are too old, or for too new a macOS.
+          CIBW_BEFORE_ALL_LINUX: dnf install -y --enablerepo=powertools nasm && sh {project}/tools/build-libjpeg.sh /tmp/jpeg
+          CIBW_BEFORE_ALL_MACOS: MACOSX_DEPLOYMENT_TARGET=11.0 sh {project}/tools/build-libjpeg.sh /tmp/jpeg
+          CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1 CPPFLAGS=-I/tmp/jpeg/include LDFLAGS=-L/tmp/jpeg/lib
           CIBW_TEST_REQUIRES: pytest
-          CIBW_TEST_COMMAND: cd {project} && python -m pytest -m property tests/pixprep
+          CIBW_TEST_COMMAND: >-
+            python -c "import pixprep._jpeg" && cd {project} && python -m pytest -m property tests/pixprep
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
