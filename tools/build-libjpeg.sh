@@ -10,4 +10,5 @@ git clone --quiet --depth 1 --branch "$version" https://github.com/libjpeg-turbo
 cmake -S "$work/source" -B "$work/build" -DCMAKE_INSTALL_PREFIX="$1" -DCMAKE_INSTALL_LIBDIR=lib \
     -DENABLE_SHARED=OFF -DWITH_TURBOJPEG=OFF -DREQUIRE_SIMD=ON -DCMAKE_POSITION_INDEPENDENT_CODE=ON
 cmake --build "$work/build" --parallel --target install
+cp "$work/source/src/jpegint.h" "$1/include"
 cat "$work/source/LICENSE.md" "$work/source/README.ijg" >"$(dirname "$0")/../LICENSE.libjpeg-turbo"

@@ -50,6 +50,13 @@ def inked(image):
     return Image.merge("CMYK", [*image.split(), image.convert("L").rotate(180)])
 
 
+def noisy(image):
+    """Its blocks run to their last coefficient, with long codes and large values."""
+    noise = np.random.default_rng(0).integers(0, 2, (image.height, image.width, 3), np.uint8) * 255
+    noise[: image.height // 2] = np.asarray(image)[: image.height // 2]
+    return Image.fromarray(noise)
+
+
 KINDS = {
     **{f"4:{name}": lambda image, name=name: encoded(image, subsampling=f"4:{name}") for name in ("4:4", "2:2", "2:0")},
     **{
@@ -65,6 +72,10 @@ KINDS = {
     "arithmetic": lambda image: by_cjpeg(image, "-arithmetic"),
     "arithmetic progressive": lambda image: by_cjpeg(image, "-arithmetic", "-progressive"),
     "restarts": lambda image: encoded(image, restart_marker_blocks=3),
+    "padded restarts": lambda image: encoded(image, restart_marker_rows=1).replace(b"\xff\xd1", b"\0\xff\xff\xd1"),
+    "finest": lambda image: encoded(noisy(image), quality=100, subsampling="4:4:4"),
+    "own codes": lambda image: encoded(noisy(image), quality=90, optimize=True),
+    "coarsest": lambda image: encoded(image, quality=1, optimize=True),
     "mpo": lambda image: encoded(image, "MPO", save_all=True, append_images=[image.rotate(90)]),
     "video after the end": lambda image: encoded(image) + b"ftypmp42" * 50,
     "stray bytes": lambda image: encoded(image).replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1),

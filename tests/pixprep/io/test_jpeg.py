@@ -66,7 +66,7 @@ def test_any_window_of_any_kind(native, libjpeg, kind, monkeypatch):
 
 
 @pytest.mark.property
-@pytest.mark.parametrize("kind", ["4:2:0", "4:4:4", "grey", "cmyk", "progressive", "arithmetic", "restarts"])
+@pytest.mark.parametrize("kind", ["4:2:0", "finest", "grey", "cmyk", "progressive", "arithmetic", "restarts"])
 def test_a_damaged_file_gives_an_error_or_a_picture_and_nothing_else(libjpeg, kind, capfd, monkeypatch):
     from pixprep import _jpeg
 
@@ -177,7 +177,7 @@ def test_a_draft_shrinks_as_far_as_leaves_enough_pixels(backend, orientation, si
 
 
 @pytest.mark.property
-@pytest.mark.parametrize("kind", ["4:2:0", "4:2:2", "sampled 1x2", "sampled 4x1", "progressive", "cmyk"])
+@pytest.mark.parametrize("kind", ["4:2:0", "4:2:2", "sampled 1x2", "sampled 4x1", "progressive", "cmyk", "grey 2x2"])
 def test_a_draft_of_any_window_is_the_same_through_pillow(libjpeg, kind, monkeypatch):
     rng, stored = np.random.default_rng(1), KINDS[kind](photo(203, 301))
     for _ in range(40):

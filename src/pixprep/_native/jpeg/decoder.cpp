@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "jpeg/huffman.h"
+
 namespace pixprep {
 namespace {
 
@@ -127,6 +129,7 @@ bool JpegDecoder::start(int shrink, int64_t& left, int64_t& right) {
     JDIMENSION first = std::max<int64_t>(left - margin, 0), count = std::min(right + margin, whole) - first;
     if (count < whole) jpeg_crop_scanline(&info_, &first, &count);
     left = first, right = first + count;
+    use_fast_huffman(info_, first);
     return true;
 }
 
