@@ -13,7 +13,17 @@ from benchmarks import inputs
 from tests.test_suite import discover
 from tests.tools import lacking
 
-LIBRARIES = ["albucore", "cv2", "cykooz_resizer", "kornia_rs", "skimage", "tensorflow", "torch", "torchvision"]
+LIBRARIES = [
+    "albucore",
+    "cv2",
+    "cykooz_resizer",
+    "kornia_rs",
+    "psutil",
+    "skimage",
+    "tensorflow",
+    "torch",
+    "torchvision",
+]
 
 
 def first_case_that_runs(kind, cases, contender):

@@ -1,4 +1,3 @@
-import collections
 import io
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-import pixprep
 from benchmarks import exact, inputs
 
-from . import photos
 from .contest import Call, Contest, library
 
 
@@ -64,54 +61,3 @@ class Loader(Contest):
 
     def by_torchvision_pil(self) -> Call:
         return self.by_torchvision(as_pil=True)
-
-
-class Files:
-    """A dataset of JPEGs in memory, through torchvision's fastest route."""
-
-    def __init__(self, files: list[bytes]) -> None:
-        self.files = files
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def __getitem__(self, index: int) -> Any:
-        import torch
-        from torchvision.io import decode_jpeg
-        from torchvision.transforms.v2 import functional as v2
-
-        image = decode_jpeg(torch.frombuffer(self.files[index], dtype=torch.uint8))
-        crop = v2.center_crop(v2.resize(image, [256]), [224]).to(torch.float32, memory_format=torch.contiguous_format)
-        return v2.normalize(crop, (255 * inputs.MEAN).tolist(), (255 * inputs.STD).tolist(), inplace=True)
-
-
-class Epoch(Contest):
-    """256 photographs from JPEG to batches of 32 ImageNet tensors, on two cores."""
-
-    param_names = ["photos", "contender"]
-    params = [["375x500 q90"], ["pixprep", "torchvision"]]
-    tolerance = 0.02  # a level
-
-    def prepare(self, case: str) -> None:
-        self.files = [bytearray(data) for data in photos.jpegs(case)] * 64
-
-    def exact(self) -> NDArray:
-        return exact.classification_tensor(np.asarray(Image.open(io.BytesIO(self.files[-1]))))
-
-    def by_pixprep(self) -> Call:
-        """iter_batches on two threads."""
-        library("torch")
-        prepare = library("pixprep.transforms").ResizeToTensor(256, crop=224, mode="imagenet")
-
-        def epoch() -> Any:
-            pixprep.set_num_threads(2)
-            return collections.deque(pixprep.iter_batches(self.files, 32, prepare), 1)[0][1][-1]
-
-        return epoch
-
-    def by_torchvision(self) -> Call:
-        """A DataLoader with two persistent workers."""
-        library("torchvision")
-        options = {"num_workers": 2, "persistent_workers": True, "multiprocessing_context": "fork"}
-        loader = library("torch").utils.data.DataLoader(Files(self.files), 32, **options)
-        return lambda: collections.deque(loader, 1)[0][-1]

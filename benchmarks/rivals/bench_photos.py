@@ -14,6 +14,7 @@ from benchmarks import exact, inputs
 
 from . import photos
 from .contest import Call, Contest, library
+from .memory import WithMemory
 
 MEAN, STD = (np.float32(values * 255)[:, None, None] for values in (inputs.MEAN, inputs.STD))
 CASES = ["375x500 q75", "375x500 q95", "768x1024 q85"]
@@ -114,7 +115,7 @@ class LoadTensorBox(Photos):
         self.box = height // 6, width // 6, height * 2 // 3, width * 2 // 3
 
 
-class LoadTensorLarge(Photos):
+class LoadTensorLarge(Photos, WithMemory):
     """A photo of 12 megapixels, resized to 256 on the shorter side and cropped to 224, from a full decoding."""
 
     param_names = ["photos", "contender"]
