@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 from typing import Self
 
-_LINES_SHOWN = 30
+_LINES_SHOWN, _LONGEST_LINE = 30, 1100
 
 
 def last_lines(text: str) -> str:
-    return "\n".join(text.strip().splitlines()[-_LINES_SHOWN:])
+    lines = text.strip().splitlines()[-_LINES_SHOWN:]
+    return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [...]" for line in lines)
 
 
 class TrackerError(Exception):

@@ -27,3 +27,7 @@ class Side:
             shared = [n for n, file in files.items() if shares_all or "-packages" in file or "/lib/python" in file]
             # The suite's __init__ comes first: it is where suites configure a library before its import.
             self.imports |= dict.fromkeys([package, *shared])
+
+    def stop_sharing_imports(self) -> None:
+        """For a suite whose imports leave something that a fork does not pass on."""
+        self.launch_method, self.imports = "spawn", {}

@@ -1,6 +1,9 @@
 """Asks a side what it holds."""
 
+import collections
 import contextlib
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pixtrack.errors import TrackerError, last_lines
@@ -8,24 +11,55 @@ from pixtrack.model.context import package_key
 from pixtrack.model.side import Side
 from pixtrack.paired.process import Worker, WorkerError
 
+_IMPORT_SECONDS = 600.0  # asv's default for a discovery
 
-def _ask(side: Side, action: str, doing: str) -> dict[str, Any]:
-    with contextlib.closing(Worker(side)) as worker:
+
+def _ask(side: Side, action: str, doing: str, **variables: str) -> dict[str, Any]:
+    with contextlib.closing(Worker(replace(side, environ=variables | side.environ), plain=True)) as worker:
         try:
             worker.begin(action=action)
-            reply = worker.receive(side.timeout)
+            reply = worker.receive(_IMPORT_SECONDS)
         except WorkerError as error:
             reply = {"error": str(error)}
     if "error" in reply:
         raise TrackerError(f"could not {doing}:\n{last_lines(reply['error'])}")
+    side.learn_imports(reply["imported"])
     return reply
 
 
 def benchmarks(side: Side) -> list[dict[str, Any]]:
-    """asv's description of each benchmark of the side's suite."""
+    """asv's description of each benchmark of the side's suite, with keys that hold in every process.
+
+    A second process, with another hash seed, shows which parameters have no steady repr.
+    """
     if not (side.suite / "__init__.py").is_file():
         raise TrackerError(f"{side.suite} is no benchmark suite: it needs an __init__.py")
-    return list(_ask(side, "discover", f"import the benchmarks in {side.suite}")["benchmarks"])
+    doing = f"import the benchmarks in {side.suite}"
+    reply = _ask(side, "discover", doing, PYTHONHASHSEED="1")
+    found: dict[str, dict[str, Any]] = reply["benchmarks"]
+    if any(benchmark["params"] for benchmark in found.values()):
+        for name, again in _ask(side, "discover", doing, PYTHONHASHSEED="2")["benchmarks"].items():
+            if name in found:
+                axes = zip(found[name]["params"], again["params"], reply["positions"][name], strict=False)
+                found[name]["params"] = [_steady_keys(*axis) for axis in axes]
+    _share_cache_timeouts(found.values(), side.timeout)
+    return list(found.values())
+
+
+def _steady_keys(first: list[str], second: list[str], positions: list[str]) -> list[str]:
+    return [key if key in second else position for key, position in zip(first, positions, strict=True)]
+
+
+def _share_cache_timeouts(found: Iterable[dict[str, Any]], default: float) -> None:
+    """As in asv, a `setup_cache` gets the longest timeout among the benchmarks that use it."""
+    users = collections.defaultdict(list)
+    for benchmark in found:
+        if "setup_cache_key" in benchmark:
+            users[benchmark["setup_cache_key"]].append(benchmark)
+    for group in users.values():
+        longest = max(each.get("setup_cache_timeout") or each.get("timeout") or default for each in group)
+        for each in group:
+            each["setup_cache_timeout"] = longest
 
 
 def packages(side: Side) -> dict[str, str]:

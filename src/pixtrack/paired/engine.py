@@ -16,7 +16,7 @@ from pixtrack.model.case import Case
 from pixtrack.model.side import Side
 from pixtrack.paired import turns
 from pixtrack.paired.cpus import quiet_cpu
-from pixtrack.paired.process import Worker, WorkerError
+from pixtrack.paired.process import HangError, Worker, WorkerError
 from pixtrack.paired.trial import Problem, Readings, Trial
 
 MOST_VISITS, REVISIT_SECONDS = 3, 0.5
@@ -32,11 +32,13 @@ class _Participant:
         self.worker: Worker | None = worker
         self.live = False
 
-    def begin(self, case: Case, readings: Readings, seed: int) -> None:
-        self.case, self.readings, self.live = case, readings, True
+    def begin(self, case: Case, readings: Readings, seed: int, *, apart: bool = False) -> None:
+        """A case that is run `apart` gets a process like asv's, and asv's own timing loop."""
+        self.readings, self.live, self.raised = readings, True, False
+        self.case, self.plain = case, apart or case.benchmark["type"] == "peakmemory"
         self.timeout = case.benchmark.get("timeout") or self.side.timeout
         self.turns: list[turns.Turn] = []
-        if self.plain:
+        if self.worker and (self.plain or self.worker.plain):
             self.close()
         self.worker = self.worker or Worker(self.side, plain=self.plain)
         request = {"name": case.name, "params": case.id.params, "folder": str(self._folder()), "seed": seed}
@@ -45,11 +47,7 @@ class _Participant:
                 self.worker.begin(action="fill_cache", **request)
                 self._note_problem(self.worker.receive(case.benchmark.get("setup_cache_timeout") or self.timeout))
             if self.live:
-                self.worker.begin(action="run", timed=case.timed, **request)
-
-    @property
-    def plain(self) -> bool:
-        return bool(self.case.benchmark["type"] == "peakmemory")
+                self.worker.begin(action="run", timed=case.timed and not apart, **request)
 
     def send(self, **request: Any) -> None:
         if self.live and self.worker:
@@ -83,6 +81,7 @@ class _Participant:
         if "error" in reply or "skipped" in reply:
             text = last_lines(reply.get("error") or reply["skipped"])
             self.readings.problem, self.live = Problem("skipped" in reply, text), False
+            self.raised = "error" in reply
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -90,6 +89,7 @@ class _Participant:
             yield
         except WorkerError as error:
             self.readings.problem, self.live = Problem(False, str(error)), False
+            self.raised = not isinstance(error, HangError)
             self.close()
 
 
@@ -107,6 +107,7 @@ class Rounds:
         self._on_pair, self._pair_seconds = on_pair, pair_seconds
         self._waiting: dict[str, Worker] = {}
         self._starts_ahead = False
+        self._apart: set[Case] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -136,10 +137,20 @@ class Rounds:
                     break
                 for trial, fresh in random.sample(repeats, len(repeats)):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
-                        _measure(participants, fresh, self._pair_seconds)
+                        fresh.absorb(self._visit(participants, trial.case))
                         self._on_pair(trial)
         for trial, fresh in repeats:
             trial.absorb(fresh)
+
+    def _visit(self, participants: dict[str, _Participant], case: Case) -> Trial:
+        """A case may fail only for being forked, called so often, or run beside its twin. So it gets a second try."""
+        if case not in self._apart:
+            _measure(participants, visit := Trial(case), self._pair_seconds)
+            if not any(participant.raised for participant in participants.values()):
+                return visit
+            self._apart.add(case)
+        _measure_apart(participants, visit := Trial(case))
+        return visit
 
     def _start_workers(self) -> None:
         for name in _shuffled([name for name in self._sides if name not in self._waiting]):
@@ -156,6 +167,18 @@ def _measure(participants: dict[str, _Participant], trial: Trial, seconds: float
     _take_turns([participants[name] for name in order], seconds)
     if "base" in participants and not trial.stopped:
         trial.add_ratios(*turns.log_ratios(participants["base"].turns, participants["head"].turns, order[0] == "base"))
+
+
+def _measure_apart(participants: dict[str, _Participant], trial: Trial) -> None:
+    """As asv would: one side from start to end, and then the other."""
+    for name in _shuffled(list(participants)):
+        participants[name].begin(trial.case, getattr(trial, name), 0, apart=True)
+        _take_values([participants[name]])
+    if trial.case.timed:
+        for readings in trial.base, trial.head:
+            readings.values = [max(value, turns.SHORTEST) for value in readings.values]
+        if trial.base.values and trial.head.values:
+            trial.add_ratios(*[math.log(trial.head.values[0] / trial.base.values[0])] * 2)
 
 
 def _shuffled(names: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.asvlink.runner import runner_folder
-from pixtrack.errors import last_lines
+from pixtrack.errors import TrackerError, last_lines
 from pixtrack.model.side import Side
 
 _SCRIPT = Path(__file__).parents[1] / "workers" / "fork_server.py"
@@ -21,14 +21,26 @@ _SCRIPT = Path(__file__).parents[1] / "workers" / "fork_server.py"
 STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
 
+OLDEST_PYTHON = 3, 7  # asv_runner's own limit
+_IMPORT_SECONDS = 60.0
+
+
 class WorkerError(Exception):
     """The benchmark crashed or hung, and the worker is of no more use."""
 
 
+class HangError(WorkerError):
+    """It ran past its timeout."""
+
+
 class Worker:
     def __init__(self, side: Side, *, plain: bool = False) -> None:
-        """A `plain` worker imports nothing ahead and leaves the allocator alone, as peak memory requires."""
-        self.side, self._plain = side, plain
+        """A `plain` worker imports nothing ahead and leaves the allocator alone, so its child is like one of asv's."""
+        self.side, self.plain = side, plain
+        self._start()
+
+    def _start(self) -> None:
+        side = self.side
         self._preloaded = 0
         self._pending = b""
         self._server: int | None = None
@@ -42,7 +54,7 @@ class Worker:
                 stderr=self._log,
                 bufsize=0,
                 cwd=side.scratch,
-                env=side.environ if plain else STEADY_ALLOCATOR | side.environ,
+                env=side.environ if self.plain else STEADY_ALLOCATOR | side.environ,
                 pass_fds=[watched],
                 process_group=0,
             )
@@ -51,12 +63,17 @@ class Worker:
 
     def begin(self, **request: Any) -> None:
         """Have a fresh child handle the request."""
-        preload = [] if self._plain else list(self.side.imports)[self._preloaded :]
+        preload = [] if self.plain else list(self.side.imports)[self._preloaded :]
         self._preloaded += len(preload)
         if self._server is None:
-            self._server = self._next_line(self.side.timeout)["pid"]
+            try:
+                self._server = self._next_line(_IMPORT_SECONDS)["pid"]
+            except WorkerError:
+                _refuse_old_python(self.side)
+                raise
         self._log.truncate(0)
-        self.send(preload=preload, **request)
+        self._request, self._loading = request, True
+        self.send(preload=preload, forkserver=self.side.launch_method == "forkserver", **request)
 
     def send(self, **request: Any) -> None:
         assert self._process.stdin
@@ -66,13 +83,21 @@ class Worker:
                 data = data[self._process.stdin.write(data) :]
 
     def receive(self, timeout: float) -> dict[str, Any]:
-        """The child's next reply. Its last one has the key "done"."""
-        reply = self._next_line(timeout)
+        """The child's next reply. Its last one has the key "done". Imports do not count against a short timeout."""
+        reply = self._next_line(max(timeout, _IMPORT_SECONDS) if self._loading else timeout)
+        self._loading = False
+        if "cannot_fork" in reply:
+            self.side.stop_sharing_imports()
+            self.close()
+            self._start()
+            self.begin(**self._request)
+        if "cannot_fork" in reply or "loaded" in reply:
+            return self.receive(timeout)
         if "exit" in reply:
             status = reply["exit"]
             raise self._error(f"crashed: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}")
         if "done" in reply:
-            self._next_line(timeout)
+            self._next_line(max(timeout, _IMPORT_SECONDS))
             self.side.learn_imports(reply["imported"])
         return reply
 
@@ -92,13 +117,20 @@ class Worker:
         deadline = time.monotonic() + timeout
         while b"\n" not in self._pending:
             if not select.select([self._process.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
-                raise self._error(f"timed out after {timeout:g} s")
+                raise self._error(f"timed out after {timeout:g} s", HangError)
             if not (data := self._process.stdout.read(1 << 16)):
                 raise self._error("its process ended")
             self._pending += data
         line, _, self._pending = self._pending.partition(b"\n")
         return dict(json.loads(line))
 
-    def _error(self, what: str) -> WorkerError:
+    def _error(self, what: str, kind: type[WorkerError] = WorkerError) -> WorkerError:
         self._log.seek(0)
-        return WorkerError(f"{what}\n{last_lines(self._log.read())}".strip())
+        return kind(f"{what}\n{last_lines(self._log.read())}".strip())
+
+
+def _refuse_old_python(side: Side) -> None:
+    script = f"import sys; sys.stdout.write(sys.version.split()[0] if sys.version_info < {OLDEST_PYTHON} else '')"
+    if version := subprocess.run([side.python, "-c", script], env=side.environ, capture_output=True, text=True).stdout:
+        least = ".".join(map(str, OLDEST_PYTHON))
+        raise TrackerError(f"{side.python} is Python {version}, and measuring needs Python {least} or later")

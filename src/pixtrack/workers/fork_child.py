@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
-import io
-import itertools
-import json
+import gc
 import math
 import os
 import pickle
 import random
 import resource
+import shutil
 import statistics
 import sys
 import time
@@ -21,7 +20,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pixtrack.workers import case_keys
     from pixtrack.workers.fork_server import Channel
+else:
+    import case_keys
 
 WARM_UP_SECONDS = 0.002
 BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
@@ -31,12 +33,12 @@ THREADED_SHARE = 0.05
 REHEARSALS = 9  # Python specialises a function on its eighth call.
 MOST_HOLES = 4096
 HUGE_PAGE = 1 << 21
-CACHE = Path("cache.pickle")
+CACHE = "cache.pickle"
 
 _libc = ctypes.CDLL(None)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def rehearse() -> None:
     """For the server: fills the caches and the heap's holes once, which saves each child a tenth of its overhead."""
     from asv_runner.benchmarks.time import TimeBenchmark
@@ -48,15 +50,25 @@ def rehearse() -> None:
 
 
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    from asv_runner.discovery import list_benchmarks
+    """Each benchmark as asv describes it, and the keys to fall back on for its parameters."""
+    from asv_runner.discovery import disc_benchmarks
 
-    listing = io.StringIO()
-    list_benchmarks(root, listing)
-    return {"benchmarks": json.loads(listing.getvalue())}
+    described, positions = {}, {}
+    for benchmark in disc_benchmarks(root):  # As in asv, a name that comes twice is one benchmark.
+        public = {key: value for key, value in vars(benchmark).items() if not key.startswith("_")}
+        described[benchmark.name] = {
+            "type": "track",
+            "unit": "unit",
+            **{key: value for key, value in public.items() if isinstance(value, (str, int, float, list, dict))},
+            "version": case_keys.version(benchmark),
+            "params": list(map(case_keys.by_repr, benchmark._params)),
+        }
+        positions[benchmark.name] = list(map(case_keys.by_position, benchmark._params))
+    return {"benchmarks": described, "positions": positions}
 
 
 def list_packages(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    from importlib.metadata import distributions
+    from asv_runner.benchmarks import distributions  # A backport on Python 3.7.
 
     # Where a package is on the path twice, the first is the one that gets imported.
     found = {each.metadata["Name"]: each.version for each in reversed(list(distributions()))}
@@ -64,23 +76,31 @@ def list_packages(root: str, request: dict[str, Any], channel: Channel) -> dict[
 
 
 def fill_cache(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    os.chdir(request["folder"])
+    folder = Path(request["folder"])
+    shutil.rmtree(folder)  # An attempt that failed may have left some of its files.
+    folder.mkdir()
+    os.chdir(folder)
     try:
-        CACHE.write_bytes(pickle.dumps(_find(root, request).do_setup_cache()))
+        (folder / CACHE).write_bytes(pickle.dumps(_find(root, request, channel).do_setup_cache()))
     except NotImplementedError as error:
         return {"skipped": str(error)}
     return {}
 
 
 def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    """A "timed" case takes turns. Any other is run by asv_runner, and gives one value."""
     from asv_runner.benchmarks.mark import SkipNotImplemented
 
-    os.chdir(request["folder"])
-    benchmark = _find(root, request)
+    _link_files(Path(request["folder"]), Path.cwd())
+    benchmark = _find(root, request, channel)
     if benchmark.setup_cache_key is not None:
-        benchmark.set_cache(pickle.loads(CACHE.read_bytes()))
+        benchmark.set_cache(pickle.loads(Path(request["folder"], CACHE).read_bytes()))
     if request["timed"]:
+        if not _can_take_turns(benchmark):
+            return {"error": "it cannot take turns"}
         _shift_heap(request["seed"])
+    else:
+        gc.unfreeze()  # A benchmark may count the objects.
     skipped = benchmark.do_setup()
     try:
         if skipped:
@@ -88,10 +108,7 @@ def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
         if request["timed"]:
             _take_turns(benchmark, channel)
             return {}
-        value = benchmark.do_run()
-        if not hasattr(value, "__float__"):
-            raise TypeError(f"{benchmark.name} must return a number, got {value!r}")
-        return {"value": float(value)}
+        return {"value": _number(benchmark.do_run(), benchmark.name)}
     except SkipNotImplemented as error:
         return {"skipped": str(error)}
     finally:
@@ -113,16 +130,41 @@ def _without_source() -> Iterator[None]:
         _base.get_source_code = original
 
 
-def _find(root: str, request: dict[str, Any]) -> Any:
+def _find(root: str, request: dict[str, Any], channel: Channel) -> Any:
     from asv_runner.discovery import get_benchmark_from_name
 
     with _without_source():
         benchmark = get_benchmark_from_name(root, request["name"])
-    cases = list(itertools.product(*benchmark.params))
-    if tuple(request["params"]) not in cases:
-        raise LookupError(f"{benchmark.name} has no case {request['params']} with this build")
-    benchmark.set_param_idx(cases.index(tuple(request["params"])))
+    case_keys.choose(benchmark, request["params"])
+    channel.say(loaded=True)
     return benchmark
+
+
+def _link_files(source: Path, target: Path) -> None:
+    """What `setup_cache` made is there for every process, and what a process adds is gone for the next."""
+    for entry in source.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            (target / entry.name).mkdir(exist_ok=True)
+            _link_files(entry, target / entry.name)
+        else:
+            os.link(entry, target / entry.name, follow_symlinks=False)
+
+
+def _can_take_turns(benchmark: Any) -> bool:
+    """Not if it asks for the time of a process's first call, or is of a plugin's type with its own way to run."""
+    from asv_runner.benchmarks.time import TimeBenchmark
+
+    most_samples = benchmark.repeat[1] if isinstance(benchmark.repeat, (tuple, list)) else benchmark.repeat
+    is_cold = most_samples == 1 and benchmark.warmup_time == 0 and bool(benchmark.number or benchmark._setups)
+    return type(benchmark).run is TimeBenchmark.run and not is_cold
+
+
+def _number(result: Any, name: str) -> float:
+    if isinstance(result, dict) and "number" in result and result.get("samples"):
+        result = statistics.median(result["samples"])
+    if not hasattr(result, "__float__"):
+        raise TypeError(f'{name} must return a number, or its "samples" and their "number", got {result!r}')
+    return float(result)
 
 
 def _shift_heap(seed: int) -> None:
@@ -202,14 +244,14 @@ def _take_turns(benchmark: Any, channel: Channel) -> None:
     others, start = _other_threads_seconds(), time.perf_counter()
     cost = clock.warm_up(benchmark.warmup_time if benchmark.warmup_time >= 0 else default)
     threaded = _other_threads_seconds() - others > THREADED_SHARE * (time.perf_counter() - start)
-    request = channel.ask(cost=cost, threaded=threaded, threads=_thread_count())
+    request = channel.ask(cost=cost, threaded=threaded, threads=thread_count())
     if request.get("cpu") is not None:
         os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
     while "batches" in request:
         request = channel.ask(**clock.turn(request["batches"], RETRIES if cost < RETRIED_SECONDS else 0))
 
 
-def _thread_count() -> int | None:
+def thread_count() -> int | None:
     with contextlib.suppress(OSError):
         return len(list(Path("/proc/self/task").iterdir()))
     return None

@@ -7,7 +7,7 @@ Three kinds of process, each forked from the one before:
     child    sets one case up, and runs it when asked to (fork_child.py)
 
 Requests and replies are JSON lines on standard input and output. The server answers {"exit": status} when a child
-ends. This runs on the project's Python, which may be older than pixtrack's.
+ends. This runs on the project's Python, which may be as old as 3.7.
 """
 
 from __future__ import annotations
@@ -18,11 +18,15 @@ import importlib
 import itertools
 import json
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 from typing import Any
+
+LONGEST_MESSAGE, MOST_MESSAGE_LINES = 1000, 10
 
 
 class Channel:
@@ -39,7 +43,7 @@ class Channel:
         return json.loads(self._requests.readline())
 
     def say(self, **reply: Any) -> None:
-        self._replies.write(json.dumps(reply) + "\n")
+        self._replies.write(json.dumps(reply, skipkeys=True) + "\n")
 
 
 def importable_files(names: list[str]) -> dict[str, str]:
@@ -47,15 +51,39 @@ def importable_files(names: list[str]) -> dict[str, str]:
     return {spec.name: spec.origin for spec in specs if getattr(spec, "has_location", False)}  # type: ignore[union-attr]
 
 
+def describe_error() -> str:
+    """The traceback, with the start of each long message: its end would not say what was raised."""
+    parts = []
+    for part in traceback.format_exception(*sys.exc_info()):
+        start = "".join(part[:LONGEST_MESSAGE].splitlines(keepends=True)[:MOST_MESSAGE_LINES])
+        parts.append(part if start == part else f"{start.rstrip()} [{len(part) - len(start):,} more characters]\n")
+    return "".join(parts)
+
+
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     known = len(sys.modules)
     try:
         reply = sys.modules["fork_child"].ACTIONS[request["action"]](root, request, channel)
     except BaseException:
-        reply = {"error": traceback.format_exc()}
+        reply = {"error": describe_error()}
     # From the end: to touch the older names would copy hundreds of the server's pages.
-    new = list(itertools.islice(reversed(sys.modules), max(len(sys.modules) - known, 0)))
+    names = reversed(sys.modules if sys.version_info >= (3, 8) else list(sys.modules))
+    new = list(itertools.islice(names, max(len(sys.modules) - known, 0)))
     channel.say(done=True, imported=importable_files(new[::-1]), **reply)
+
+
+def can_fork(trusts_native_threads: bool) -> bool:
+    """Whether a child would get all that the imports made. It gets neither their threads nor their working folder.
+
+    A library that is ready for a fork, as OpenBLAS is, ends its threads before one.
+    """
+    if len(sys._current_frames()) > 1 or any(Path.cwd().iterdir()):
+        return False
+    thread_count = sys.modules["fork_child"].thread_count
+    if trusts_native_threads or (thread_count() or 1) == 1:
+        return True
+    os.waitpid(os.fork() or os._exit(0), 0)
+    return bool(thread_count() == 1)
 
 
 def serve(root: str) -> None:
@@ -63,25 +91,32 @@ def serve(root: str) -> None:
 
     importlib.import_module("asv_runner.discovery")
     update_sys_path(root)
+    scratch = Path.cwd()
+    os.chdir(tempfile.mkdtemp(dir=scratch))
     channel = Channel()
     request = channel.ask(pid=os.getpid())
     while True:
         for name in request["preload"]:
             with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
                 importlib.import_module(name)
+        if request["preload"] and not can_fork(request["forkserver"]):
+            channel.ask(cannot_fork=True)
         if request.get("timed"):
             sys.modules["fork_child"].rehearse()
+        folder = tempfile.mkdtemp(dir=scratch)
         sys.stdout.flush()
         gc.freeze()
         child = os.fork()
         if not child:
             try:
                 gc.enable()
+                os.chdir(folder)
                 handle(request, root, channel)
                 sys.stdout.flush()
             finally:
                 os._exit(0)
         status = os.waitpid(child, 0)[1]
+        shutil.rmtree(folder, ignore_errors=True)
         request = channel.ask(exit=-os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
 
 
