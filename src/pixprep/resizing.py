@@ -40,8 +40,8 @@ def resize(
         image: An image, a batch, or a list of images whose results have one shape.
         size: (height, width), or an int for the shorter side, with the longer rounded down as in torchvision.
         interpolation: "nearest" (the pixel under the centre; any dtype), or for uint8, uint16 and floats
-            "box", "bilinear", "bicubic" or "lanczos". Integers are rounded and saturated. Pillow's enums and
-            integers and torchvision's InterpolationMode name them too.
+            "box", "bilinear", "hamming", "bicubic" or "lanczos". Integers are rounded and saturated. Pillow's enums
+            and integers and torchvision's InterpolationMode name them too.
         box: (top, left, height, width). Only this part of the image is resized, as if cut out first.
         flip: Mirror the result left to right.
         antialias: True follows Pillow, and widens the filter when shrinking. False follows OpenCV and torch.

@@ -99,7 +99,7 @@ def test_torchvisions_spellings_of_a_filter():
         assert_same(resize(image, 5, mode), resize(image, 5, name))
 
 
-@pytest.mark.parametrize(("spelling", "shown"), [(Image.Resampling.HAMMING, "'hamming'"), (5, "5"), (True, "True")])
+@pytest.mark.parametrize(("spelling", "shown"), [("area", "'area'"), (6, "6"), (True, "True")])
 def test_a_filter_that_we_lack_is_named(spelling, shown):
     with pytest.raises(ValueError, match=f"interpolation must be one of .*; got {shown}"):
         resize(np.zeros((4, 4), np.uint8), 2, spelling)

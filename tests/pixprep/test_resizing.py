@@ -11,7 +11,7 @@ from tests.pixprep.support import assert_same, optional, random_pixels
 
 pytestmark = pytest.mark.usefixtures("backend")
 
-SMOOTH = ["box", "bilinear", "bicubic", "lanczos"]
+SMOOTH = ["box", "bilinear", "hamming", "bicubic", "lanczos"]
 SIZES = [(224, 224), (61, 399), (23, 17), (500, 701)]
 RGB = np.zeros((4, 6, 3), np.uint8)
 

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.sizes import Sides
 
-FILTERS = ("nearest", "box", "bilinear", "bicubic", "lanczos")
+FILTERS = ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos")
 
 Interpolation: TypeAlias = str | int | enum.Enum
 
-_PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box")
+_PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 
 
 def filter_named(interpolation: Any) -> str:

@@ -10,7 +10,7 @@ from tests.pixprep.support import assert_close, assert_same, guarded, pick, rand
 
 pytestmark = [pytest.mark.property, pytest.mark.usefixtures("native")]
 
-FILTERS = ["nearest", "box", "bilinear", "bicubic", "lanczos"]
+FILTERS = ["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
 
 
 def random_case(rng):

@@ -9,6 +9,7 @@ from pixprep._plans.geometry import Resizing
 from pixprep._plans.scaling import Scaling
 
 PILLOW_ONE = 2**22
+HAMMING = float(np.float32(0.54)), float(np.float32(0.46))  # Pillow has them in single precision
 
 
 def resize(source: Array, target: Array, resizing: Resizing, scaling: Scaling | None, write: bool) -> bool:
@@ -44,7 +45,7 @@ def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tupl
     """For each wanted result pixel along an axis, a row of source indices and a row of their weights."""
     name, antialias, scale = resizing.filter, resizing.antialias, source_size / size
     stretch = max(scale, 1) if antialias else 1
-    radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bilinear": 1, "bicubic": 2, "lanczos": 4 - antialias}[name]
+    radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bicubic": 2, "lanczos": 4 - antialias}.get(name, 1)
     centres = (wanted[:, None] + 0.5) * scale
     first, end = (np.floor(centres + side * radius * stretch + 0.5).astype(np.int64) for side in (-1, 1))
     index = first + np.arange(max((end - first).max(), 1))
@@ -55,6 +56,9 @@ def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tupl
         weights = (np.minimum(x + 0.5, scale / 2) - np.maximum(x - 0.5, -scale / 2)).clip(0)
     elif name == "bilinear":
         weights = (1 - abs(x)).clip(0)
+    elif name == "hamming":
+        weights = np.sinc(x) * (HAMMING[0] + HAMMING[1] * np.cos(x * np.pi)) * (abs(x) < 1)
+        weights[x == 0] = 1
     elif name == "bicubic":
         a, d = -0.5 if antialias else -0.75, abs(x).clip(max=2)
         weights = np.where(d < 1, ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pixprep._backends.reference.resizing import PILLOW_ONE, pillow_taps
+from pixprep._backends.reference.resizing import HAMMING, PILLOW_ONE, pillow_taps
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Sides
@@ -58,7 +58,7 @@ def _taps(ops: Ops, name: str, antialias: bool, source_size: Size, size: Size, w
     # A graph optimiser would multiply by a constant's reciprocal, which moves a box's ties. Clipping hides it.
     scale = (last + 1) / ops.clip(last, size, size)
     stretch = xp.maximum(scale, one) if antialias else one
-    radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bilinear": 1, "bicubic": 2, "lanczos": 4 - antialias}[name]
+    radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bicubic": 2, "lanczos": 4 - antialias}.get(name, 1)
     reach, centres = radius * stretch, (ops.cast(wanted, np.float64)[:, None] + 0.5) * scale
     # Enough for any filter, from the sizes alone: reading `reach` would wait for a GPU.
     ratio = source_size // size + 1
@@ -72,6 +72,10 @@ def _taps(ops: Ops, name: str, antialias: bool, source_size: Size, size: Size, w
         weights = xp.maximum(xp.minimum(x + 0.5, scale / 2) - xp.maximum(x - 0.5, -scale / 2), 0 * one)
     elif name == "bilinear":
         weights = xp.maximum(1 - d, 0 * one)
+    elif name == "hamming":
+        angle = xp.maximum(d, 1e-12 * one) * math.pi
+        window = HAMMING[0] + HAMMING[1] * xp.cos(angle)
+        weights = xp.where(d < 1, xp.sin(angle) / angle * window, 0 * one)
     elif name == "bicubic":
         a = -0.5 if antialias else -0.75
         weights = xp.where(d < 1, ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)

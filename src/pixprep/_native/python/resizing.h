@@ -12,6 +12,7 @@ bool parse(PyObject* name, Filter& filter, Field) {
                       {{"nearest", Filter::nearest},
                        {"box", Filter::box},
                        {"bilinear", Filter::bilinear},
+                       {"hamming", Filter::hamming},
                        {"bicubic", Filter::bicubic},
                        {"lanczos", Filter::lanczos}});
 }

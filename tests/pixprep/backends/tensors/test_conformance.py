@@ -42,7 +42,7 @@ CASES = [
     case(pixprep.resize, U16, size=(5, 40), interpolation="nearest", tolerance=0),
     *(
         case(pixprep.resize, F32, size=(20, 5), interpolation=name, antialias=antialias)
-        for name, antialias in itertools.product(["box", "bilinear", "bicubic", "lanczos"], (False, True))
+        for name, antialias in itertools.product(["box", "bilinear", "hamming", "bicubic", "lanczos"], (False, True))
     ),
     case(pixprep.resize_to_tensor, F32[0], size=10, crop=(7, 8), mode="tf"),
     case(pixprep.resize_to_tensor, F32, size=6, crop=5, box=(1, 2, 9, 14), flip=True),

@@ -48,7 +48,7 @@ bool resize_bytes(const Job& job) {
     const bool steep =
         height > kMostFixedPointShrink * resizing.height || width > kMostFixedPointShrink * resizing.width;
     if (averages && steep) return resize_separably<FloatingPoint<uint8_t>>(job);
-    const bool positive = resizing.filter == Filter::box || resizing.filter == Filter::bilinear;
+    const bool positive = resizing.filter != Filter::bicubic && resizing.filter != Filter::lanczos;
     return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
 }
 

@@ -6,7 +6,7 @@
 
 namespace pixprep {
 
-enum class Filter { nearest, box, bilinear, bicubic, lanczos };
+enum class Filter { nearest, box, bilinear, hamming, bicubic, lanczos };
 
 // The native side of pixprep._plans.geometry.Resizing, which describes the fields.
 struct Resizing {

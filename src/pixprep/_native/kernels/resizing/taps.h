@@ -41,10 +41,7 @@ class AxisFilter {
           scale_(double(from) / double(to)),
           stretch_(antialias_ ? greater(scale_, 1.0) : 1) {
         const double lobes = antialias_ ? 3 : 4, box = antialias_ ? 0.5 : (scale_ + 1) / 2;
-        radius_ = filter_ == Filter::box        ? box
-                  : filter_ == Filter::bilinear ? 1
-                  : filter_ == Filter::bicubic  ? 2
-                                                : lobes;
+        radius_ = filter_ == Filter::box ? box : filter_ == Filter::bicubic ? 2 : filter_ == Filter::lanczos ? lobes : 1;
     }
 
     int64_t most_taps() const { return int64_t(__builtin_ceil(2 * radius_ * stretch_)) + 1; }
@@ -65,6 +62,7 @@ class AxisFilter {
         if (filter_ == Filter::bilinear) return each([](double x) { return greater(1 - __builtin_fabs(x), 0.0); });
         if (filter_ == Filter::bicubic) return each([&](double x) { return cubic(__builtin_fabs(x)); });
         if (filter_ == Filter::box) return each([&](double x) { return box(x); });
+        if (filter_ == Filter::hamming) return each([](double x) { return hamming(__builtin_fabs(x)); });
         if (exact_) return each([](double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; });
         const double start = (double(first) - middle + 0.5) * step * kPi;
         Wave fast(start, step * kPi), slow(start / radius_, step * kPi / radius_);
@@ -98,6 +96,9 @@ class AxisFilter {
     double centre(int64_t index) const { return (double(index) + 0.5) * scale_; }
 
     static double sinc(double x) { return x ? __builtin_sin(x * kPi) / (x * kPi) : 1; }
+
+    // Pillow has the window's constants in single precision.
+    static double hamming(double x) { return x == 0 ? 1 : x < 1 ? sinc(x) * (0.54f + 0.46f * __builtin_cos(x * kPi)) : 0; }
 
     double cubic(double x) const {
         const double a = antialias_ ? -0.5 : -0.75;
