@@ -17,6 +17,7 @@ from pixtrack.model.side import Side
 from pixtrack.storage import locks
 
 _KEPT = 8
+_LONGEST_WAIT = 600.0  # as in asv, for a configuration that sets no timeout
 
 
 @contextlib.contextmanager
@@ -40,7 +41,7 @@ def side_of(project: Project, python: Path, folder: Path, variables: dict[str, s
     environ = os.environ | {"ASV": "true", "ASV_PROJECT": project.conf.project, "ASV_CONF_DIR": str(project.root)}
     environ |= {"PATH": f"{python.parent}{os.pathsep}{environ.get('PATH', '')}"} | variables
     scratch = Path(tempfile.mkdtemp(dir=folder))
-    timeout = project.conf.default_benchmark_timeout
+    timeout = project.conf.default_benchmark_timeout or _LONGEST_WAIT
     return Side(python, environ, project.benchmark_dir, scratch, project.conf.launch_method, timeout)
 
 

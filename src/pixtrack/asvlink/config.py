@@ -1,61 +1,85 @@
 """Finds, reads and checks asv's configuration, and pixtrack's settings within it."""
 
-import dataclasses
-import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import json5
 from asv.config import Config
 from asv.plugin_manager import plugin_manager
+from pydantic import AfterValidator, BaseModel, Field
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.errors import TrackerError
+from pixtrack.storage import documents
 
 _CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
-_JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
-_ASV_TYPES: dict[str, type] = {
-    **dict.fromkeys(("project", "repo", "benchmark_dir", "env_dir", "results_dir", "html_dir"), str),
-    **dict.fromkeys(("branches", "plugins", "include", "exclude"), list),
-    **dict.fromkeys(("matrix", "pixtrack"), dict),
-}
-_SETTING_TYPES: dict[str, type] = {
-    "environments": dict,
-    "library": list,
-    "headline": list,
-    "peers": str,
-    "libraries": list,
-}
 
 
-@dataclasses.dataclass(frozen=True)
-class Settings:
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error})") from None
+    return pattern
+
+
+_Regex = Annotated[str, AfterValidator(_regex)]
+_Seconds = Annotated[float, Field(gt=0)]
+_Commands = list[str] | str | None
+_Versions = list[str | float | None] | str | float | None
+_Match = _Regex | float | None
+
+
+class Settings(BaseModel, frozen=True):
     """What stands under "pixtrack", a key that asv ignores."""
 
-    environments: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)  # requirements, by alias
-    library: list[str] = dataclasses.field(default_factory=list)  # the paths that can change a result
-    headline: list[str] = dataclasses.field(default_factory=list)  # the patterns of `run --headline`
+    environments: dict[str, dict[str, str | None]] = {}  # requirements, by alias
+    library: list[str] = []  # the paths that can change a result
+    headline: list[_Regex] = []  # the patterns of `run --headline`
     peers: str | None = None  # the configuration that holds the contests
-    libraries: list[str] = dataclasses.field(default_factory=list)  # the modules that compete in them
+    libraries: list[str] = []  # the modules that compete in them
 
     @classmethod
     def of(cls, conf: Any, path: Path) -> Self:
-        """`conf` is asv's object for the file at `path`."""
-        data = getattr(conf, "pixtrack", {})
-        _check_types(data, _SETTING_TYPES, f'under "pixtrack" in {path}')
-        for alias, requirements in data.get("environments", {}).items():
-            if not isinstance(requirements, dict):
-                raise TrackerError(f'the alias {alias!r} in {path} must name requirements, as in {{"numpy": "1.26.4"}}')
-        for pattern in data.get("headline", []):
-            try:
-                re.compile(pattern)
-            except (re.error, TypeError) as error:
-                raise TrackerError(
-                    f'{pattern!r} under "headline" in {path} is not a regular expression: {error}'
-                ) from None
-        return cls(**{key: data[key] for key in _SETTING_TYPES if key in data})
+        """`conf` is asv's object for the file at `path`. Its own keys are checked too, which asv does not do."""
+        values = {key: value for key, value in vars(conf).items() if key in _AsvKeys.model_fields}
+        documents.parse(_AsvKeys, values, path)
+        return documents.parse(cls, getattr(conf, "pixtrack", {}), path, ["pixtrack"])
+
+
+class _AsvKeys(BaseModel):
+    """With asv's defaults filled in."""
+
+    project: str
+    repo: str
+    repo_subdir: str | None
+    branches: list[str | None]
+    benchmark_dir: str
+    env_dir: str
+    results_dir: str
+    html_dir: str
+    project_url: str | None
+    show_commit_url: str | None
+    hash_length: int
+    dvcs: str | None
+    plugins: list[str]
+    environment_type: str | None
+    pythons: list[str]
+    matrix: dict[str, dict[str, _Versions] | _Versions]
+    include: list[dict[str, str | float | dict[str, str | float | None] | None]]
+    exclude: list[dict[str, _Match | dict[str, _Match]]]
+    conda_channels: list[str] | None
+    conda_environment_file: str | None
+    build_command: _Commands
+    install_command: _Commands
+    uninstall_command: _Commands
+    build_cache_size: int = 2
+    install_timeout: _Seconds | None
+    default_benchmark_timeout: _Seconds | None
+    launch_method: Literal["auto", "spawn", "forkserver", None]
+    regressions_first_commits: dict[_Regex, str | None]
+    regressions_thresholds: dict[_Regex, Annotated[float, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d*\.?\d+$")]]
 
 
 def find_config(start: Path) -> Path:
@@ -72,6 +96,7 @@ def load_config(path: Path, repo: str | None) -> Any:
     data = _read_config(path)
     with calling_asv(path.parent, f"load {path}"):
         conf = Config.from_json(data | ({"repo": repo} if repo else {}))
+        Settings.of(conf, path)
         for plugin in conf.plugins:
             try:
                 plugin_manager.import_plugin(plugin)
@@ -85,15 +110,10 @@ def _read_config(path: Path) -> dict[str, Any]:
         data = json5.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise TrackerError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise TrackerError(f"{path} is not UTF-8 text. Save it as UTF-8") from error
     except ValueError as error:
         raise TrackerError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}") from error
     if not isinstance(data, dict) or data.pop("version", None) != Config.api_version:
         raise TrackerError(f'{path} is not an asv configuration with "version": {Config.api_version}')
-    _check_types(data, _ASV_TYPES, f"in {path}")
     return data
-
-
-def _check_types(data: Mapping[str, Any], kinds: Mapping[str, type], where: str) -> None:
-    for key, kind in kinds.items():
-        if not isinstance(data.get(key, kind()), kind):
-            raise TrackerError(f'"{key}" {where} must be {_JSON_NAMES[kind]}, got {json.dumps(data[key])}')

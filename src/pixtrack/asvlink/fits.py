@@ -11,9 +11,9 @@ from asv.plugins.regressions import _GraphDataFilter
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import BENCHMARKS_FILE, ResultsFolder
+from pixtrack.asvlink.results import ResultsFolder, copy_for_asv
 from pixtrack.asvlink.stock_site import Collated, write_stock_site
-from pixtrack.asvlink.store import save_machine
+from pixtrack.asvlink.store import save_benchmarks, write_machine
 from pixtrack.model.fit import Fit, Level
 from pixtrack.model.result import ResultFile
 
@@ -27,22 +27,26 @@ class StockSite:
 def publish_stock_site(
     project: Project, stored: ResultsFolder, files: Sequence[ResultFile], folder: Path, *, quiet: bool
 ) -> StockSite:
-    """asv sees only `files`, so no other result can make it stumble or warn."""
-    with tempfile.TemporaryDirectory() as links:
-        _link_results(stored, files, Path(links))
+    """asv sees only what was read of `files`, so nothing else can make it stumble or warn."""
+    with tempfile.TemporaryDirectory() as copies:
+        _copy_results(stored, files, Path(copies))
         conf = copy.copy(project.conf)
-        conf.results_dir, conf.branches = links, project.branches
+        conf.results_dir, conf.branches = copies, project.branches
+        conf.show_commit_url = conf.show_commit_url or ""
         with calling_asv(project.root, "publish", quiet=quiet) as warnings:
-            fits = list(_fits(conf, write_stock_site(conf, folder), files))
+            collated = write_stock_site(conf, folder)
+        with calling_asv(project.root, "publish"):  # This would repeat asv's warnings.
+            fits = list(_fits(conf, collated, files))
     return StockSite(fits, list(dict.fromkeys(warnings)) if quiet else [])
 
 
-def _link_results(stored: ResultsFolder, files: Sequence[ResultFile], folder: Path) -> None:
-    (folder / BENCHMARKS_FILE).symlink_to(stored.path / BENCHMARKS_FILE)
-    for machine in stored.machines.values():
-        save_machine(folder, machine)
+def _copy_results(stored: ResultsFolder, files: Sequence[ResultFile], folder: Path) -> None:
+    save_benchmarks(folder, list(stored.benchmarks.values()))
+    places = {name: folder / str(number) for number, name in enumerate(stored.machines)}
+    for name, place in places.items():
+        write_machine(place, stored.machines[name])
     for number, file in enumerate(files):
-        (folder / file.source.machine / f"{number}.json").symlink_to(file.path)
+        copy_for_asv(file, places[file.source.machine] / f"{number}.json")
 
 
 def _fits(conf: Any, collated: Collated, files: Sequence[ResultFile]) -> Iterator[Fit]:

@@ -1,6 +1,7 @@
 """An asv project: its configuration, repository and environments."""
 
 import functools
+import json
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
 from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.errors import TrackerError
+from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.vcs import git
 
 
@@ -72,6 +74,20 @@ class Project:
             chosen |= {match.name: match for match in matches}
         return list(chosen.values()) or known
 
+    @property
+    def unknown_branches(self) -> list[str]:
+        """Those of the configuration that do not exist, as far as this clone can tell."""
+        if not self.is_git:
+            return []
+        lacking = [name for name in self.conf.branches if name and not git.find(self.repo_dir, name)]
+        return lacking if lacking and git.has_every_branch(self.repo_dir) else []
+
+    def check_branches(self) -> None:
+        """One of several may have been deleted since. If none exists, nothing should stand in for them."""
+        if self.unknown_branches == self.conf.branches:
+            complaint = f"should name a branch of {self.repo_dir}, got {json.dumps(self.conf.branches)}"
+            raise InvalidKeyError(self.config, ["branches"], complaint)
+
     @functools.cached_property
     def branches(self) -> list[str]:
         """The configured branches that this clone has, under names that git resolves.
@@ -80,6 +96,7 @@ class Project:
         """
         if not self.is_git:
             return list(map(self.repo.get_branch_name, self.conf.branches))
+        self.check_branches()
         names = [name or git.main_branch(self.repo_dir) for name in self.conf.branches]
         found = [name for name in names if name and git.find(self.repo_dir, name)]
         local = [n if git.ask(self.repo_dir, "rev-parse", "--verify", "--quiet", n) else f"origin/{n}" for n in found]

@@ -1,28 +1,27 @@
 """The one reader of asv's result files."""
 
-import contextlib
 import itertools
 import json
 import math
 import statistics
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asv import util
 from asv.benchmarks import Benchmarks
 from asv.machine import Machine
 from asv.results import Results
 
+from pixtrack.asvlink.formats import StoredBenchmark, StoredMachine, StoredResults, StoredRow
 from pixtrack.errors import CorruptFileError, OldFormatError, TrackerError
 from pixtrack.model.case import CaseId
 from pixtrack.model.result import Result, ResultFile, SourceId
+from pixtrack.storage import documents
+from pixtrack.storage.documents import InvalidKeyError
 
 BENCHMARKS_FILE, MACHINE_FILE = "benchmarks.json", "machine.json"
 Z_99 = statistics.NormalDist().inv_cdf(0.995)
-
-_UNREADABLE = (util.UserError, OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -30,18 +29,38 @@ class ResultsFolder:
     """All that a results folder holds."""
 
     path: Path
-    benchmarks: dict[str, dict[str, Any]]  # asv's description of each, by name
-    machines: dict[str, dict[str, Any]]  # likewise
-    files: list[ResultFile]
-    unreadable: dict[Path, CorruptFileError]
+    benchmarks: dict[str, dict[str, Any]] = field(default_factory=dict)  # asv's description of each, by name
+    machines: dict[str, dict[str, Any]] = field(default_factory=dict)  # likewise
+    files: list[ResultFile] = field(default_factory=list)
+    unreadable: dict[Path, CorruptFileError] = field(default_factory=dict)
+    invalid_entries: list[InvalidKeyError] = field(default_factory=list)  # benchmarks left out of a readable file
 
 
 def read_folder(path: Path) -> ResultsFolder:
-    """A file that cannot be read costs only itself."""
-    folder = ResultsFolder(path, _read_benchmarks(path / BENCHMARKS_FILE), {}, [], {})
+    """A file that cannot be read costs only itself, and so does one benchmark's entry in a file."""
+    folder = ResultsFolder(path)
+    _add_benchmarks(path / BENCHMARKS_FILE, folder)
     for each in sorted({*path.glob("*/"), *(file.parent for file in path.rglob(MACHINE_FILE))}):
         _add_machine(each, folder)
     return folder
+
+
+def _add_benchmarks(path: Path, folder: ResultsFolder) -> None:
+    if not path.exists():
+        raise TrackerError(f"there are no results in {path.parent} yet (no {path.name}). Run `pixtrack run` first")
+    try:
+        document = _read_document(path, Benchmarks.api_version)
+    except CorruptFileError as error:
+        raise TrackerError(f"cannot read the list of benchmarks: {error}\n`pixtrack run` writes it again") from error
+    for name, described in document.items():
+        try:
+            parsed = documents.parse(StoredBenchmark, described, path, [name])
+        except InvalidKeyError as error:
+            folder.invalid_entries.append(error)
+        else:
+            folder.benchmarks[name] = (
+                described | parsed.model_dump(include={"version", "type", "unit"}) | {"name": name}
+            )
 
 
 def _add_machine(path: Path, folder: ResultsFolder) -> None:
@@ -54,7 +73,7 @@ def _add_machine(path: Path, folder: ResultsFolder) -> None:
         folder.unreadable[path / MACHINE_FILE] = error
     for each in sorted(set(path.glob("*.json")) - {path / MACHINE_FILE, path / BENCHMARKS_FILE}):
         try:
-            file = read_file(each, name)
+            file = read_file(each, name, folder.invalid_entries.append)
         except CorruptFileError as error:
             folder.unreadable[each] = error
         else:
@@ -65,70 +84,87 @@ def _add_machine(path: Path, folder: ResultsFolder) -> None:
             )
 
 
-def _read_benchmarks(path: Path) -> dict[str, dict[str, Any]]:
-    if not path.exists():
-        raise TrackerError(f"there are no results in {path.parent} yet (no {path.name}). Run `pixtrack run` first")
-    try:
-        benchmarks = util.load_json(path, Benchmarks.api_version)
-        return {name: {"params": [], "param_names": [], "version": None} | each for name, each in benchmarks.items()}
-    except _UNREADABLE as error:
-        raise TrackerError(f"cannot read {path}: {error}\n`pixtrack run` writes it again") from error
-
-
 def read_machine(folder: Path) -> dict[str, Any] | None:
     """The description in a machine's folder, if it has one."""
     path = folder / MACHINE_FILE
     if not path.exists():
         return None
-    try:
-        machine = dict(util.load_json(path, Machine.api_version))
-        if not isinstance(machine["machine"], str):
-            raise TypeError('"machine" is not a string')
-    except _UNREADABLE as error:
-        raise CorruptFileError.at(path, error.__context__ or error) from error
+    machine = _read_document(path, Machine.api_version)
+    documents.parse(StoredMachine, machine, path)
     return machine
 
 
-def read_file(path: Path, machine: str | None = None) -> ResultFile:
-    """Raises CorruptFileError, as it does for a file from another machine than the one given."""
+def read_file(
+    path: Path, machine: str | None = None, on_invalid: Callable[[InvalidKeyError], None] | None = None
+) -> ResultFile:
+    """Raises CorruptFileError, as it does for a file from another machine than the one given.
+
+    Given `on_invalid`, a benchmark whose entry is invalid is passed to that, and left out.
+    """
+    document = _read_document(path, Results.api_version)
+    stored = documents.parse(StoredResults, document, path)
+    named = documents.parse(StoredMachine, stored.params, path, ["params"]).machine
+    if machine not in (None, named):
+        raise InvalidKeyError(path, ["params", "machine"], f'should be "{machine}", as in {MACHINE_FILE}')
+    results: dict[CaseId, Result] = {}
+    for name, row in stored.results.items():
+        try:
+            results |= _results(name, _parse_row(stored, row, path, ["results", name]))
+        except InvalidKeyError as error:
+            if not on_invalid:
+                raise
+            on_invalid(error)
+    return ResultFile(
+        path=path,
+        source=SourceId(named, stored.env_name),
+        commit=stored.commit_hash,
+        date=int(stored.date),
+        params=document["params"],
+        requirements=document["requirements"],
+        env_vars=document.get("env_vars", {}),
+        results=results,
+    )
+
+
+def copy_for_asv(file: ResultFile, target: Path) -> None:
+    """Writes what was read of the file, in the one encoding that asv reads."""
+    document, names = documents.read(file.path), {case.name for case in file.results}
+    document["results"] = {name: row for name, row in document["results"].items() if name in names}
+    target.write_text(json.dumps(document), encoding="utf-8")
+
+
+def _read_document(path: Path, expected: int) -> dict[str, Any]:
+    """Without its version."""
     try:
-        stored = Results.load(str(path), machine)
-        return ResultFile(
-            path=path,
-            source=SourceId(stored.params["machine"], stored.env_name),
-            commit=stored.commit_hash,
-            date=stored.date,
-            params=stored.params,
-            requirements=stored._requirements,
-            env_vars=stored.env_vars,
-            results=dict(_results(stored)),
-        )
-    except _UNREADABLE as error:
-        raise _why_unreadable(path, error) from error
+        document = documents.read(path)
+    except FileNotFoundError as error:  # a broken link
+        raise CorruptFileError.at(path, error) from error
+    version = documents.version(document, path)
+    if version < expected:
+        raise OldFormatError(f"{path} is in asv's older format. Run `asv update` to convert it")
+    if version > expected:
+        raise CorruptFileError(f"{path} has format {version}, which needs a newer asv")
+    return {key: value for key, value in document.items() if key != "version"}
 
 
-def _why_unreadable(path: Path, error: Exception) -> CorruptFileError:
-    with contextlib.suppress(*_UNREADABLE):
-        version = json.loads(path.read_bytes())["version"]
-        if version < Results.api_version:
-            return OldFormatError(f"{path} is in asv's older format. Run `asv update` to convert it")
-        if version > Results.api_version:
-            return CorruptFileError(f"{path} has format {version}, which needs a newer asv")
-    return CorruptFileError.at(path, error.__context__ or error)
+def _parse_row(stored: StoredResults, row: Any, path: Path, keys: list[str]) -> StoredRow:
+    if not isinstance(row, list):
+        raise InvalidKeyError(path, keys, 'should be a list, in the order of "result_columns"')
+    columns = dict(zip(stored.result_columns, row, strict=False))
+    if columns.get("params") is None and columns.get("result") is not None:
+        raise InvalidKeyError(path, [*keys, "params"], "is missing")
+    return documents.parse(StoredRow, {key: value for key, value in columns.items() if value is not None}, path, keys)
 
 
-def _results(stored: Any) -> Iterator[tuple[CaseId, Result]]:
-    for name in stored.get_all_result_keys():
-        axes, version = stored.get_result_params(name) or [], stored.benchmark_version.get(name) or ""
-        values, stats = stored.get_result_value(name, axes), stored.get_result_stats(name, axes)
-        for params, value, stat in zip(itertools.product(*axes), values, stats, strict=True):
-            yield CaseId(name, params, version), _result(value, stat or {})
+def _results(name: str, row: StoredRow) -> dict[CaseId, Result]:
+    cases = [CaseId(name, params, row.version or "") for params in itertools.product(*row.params)]
+    columns = row.result, row.stats_ci_99_a, row.stats_ci_99_b, row.stats_q_25, row.stats_q_75
+    return dict(zip(cases, map(_result, *(column or itertools.repeat(None) for column in columns)), strict=False))
 
 
-def _result(value: float | None, stats: Mapping[str, float]) -> Result:
-    low, high = stats.get("ci_99_a"), stats.get("ci_99_b")
-    error = math.log(high / low) / (2 * Z_99) if low and high and low > 0 else 0.0
-    for lower, upper in ("ci_99_a", "ci_99_b"), ("q_25", "q_75"):
-        if math.isfinite(stats.get(lower, math.nan) + stats.get(upper, math.nan)):
-            return Result(value, error, low=stats[lower], high=stats[upper])
+def _result(value: float | None, low: float | None, high: float | None, *quartiles: float | None) -> Result:
+    error = math.log(high / low) / (2 * Z_99) if low and high and 0 < low <= high else 0.0
+    for lower, upper in (low, high), quartiles:
+        if lower is not None and upper is not None and math.isfinite(lower + upper):
+            return Result(value, error, low=lower, high=upper)
     return Result(value, error)

@@ -18,7 +18,7 @@ from pixtrack.asvlink.results import BENCHMARKS_FILE, MACHINE_FILE, Z_99, read_f
 from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import Case, CaseId, cases_of
 from pixtrack.model.result import Result
-from pixtrack.storage import atomic
+from pixtrack.storage import atomic, documents
 
 
 def _write_json(path: Path, data: Mapping[str, Any], version: int) -> None:
@@ -26,9 +26,13 @@ def _write_json(path: Path, data: Mapping[str, Any], version: int) -> None:
 
 
 def save_machine(results_dir: Path, machine: Mapping[str, Any]) -> None:
-    path = results_dir / machine["machine"] / MACHINE_FILE
-    if not path.exists():
-        _write_json(path, machine, Machine.api_version)
+    folder = results_dir / machine["machine"]
+    if not (folder / MACHINE_FILE).exists():
+        write_machine(folder, machine)
+
+
+def write_machine(folder: Path, machine: Mapping[str, Any]) -> None:
+    _write_json(folder / MACHINE_FILE, machine, Machine.api_version)
 
 
 def save_benchmarks(results_dir: Path, benchmarks: Sequence[Mapping[str, Any]]) -> None:
@@ -42,6 +46,16 @@ def _stats(result: Result) -> dict[str, float] | None:
     factor = math.exp(Z_99 * result.error)
     interval = {"ci_99_a": result.value / factor, "ci_99_b": result.value * factor}
     return interval | {"q_25": quartiles[0], "q_75": quartiles[-1], "number": 1, "repeat": len(result.samples)}
+
+
+def _load(path: Path) -> Any:
+    """asv's object for the file."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_text(json.dumps(documents.read(path)), encoding="utf-8")  # asv reads no other encoding.
+        file = Results.load(str(copy))
+    file._filename = path.name
+    return file
 
 
 class Store:
@@ -78,7 +92,7 @@ class Store:
         """Each benchmark's other cases must be stored already: asv cannot record that one is still to come."""
         env, path = self._env, self._path(commit)
         if path.exists():
-            file = Results.load(str(path))
+            file = _load(path)
         else:
             date = self._project.repo.get_date(commit)
             file = Results(self._params, env.requirements, commit, date, env.python, env.name, env.env_vars)

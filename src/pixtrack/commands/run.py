@@ -8,6 +8,8 @@ from typing import Any
 from pixtrack.asvlink.builds import Builds, locked_build_dir
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.regressions import RegressionFilter
+from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
 from pixtrack.commands.arguments import CommonOptions, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
@@ -96,6 +98,9 @@ def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
 
 def measure(project: Project, commits: list[Commit], options: MeasureOptions) -> ExitCode:
     """`commits` come newest first."""
+    shown = RegressionFilter(
+        project, Repository(project)
+    )  # Finds a slip in the configuration before anything is built.
     environments = project.environments(options.env)
     machine = describe_machine(project, options.machine, PAIRED)
     log = console(errors=True)
@@ -111,7 +116,7 @@ def measure(project: Project, commits: list[Commit], options: MeasureOptions) ->
             save_benchmarks(project.results_dir, benchmarks)
             save_machine(project.results_dir, machine)
             try:
-                failed |= _measure_in(builds, machine, commits, cases, options)
+                failed |= _measure_in(builds, machine, commits, cases, options, shown)
             except CorruptFileError as error:
                 log.print(f"Stopped measuring in {env.name}: {error}", soft_wrap=True)
                 failed = True
@@ -133,7 +138,12 @@ def _discover(builds: Builds, commits: list[Commit]) -> list[dict[str, Any]]:
 
 
 def _measure_in(
-    builds: Builds, machine: dict[str, Any], commits: list[Commit], cases: Sequence[Case], options: MeasureOptions
+    builds: Builds,
+    machine: dict[str, Any],
+    commits: list[Commit],
+    cases: Sequence[Case],
+    options: MeasureOptions,
+    shown: RegressionFilter,
 ) -> bool:
     """Returns whether anything failed."""
     project, progress = builds.project, Progress()
@@ -161,7 +171,8 @@ def _measure_in(
         if change.previous not in known or change.commit not in known:
             console().print(describe_context_change(change), soft_wrap=True)
     for step in steps:
-        console().print(describe_step(step, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
+        if shown.shows(step.case, step.previous, step.commit, step.ratio):
+            console().print(describe_step(step, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
     if failures:
         progress.say(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
     return bool(failures) or any(store.is_corrupt(commit.hash) for commit in commits)

@@ -51,6 +51,7 @@ def base_commit(project: Project, name: str | None) -> Commit:
     if name:
         return git.commit(project.repo_dir, name)
     repo = project.repo_dir
+    project.check_branches()
     main = git.main_branch(repo, project.conf.branches)
     if not main:
         raise TrackerError(f'cannot tell the main branch of {repo}. Name a base, or set "branches" in {project.config}')

@@ -30,13 +30,23 @@ def seconds(value: float) -> str:
 
 
 def number(value: float) -> str:
-    """A value of any size with no unit: to three figures, or whole from 100 up."""
+    """A value of any size with no unit: to three figures, or whole from 100 to a million."""
     size = abs(value)
     if not math.isfinite(size):
         return str(value)
-    if size >= 1e7 or 0 < size < 1e-3:
+    if size >= 999_999.5 or 0 < size < 1e-3:
         return _rounded(value, ".2e")
     return _rounded(value, ",.0f") if size >= 99.95 else f"{float(_rounded(value, '.3g')):g}"
+
+
+def factor(ratio: float) -> str:
+    """Such as the 1.50 of "1.50x slower"."""
+    return three_figures(ratio) if ratio < 999.5 else _rounded(ratio, ".2e")
+
+
+def change(ratio: float) -> str:
+    """A percentage, or a factor where that would pass three digits."""
+    return f"{factor(ratio)}x" if ratio >= 10.995 else f"{ratio - 1:+.{1 if abs(ratio - 1) < 0.9995 else 0}%}"
 
 
 def three_figures(value: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import MACHINE_FILE, ResultsFolder
-from pixtrack.errors import OldFormatError
+from pixtrack.errors import CorruptFileError, OldFormatError
 from pixtrack.model.case import cases_of
 from pixtrack.report.text import some
 from pixtrack.vcs import git
@@ -15,8 +15,11 @@ _MOST_NAMED = 5
 
 def warnings(project: Project, repository: Repository, stored: ResultsFolder) -> list[str]:
     """For whoever publishes."""
-    unreadable = (f"{error}. The rest is published" for error in stored.unreadable.values())
-    return [*unreadable, *_missing_commits(project, repository, stored), *_hidden_benchmarks(stored)]
+    unreadable = (f"{error}. The rest is published" for error in _faults(stored))
+    branches = (
+        f'"branches" in {project.config} names {name!r}, which does not exist' for name in project.unknown_branches
+    )
+    return [*unreadable, *branches, *_missing_commits(project, repository, stored), *_hidden_benchmarks(stored)]
 
 
 def left_out(stored: ResultsFolder) -> list[str]:
@@ -27,11 +30,16 @@ def left_out(stored: ResultsFolder) -> list[str]:
     for path, error in stored.unreadable.items():
         if path.name != MACHINE_FILE:
             names[old if isinstance(error, OldFormatError) else corrupt].append(str(path.relative_to(stored.path)))
-    return [
+    entries = [str(error).replace(f"{stored.path}/", "") for error in stored.invalid_entries]
+    return [f"Left out: {some(entries, 1)}."] * bool(entries) + [
         f"Left out: {len(files)} result file{'s' * (len(files) > 1)} ({some(files, 1)}) {why}."
         for why, files in names.items()
         if files
     ]
+
+
+def _faults(stored: ResultsFolder) -> list[CorruptFileError]:
+    return [*stored.unreadable.values(), *stored.invalid_entries]
 
 
 def _missing_commits(project: Project, repository: Repository, stored: ResultsFolder) -> Iterator[str]:

@@ -5,6 +5,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Mapping
 
+from pixtrack.asvlink.regressions import RegressionFilter
 from pixtrack.model.fit import Fit
 from pixtrack.model.result import SourceId
 from pixtrack.model.step import Step
@@ -13,14 +14,19 @@ from pixtrack.publishing.loading import LedgerSummary
 from pixtrack.site.content import Change, History, Series, ratio_of
 
 
-def changes_in(history: History, fits: Iterable[Fit], ledgers: Mapping[SourceId, LedgerSummary]) -> list[Change]:
-    """Every checked step, and those of the fits that no checked one covers."""
+def changes_in(
+    history: History, fits: Iterable[Fit], ledgers: Mapping[SourceId, LedgerSummary], wanted: RegressionFilter
+) -> list[Change]:
+    """The `wanted` checked steps, and those of the fits that no checked one covers."""
     numbers = {SourceId(source.machine, source.env): number for number, source in enumerate(history.sources)}
     checked: dict[Series, list[Change]] = collections.defaultdict(list)
+    shown = []
     for source, number in numbers.items():
         for step in ledgers[source].steps:
             if change := _checked(history, number, step):
                 checked[change.series].append(change)
+                if wanted.shows(step.case, step.previous, step.commit, change.ratio):
+                    shown.append(change)
     # Each once, though several branches hold it.
     fitted = {(each.series, each.commit): each for fit in fits for each in _fitted(history, numbers[fit.source], fit)}
     uncovered = [
@@ -28,7 +34,7 @@ def changes_in(history: History, fits: Iterable[Fit], ledgers: Mapping[SourceId,
         for change in fitted.values()
         if not any(other.base < change.commit and change.base < other.commit for other in checked[change.series])
     ]
-    return [*(change for changes in checked.values() for change in changes), *uncovered]
+    return shown + uncovered
 
 
 def _fitted(history: History, source: int, fit: Fit) -> Iterator[Change]:
@@ -49,6 +55,10 @@ def _fitted(history: History, source: int, fit: Fit) -> Iterator[Change]:
                 span=history.span(base, commit),
                 cause=tuple(history.sources[source].differences(base, commit)),
             )
+
+
+def _is_finite(step: Step) -> bool:
+    return all(math.isfinite(figure or 0) for figure in (step.ratio, step.low, step.high))
 
 
 def _checked(history: History, source: int, step: Step) -> Change | None:
@@ -75,7 +85,7 @@ def _checked(history: History, source: int, step: Step) -> Change | None:
         span=len(step.between) + 1,
         cause=step.cause,
     )
-    if step.status == "unchecked" or step.cause or step.ratio is None:
+    if step.status == "unchecked" or step.cause or step.ratio is None or not _is_finite(step):
         return recorded
     # Measuring the two commits against each other gives the better figure, so the new value follows from it.
     return dataclasses.replace(recorded, after=step.before * step.ratio, ratio=step.ratio, low=step.low, high=step.high)

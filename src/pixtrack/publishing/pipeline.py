@@ -5,6 +5,7 @@ import dataclasses
 from pixtrack.asvlink.atom import write_feed
 from pixtrack.asvlink.fits import publish_stock_site
 from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.regressions import RegressionFilter
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import read_folder
 from pixtrack.publishing import audit
@@ -21,6 +22,7 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
     # Load.
     stored = read_folder(project.results_dir)
     repository = Repository(project)
+    shown = RegressionFilter(project, repository)
     wanted = repository.commits_in(range_spec) if range_spec else None
     files = [file for file in stored.files if wanted is None or file.commit in wanted]
     problems: list[str] = []
@@ -32,7 +34,7 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
         # Detect. asv does that on the way to its own pages, which stay beside ours.
         charted = [file for file in files if file.commit in repository.charted]
         stock = publish_stock_site(project, stored, charted, folder, quiet=quiet)
-        changes = changes_in(history, stock.fits, ledgers)
+        changes = changes_in(history, stock.fits, ledgers, shown)
         history = dataclasses.replace(history, changes=changes, problems=audit.left_out(stored) + problems)
 
         # Write.

@@ -6,9 +6,8 @@ import json
 from pathlib import Path
 
 from pixtrack.errors import CorruptFileError
-from pixtrack.model.edition import Edition, Library
-from pixtrack.model.standings import Entry, Standing
-from pixtrack.storage import atomic
+from pixtrack.model.edition import Edition
+from pixtrack.storage import atomic, documents
 
 VERSION = 1
 _SUFFIX = ".standings"  # asv would read a *.json file as a result
@@ -19,17 +18,10 @@ def paths(results_dir: Path) -> list[Path]:
 
 
 def load(path: Path) -> Edition:
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields.pop("version") > VERSION:
-            raise CorruptFileError(f"{path} needs a newer pixtrack")
-        fields["libraries"] = [Library(**each) for each in fields["libraries"]]
-        fields["contests"] = [
-            Standing(**each | {"entries": [Entry(**entry) for entry in each["entries"]]}) for each in fields["contests"]
-        ]
-        return Edition(**fields)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise CorruptFileError.at(path, error) from error
+    document = documents.read(path)
+    if documents.version(document, path) > VERSION:
+        raise CorruptFileError(f"{path} needs a newer pixtrack")
+    return documents.parse(Edition, document, path)
 
 
 def path_of(edition: Edition, results_dir: Path) -> Path:

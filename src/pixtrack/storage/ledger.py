@@ -6,16 +6,18 @@ Each machine and environment has one ledger, a folder beside that machine's resu
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+import pydantic
 
 from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.step import Step
-from pixtrack.storage import atomic
+from pixtrack.storage import atomic, documents
 
 VERSION = 1
 PAIRED = "-paired"  # ends the machine name of paired results
@@ -31,7 +33,7 @@ class Anchor:
 
     case: CaseId
     commit: str
-    seconds: float
+    seconds: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ class Session:
     readings: tuple[Reading, ...]
 
 
+@dataclass(frozen=True)
+class _SharedContext:
+    context: Context
+    commits: list[str]
+
+
 class Ledger:
     """A missing file reads as empty. One that cannot be read raises CorruptFileError, which names it."""
 
@@ -62,23 +70,18 @@ class Ledger:
         self.folder = results_dir / machine / "ledger" / name
 
     def anchors(self) -> dict[CaseId, Anchor]:
-        return {anchor.case: anchor for anchor in self._read("anchors", lambda row: _record(Anchor, row))}
+        return {anchor.case: anchor for anchor in self._read("anchors", Anchor)}
 
     def steps(self) -> list[Step]:
         """Every checked step. To show them, pass them through `narrowest`."""
-        return self._read("steps", lambda row: _record(Step, row))
+        return self._read("steps", Step)
 
     def contexts(self) -> dict[str, Context]:
         """What each commit was first measured on."""
-        groups = self._read("contexts", lambda row: (Context(**row["context"]), list(row["commits"])))
-        return {commit: context for context, commits in groups for commit in commits}
+        return {commit: row.context for row in self._read("contexts", _SharedContext) for commit in row.commits}
 
     def sessions(self, commit: str) -> list[Session]:
-        def parse(row: dict[str, Any]) -> Session:
-            readings = tuple(_record(Reading, reading) for reading in row["readings"])
-            return Session(row["date"], Context(**row["context"]), readings)
-
-        return self._read(f"raw/{commit}", parse)
+        return self._read(f"raw/{commit}", Session)
 
     def set_anchors(self, anchors: Iterable[Anchor]) -> None:
         self._write("anchors", (self.anchors() | {anchor.case: anchor for anchor in anchors}).values())
@@ -94,27 +97,17 @@ class Ledger:
             groups.setdefault(repr(context), {"context": context, "commits": []})["commits"].append(each)
         self._write("contexts", groups.values())
 
-    def _read(self, name: str, parse: Callable[[dict[str, Any]], _T]) -> list[_T]:
+    def _read(self, name: str, kind: type[_T]) -> list[_T]:
         path = self.folder / f"{name}{_SUFFIX}"
         try:
-            document = json.loads(path.read_bytes())
-            if document["version"] > VERSION:
-                raise CorruptFileError(f"{path} has format {document['version']}, which needs a newer pixtrack")
-            return [parse(row) for row in document["rows"]]
+            document = documents.read(path)
         except FileNotFoundError:
             return []
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise CorruptFileError.at(path, error) from error
+        if (version := documents.version(document, path)) > VERSION:
+            raise CorruptFileError(f"{path} has format {version}, which needs a newer pixtrack")
+        return documents.parse(list[kind], document.get("rows"), path, ["rows"])  # type: ignore[valid-type]
 
     def _write(self, name: str, rows: Iterable[Any]) -> None:
         """One row to a line, which keeps the diffs of a results branch small."""
         lines = ",\n".join(json.dumps(row, default=dataclasses.asdict) for row in rows)
         atomic.write(self.folder / f"{name}{_SUFFIX}", f'{{"version": {VERSION}, "rows": [\n{lines}\n]}}\n'.encode())
-
-
-def _record(kind: Callable[..., _T], row: Mapping[str, Any]) -> _T:
-    """Keys that a later release added are ignored."""
-    known = (field.name for field in dataclasses.fields(kind))  # type: ignore[arg-type]
-    fields = {key: tuple(row[key]) if isinstance(row[key], list) else row[key] for key in known if key in row}
-    case = row["case"]
-    return kind(**fields | {"case": CaseId(case["name"], tuple(case["params"]), case["version"])})

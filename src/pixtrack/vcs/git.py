@@ -96,6 +96,12 @@ def shallow_hint(folder: Path) -> str:
     return "This is a shallow clone: run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0)"
 
 
+def has_every_branch(folder: Path) -> bool:
+    """Not so in a shallow or single-branch clone."""
+    refspecs = ask(folder, "config", "--get-all", "remote.origin.fetch")
+    return not shallow_hint(folder) and (not refspecs or "*" in refspecs)
+
+
 def main_branch(folder: Path, configured: Sequence[str | None] = ()) -> str | None:
     """The first that exists of the configured branches, origin's default and the usual names; or the only branch."""
     default = ask(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""

@@ -120,6 +120,28 @@ def test_the_configured_threshold_is_respected(archive):
     assert archive.changes() == []
 
 
+@pytest.mark.parametrize(
+    ("settings", "shown"),
+    [
+        ({}, [2, 4]),
+        ({"regressions_thresholds": {"suite": 0.1, "other": 9}}, [4]),
+        ({"regressions_thresholds": {".*@other": 9}}, [2, 4]),
+        ({"regressions_first_commits": {"suite.*@main": "main~2"}}, [4]),
+        ({"regressions_first_commits": {"suite": None}}, []),
+    ],
+)
+def test_asvs_settings_cover_confirmed_steps_too(archive, settings, shown):
+    commits, _ = record(archive, [1, 1, 1.04, 1.04, 2.08, 2.08], machine="box-paired")
+    case = CaseId("suite.time_work", (), "1")
+    steps = [
+        Step(case, *commits[n - 1 : n + 1], "confirmed", 1, size, size, None, None) for n, size in [(2, 1.04), (4, 2)]
+    ]
+    Ledger(archive.results, "box-paired", CORE).add_steps(steps)
+    archive.configure(**settings)
+    archive.publish()
+    assert [commits.index(change["commit"]) for change in archive.changes()] == shown
+
+
 def test_in_a_short_history_noise_and_rounding_make_no_step(archive):
     for name in "suite.time_noisy", "suite.time_doubled", "suite.track_error":
         archive.benchmark(name)

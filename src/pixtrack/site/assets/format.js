@@ -10,7 +10,7 @@ const shortHash = (commit) => site.commits[commit].hash.slice(0, 12);
 
 function number(value) {
   const size = Math.abs(value);
-  if (size >= 1e7 || (size > 0 && size < 1e-3)) return value.toExponential(2);
+  if (size >= 999999.5 || (size > 0 && size < 1e-3)) return value.toExponential(2);
   return size >= 99.95 ? Number(value.toFixed(0)).toLocaleString("en") : String(Number(value.toPrecision(3)));
 }
 

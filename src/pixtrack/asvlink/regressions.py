@@ -1,0 +1,55 @@
+"""Applies asv's `regressions_first_commits` and `regressions_thresholds` to what pixtrack has found itself."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from asv import util
+from asv.repo import NoSuchNameError
+
+from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.repository import Repository
+from pixtrack.model.case import CaseId
+from pixtrack.storage.documents import InvalidKeyError
+from pixtrack.vcs import git
+
+_T = TypeVar("_T")
+
+
+class RegressionFilter:
+    """asv's default threshold is left out: it guards against noise, which a paired check has already ruled out."""
+
+    def __init__(self, project: Project, repository: Repository) -> None:
+        self._thresholds = project.conf.regressions_thresholds
+        self._lines = {name: set(line) for name, line in repository.branches.items()}
+        # By pattern: the commits that came before the first one, or None to leave the case out altogether.
+        self._too_early = {
+            pattern: _ancestors(project, pattern, first) if first else None
+            for pattern, first in project.conf.regressions_first_commits.items()
+        }
+
+    def shows(self, case: CaseId, base: str, commit: str, ratio: float | None) -> bool:
+        """Whether a change from `base` to `commit` is to be reported, on any branch that has it."""
+        branches = [name for name, line in self._lines.items() if commit in line] or [""]
+        return any(self._shows(f"{case}@{name.removeprefix('origin/')}", base, ratio) for name in branches)
+
+    def _shows(self, name: str, base: str, ratio: float | None) -> bool:
+        if any(commits is None or base in commits for commits in _matching(self._too_early, name)):
+            return False
+        threshold = max(map(float, _matching(self._thresholds, name)), default=0)
+        return not ratio or ratio < 0 or max(ratio, 1 / ratio) > 1 + threshold or not threshold
+
+
+def _matching(settings: Mapping[str, _T], name: str) -> list[_T]:
+    return [value for pattern, value in settings.items() if re.match(pattern, name)]
+
+
+def _ancestors(project: Project, pattern: str, first: str) -> set[str]:
+    try:
+        commit = project.repo.get_hash_from_name(first)
+    except (NoSuchNameError, util.ProcessError):
+        if project.is_git and git.shallow_hint(project.repo_dir):
+            return set()
+        keys = ["regressions_first_commits", pattern]
+        raise InvalidKeyError(project.config, keys, f"should name a commit of this clone, got {first!r}") from None
+    return set(project.repo.get_branch_commits(commit)) - {commit}
