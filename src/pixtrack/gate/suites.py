@@ -46,7 +46,7 @@ def judge_suite(
     require_some([*cases.values(), *removed.values()], patterns, head.side.suite)
 
     kept = [case for name, case in cases.items() if name not in removed]
-    say(f"Measuring {len(kept)} cases")
+    say(f"Measuring {len(kept)} case{'s' * (len(kept) != 1)}")
     outcomes = measure(base.side, kept)
 
     # A module that now imports something new fails on the base as a whole. That must not excuse its old benchmarks.

@@ -74,8 +74,12 @@ class Comparison:
         order = list(Verdict)
         return sorted(self.rows, key=lambda row: (order.index(row.verdict), -row.magnitude))
 
+    def decided_ratios(self) -> list[float]:
+        """Of the times."""
+        return [row.ratio for row in self.rows if row.timed and row.ratio and row.verdict is not Verdict.INCONCLUSIVE]
+
     def geometric_mean(self) -> float | None:
-        ratios = [row.ratio for row in self.rows if row.timed and row.ratio]
+        ratios = self.decided_ratios()
         return statistics.geometric_mean(ratios) if ratios else None
 
     def patterns(self) -> Iterator[Pattern]:

@@ -7,7 +7,7 @@ from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import MACHINE_FILE, ResultsFolder
 from pixtrack.errors import CorruptFileError, OldFormatError
 from pixtrack.model.case import cases_of
-from pixtrack.report.text import some
+from pixtrack.report.text import count, some
 from pixtrack.vcs import git
 
 _MOST_NAMED = 5
@@ -32,7 +32,7 @@ def left_out(stored: ResultsFolder) -> list[str]:
             names[old if isinstance(error, OldFormatError) else corrupt].append(str(path.relative_to(stored.path)))
     entries = [str(error).replace(f"{stored.path}/", "") for error in stored.invalid_entries]
     return [f"Left out: {some(entries, 1)}."] * bool(entries) + [
-        f"Left out: {len(files)} result file{'s' * (len(files) > 1)} ({some(files, 1)}) {why}."
+        f"Left out: {count(len(files), 'result file')} ({some(files, 1)}) {why}."
         for why, files in names.items()
         if files
     ]
@@ -45,7 +45,7 @@ def _faults(stored: ResultsFolder) -> list[CorruptFileError]:
 def _missing_commits(project: Project, repository: Repository, stored: ResultsFolder) -> Iterator[str]:
     missing = {file.commit[:8] for file in stored.files if file.commit not in repository.charted}
     if project.is_git and (hint := git.shallow_hint(project.repo_dir)):
-        yield f"the site lacks older history ({len(missing)} measured commits). {hint}"
+        yield f"the site lacks older history ({count(len(missing), 'measured commit')}). {hint}"
     elif missing:
         yield (
             f"the results of {_named(missing)} are left out: those commits were rebased away, or are not on "

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
 from pixtrack.report import markdown
-from pixtrack.report.gate_wording import Cells, cells, condition, footer, header, tally, title
+from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, tally, title
 from pixtrack.report.markdown import block, code
 from pixtrack.report.text import printable
 
 _LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.
+_SHORTEST_ERROR = 400
 _HARMLESS = re.compile(r"[a-zA-Z0-9µ±%.,+ -]*")
 
 
@@ -26,7 +27,18 @@ def _table(rows: Sequence[Row], limit: int) -> str:
     return "\n".join(lines) + (f"\n\n{len(rows) - limit} more are in the JSON report." if len(rows) > limit else "")
 
 
-def _render(comparison: Comparison, limit: int) -> str:
+def _errors(failed: Sequence[Row], room: int) -> list[str]:
+    """Each in an equal share of `room` characters. Some are left out before any gets too short to help."""
+    shown = failed[: room // _SHORTEST_ERROR]
+    parts = []
+    for row in shown:
+        text, share = "\n".join(error_lines(row)), room // len(shown)
+        cut = text if len(text) <= share else f"{text[: share // 2]}\n[...]\n{text[-share // 2 :]}"
+        parts.append(f"Error on head in {code(title(row))}:\n\n{block(cut)}")
+    return parts + [f"The JSON report has the errors of {len(failed) - len(shown)} more."] * (len(shown) < len(failed))
+
+
+def _render(comparison: Comparison, limit: int, error_room: int) -> str:
     shown = [row for row in comparison.ordered() if row.verdict is not Verdict.UNCHANGED]
     folded = [row for row in comparison.rows if row.verdict is Verdict.UNCHANGED]
     parts = [f"### Benchmarks: {tally(comparison)}"]
@@ -36,7 +48,7 @@ def _render(comparison: Comparison, limit: int) -> str:
         name = code(printable(pattern.benchmark))
         parts.append(f"{name} is {pattern.verdict.label} only with {code(condition(pattern))}.")
     failed = [row for row in shown[:limit] if row.verdict is Verdict.FAILED]
-    parts += [f"Error on head in {code(title(row))}:\n\n{block(row.note)}" for row in failed]
+    parts += _errors(failed, error_room)
     if folded:
         parts.append(f"<details><summary>{len(folded)} unchanged</summary>\n\n{_table(folded, limit)}\n\n</details>")
     parts.append(" ".join(footer(comparison)))
@@ -45,9 +57,13 @@ def _render(comparison: Comparison, limit: int) -> str:
 
 
 def render(comparison: Comparison) -> str:
-    limit = len(comparison.rows)
-    while len(text := _render(comparison, limit)) > _LONGEST_COMMENT and limit:
-        limit = limit * 3 // 4
+    """To fit a comment, the errors' texts are cut first, and only then the tables."""
+    limit, error_room = len(comparison.rows), _LONGEST_COMMENT // 2
+    while len(text := _render(comparison, limit, error_room)) > _LONGEST_COMMENT and limit:
+        if error_room > _LONGEST_COMMENT // 10:
+            error_room //= 2
+        else:
+            limit = limit * 3 // 4
     return text
 
 

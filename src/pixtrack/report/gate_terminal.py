@@ -5,7 +5,7 @@ from rich.table import Table
 
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
-from pixtrack.report.gate_wording import Cells, cells, condition, footer, header, tally, title
+from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, tally, title
 from pixtrack.report.terminal import console
 from pixtrack.report.text import printable
 
@@ -49,7 +49,7 @@ def show(comparison: Comparison, *, unfold: bool) -> None:
         out.print()
     for row in rows:
         if row.verdict is Verdict.FAILED:
-            error = "\n".join(map(printable, row.note.splitlines()))
+            error = "\n".join(error_lines(row))
             out.print(f"{title(row)} failed on head:\n{error}\n", soft_wrap=True)
     for pattern in comparison.patterns():
         name = printable(pattern.benchmark)

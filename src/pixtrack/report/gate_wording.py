@@ -4,12 +4,13 @@ import collections
 from typing import NamedTuple
 
 from pixtrack.model.comparison import Comparison, Pattern, Row
-from pixtrack.model.quantity import duration, quantity, three_figures
+from pixtrack.model.quantity import duration, factor, number, quantity
 from pixtrack.model.verdict import Verdict
 from pixtrack.report.text import parameters, printable, some
 
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}
 _MOST_VERSIONS = 12
+_LONGEST_CELL = 200
 
 
 class Cells(NamedTuple):
@@ -26,21 +27,25 @@ class Cells(NamedTuple):
 
 
 def cells(row: Row) -> Cells:
-    bounded = row.low is not None and row.high is not None and row.low != row.high
+    bounds = [bound for bound in (row.low, row.high) if bound is not None]
     return Cells(
         verdict=row.verdict.label,
         benchmark=printable(row.name),
-        parameters=printable(parameters(row.params)),
+        parameters=_brief(parameters(row.params)),
         base=_figure(row.base, row.base_spread, row.unit),
         head=_figure(row.head, row.head_spread, row.unit),
-        ratio="" if row.ratio is None else f"{row.ratio:.3f}" if row.ratio < 1000 else f"{row.ratio:.3g}",
-        interval=f"{row.low:.3f} to {row.high:.3f}" if bounded else "",
-        change=printable(_change(row)),
+        ratio="" if row.ratio is None else _ratio(row.ratio),
+        interval=" to ".join(map(_ratio, bounds)) if len(set(bounds)) == 2 else "",
+        change=_brief(_change(row)),
     )
 
 
+def _ratio(ratio: float) -> str:
+    return f"{ratio:.3f}" if 0.1 <= abs(ratio) < 9.9995 else factor(ratio) if ratio > 1 else number(ratio)
+
+
 def _figure(value: float | None, spread: float | None, unit: str) -> str:
-    return "" if value is None else quantity(value, unit) + (f" ±{spread:.0%}" if spread else "")
+    return "" if value is None else quantity(value, unit) + (f" ±{number(round(100 * spread))}%" if spread else "")
 
 
 def _change(row: Row) -> str:
@@ -50,16 +55,25 @@ def _change(row: Row) -> str:
     if row.verdict.is_change:
         words = row.verdict.label if row.timed else "higher" if row.verdict is Verdict.SLOWER else "lower"
         if row.ratio and row.ratio > 0:
-            words = f"{three_figures(max(row.ratio, 1 / row.ratio))}x {words}"
+            words = f"{factor(max(row.ratio, 1 / row.ratio))}x {words}"
     return ", ".join(filter(None, [words, row.note]))
 
 
+def _brief(text: str) -> str:
+    """A parameter's repr or an error's line can be of any length. The JSON has it whole."""
+    return printable(text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}...")
+
+
+def error_lines(row: Row) -> list[str]:
+    return list(map(printable, row.note.splitlines()))
+
+
 def title(row: Row) -> str:
-    return printable(f"{row.name} ({parameters(row.params)})" if row.params else row.name)
+    return printable(row.name) + (f" ({_brief(parameters(row.params))})" if row.params else "")
 
 
 def condition(pattern: Pattern) -> str:
-    return printable(parameters({pattern.parameter: pattern.value}))
+    return _brief(parameters({pattern.parameter: pattern.value}))
 
 
 def tally(comparison: Comparison) -> str:
@@ -90,8 +104,8 @@ def header(comparison: Comparison) -> dict[str, str]:
 
 def footer(comparison: Comparison) -> list[str]:
     lines = []
-    if mean := comparison.geometric_mean():
-        lines.append(f"Geometric mean of the time ratios: {mean:.3f}.")
+    if (mean := comparison.geometric_mean()) and (count := len(comparison.decided_ratios())) > 1:
+        lines.append(f"Geometric mean of the {count} decided time ratios: {_ratio(mean)}.")
     took = duration(comparison.seconds)
     lines.append(f"Ratio: head over base. Threshold: {comparison.threshold:g}%. Measured in {took}.")
     if any(row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows):

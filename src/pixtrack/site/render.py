@@ -14,6 +14,7 @@ from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.quantity import number, quantity
 from pixtrack.report import peers_terminal
+from pixtrack.report.text import count
 from pixtrack.site import cards, datafiles, findings, leaderboard, wording
 from pixtrack.site.content import History
 
@@ -67,7 +68,7 @@ def _templates() -> jinja2.Environment:
         "number": number,
         "quantity": quantity,
         "size": wording.size,
-        "counted": wording.count,
+        "counted": count,
         "day": wording.day,
         "times": lambda ratio: peers_terminal.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
         "spread": peers_terminal.spread,

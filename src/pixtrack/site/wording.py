@@ -20,10 +20,6 @@ def size(change: Change) -> str:
     return f"{percent:+.{1 if abs(percent) < 9.95 or -100 < percent <= -99.5 else 0}f}%".replace("-", "\N{MINUS SIGN}")
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
-
-
 def day(milliseconds: float) -> str:
     return datetime.datetime.fromtimestamp(milliseconds / 1000, datetime.UTC).strftime("%Y-%m-%d")
 

@@ -89,6 +89,26 @@ def test_a_long_report_fits_a_comment():
     assert "more are in the JSON report" in text
 
 
+@pytest.mark.parametrize("failures", [11, 300])
+def test_every_failure_has_its_row_however_long_the_errors(failures):
+    rows = [dataclasses.replace(row("failed", name=f"time_{n}"), note="x" * 30_000) for n in range(failures)]
+    text = gate_markdown.render(comparison(*rows, row("slower", 2, data="1, " * 10**5)))
+    assert len(text) < 65536
+    assert (text.count("| **failed** |"), text.count("| **slower** |")) == (failures, 1)
+
+
+def test_a_huge_ratio_has_three_figures():
+    text = gate_markdown.render(comparison(dataclasses.replace(row("slower", 1.26e7), timed=False, unit="objects")))
+    assert "| 1.26e+7 | 1.25e+7 to 1.27e+7 | 1.26e+7x higher |" in text
+
+
+def test_undecided_cases_are_in_no_mean():
+    undecided = row("inconclusive", 3), row("inconclusive", 5)
+    assert "Geometric mean" not in gate_markdown.render(comparison(*undecided))
+    assert json.loads(gate_json.render(comparison(*undecided)))["geometric_mean"] is None
+    assert "2 decided time ratios: 2.000" in gate_markdown.render(comparison(*undecided, row("slower", 4), row()))
+
+
 def test_the_json_is_strict():
     document = json.loads(
         gate_json.render(comparison(dataclasses.replace(row(), head=math.inf))), parse_constant=pytest.fail

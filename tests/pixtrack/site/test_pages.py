@@ -123,7 +123,7 @@ def test_names_and_parameters_stay_text_and_survive_a_link(page, site):
 
 @pytest.mark.parametrize("unit", ["seconds", "bytes", "objects"])
 def test_the_browser_writes_a_quantity_as_python_does(page, site, unit):
-    edges = [0, 0.125, 0.9995, 2.5, 9.995, 99.95, 100.5, 999.5, 1023.5, 1152, 1e7 - 0.5]
+    edges = [0, 0.125, 0.9995, 2.5, 9.995, 99.95, 100.5, 999.5, 1023.5, 1152, 999_999.4, 999_999.5]
     spread = [10 ** (exponent / 37) for exponent in range(-450, 450)]
     values = [factor * value for value in edges for factor in (1, -1, 1e-3, 1e-6, 2**20)] + spread
     page.goto(f"{site}/benchmark.html#{SORT}")
