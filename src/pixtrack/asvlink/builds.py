@@ -1,6 +1,7 @@
 """Builds commits with asv, and keeps several of them ready to run at once."""
 
 import contextlib
+import copy
 import importlib.metadata
 import os
 import shutil
@@ -15,6 +16,8 @@ from pixtrack.asvlink.snapshot import snapshot
 from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
 from pixtrack.model.side import Side
 from pixtrack.storage import locks
+from pixtrack.vcs import git, trees
+from pixtrack.vcs.checkout import check_out
 
 _KEPT = 8
 _LONGEST_WAIT = 600.0  # as in asv, for a configuration that sets no timeout
@@ -42,7 +45,17 @@ def side_of(project: Project, python: Path, folder: Path, variables: dict[str, s
     environ |= {"PATH": f"{python.parent}{os.pathsep}{environ.get('PATH', '')}"} | variables
     scratch = Path(tempfile.mkdtemp(dir=folder))
     timeout = project.conf.default_benchmark_timeout or _LONGEST_WAIT
-    return Side(python, environ, project.benchmark_dir, scratch, project.conf.launch_method, timeout)
+    return Side(python, environ, _whole_suite(project, scratch.parent), scratch, project.conf.launch_method, timeout)
+
+
+def _whole_suite(project: Project, folder: Path) -> Path:
+    """The folder of the benchmarks, or its copy in `folder` if a sparse checkout leaves some of it out."""
+    repo = git.top_level(project.root)
+    if not repo or not trees.is_sparse(repo, project.benchmark_dir):
+        return project.benchmark_dir
+    whole = Path(tempfile.mkdtemp(dir=folder))
+    check_out(repo, trees.working_tree(repo, project.generated).hash, whole)
+    return whole / project.benchmark_dir.relative_to(repo)
 
 
 class Builds:
@@ -58,6 +71,8 @@ class Builds:
             env.create()
         self.project, self.env = project, env
         self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self._repo = copy.copy(project.repo)
+        self._repo.checkout = self._check_out
         self._ready: dict[str, Side] = {}
         self._broken: dict[str, BuildError] = {}
 
@@ -79,16 +94,24 @@ class Builds:
         tops = {Path(str(each.locate_file(file.parts[0]))) for each in found for file in each.files or []}
         return sorted(top for top in tops if top.name not in ("..", "__pycache__"))
 
+    def _check_out(self, path: str, commit: str) -> None:
+        """Takes the place of asv's."""
+        self.env._set_installed_commit_hash(None)  # An editable install goes with its checkout.
+        try:
+            check_out(self.project.repo_dir, commit, Path(path))
+        except TrackerError as error:
+            raise BuildError(f"could not check out {commit[:8]}: {error}") from error
+
     def _build(self, commit: str) -> Side:
-        project, env, copy = self.project, self.env, self._folder / commit / "env"
+        project, env, prefix = self.project, self.env, self._folder / commit / "env"
         try:
             with calling_asv(project.root, f"build {commit[:8]}", BuildError):
-                env.install_project(project.conf, project.repo, commit)
+                env.install_project(project.conf, self._repo, commit)
         except BuildError as error:
             stop_if_disk_is_full(str(error))
             self._broken[commit] = error
             raise
-        snapshot(Path(env._path), copy)
-        variables = env._global_env_vars | {"ASV_ENV_DIR": str(copy)} | env.env_vars
+        snapshot(Path(env._path), prefix)
+        variables = env._global_env_vars | {"ASV_ENV_DIR": str(prefix)} | env.env_vars
         variables["PYTHONPATH"] = os.environ.get("ASV_PYTHONPATH", "")
-        return side_of(project, copy / "bin" / "python", copy.parent, variables)
+        return side_of(project, prefix / "bin" / "python", prefix.parent, variables)

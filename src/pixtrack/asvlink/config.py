@@ -13,7 +13,7 @@ from pixtrack.asvlink.calls import calling_asv
 from pixtrack.errors import TrackerError
 from pixtrack.storage import documents
 
-_CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
+CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
 
 
 def _regex(pattern: str) -> str:
@@ -85,7 +85,7 @@ class _AsvKeys(BaseModel):
 def find_config(start: Path) -> Path:
     """The configuration in `start`, or in the nearest folder above it."""
     for folder in start.resolve(), *start.resolve().parents:
-        for name in _CONFIG_NAMES:
+        for name in CONFIG_NAMES:
             if (folder / name).is_file():
                 return folder / name
     raise TrackerError(f"there is no asv.conf.json in or above {start.resolve()}. Name one with --config")
@@ -93,7 +93,7 @@ def find_config(start: Path) -> Path:
 
 def load_config(path: Path, repo: str | None) -> Any:
     """asv's object for the file, with its plugins loaded. `repo` replaces the repository that it names."""
-    data = _read_config(path)
+    data = read_config(path)
     with calling_asv(path.parent, f"load {path}"):
         conf = Config.from_json(data | ({"repo": repo} if repo else {}))
         Settings.of(conf, path)
@@ -105,7 +105,7 @@ def load_config(path: Path, repo: str | None) -> Any:
     return conf
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     try:
         data = json5.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

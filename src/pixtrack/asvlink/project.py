@@ -1,7 +1,10 @@
 """An asv project: its configuration, repository and environments."""
 
+import copy
 import functools
 import json
+import shlex
+import sys
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +13,7 @@ from asv.repo import get_repo
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
+from pixtrack.asvlink.pythons import use_python
 from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.errors import TrackerError
 from pixtrack.storage.documents import InvalidKeyError
@@ -28,14 +32,29 @@ class Project:
         self.env_dir: Path = self.root / self.conf.env_dir
 
     @property
+    def generated(self) -> list[Path]:
+        """The folders that are no part of the user's work, even where git does not ignore them."""
+        return [self.env_dir, self.results_dir, self.html_dir]
+
+    @property
     def folders(self) -> dict[str, Path]:
         """All but the site's."""
         return folders_of(self.conf, self.root)
 
     @classmethod
-    def load(cls, config: Path, repo: str | None = None) -> Self:
-        """`repo` replaces the repository that the configuration names."""
-        return cls(config.absolute(), load_config(config.absolute(), repo))
+    def load(cls, config: Path, repo: str | None = None, python: str | None = None) -> Self:
+        """`repo` and `python` replace those that the configuration names."""
+        project = cls(config.absolute(), load_config(config.absolute(), repo))
+        if python:
+            use_python(project.conf, python)
+        if repo and ":" in repo and project.is_git and not Path(repo).is_dir():
+            mirrored = git.ask(project.repo_dir, "config", "remote.origin.url")
+            if mirrored != repo:
+                raise TrackerError(
+                    f"{project.repo_dir}, where asv would mirror {repo}, is a copy of {mirrored}. "
+                    "Move it away, or pass it to --repo"
+                )
+        return project
 
     @functools.cached_property
     def repo(self) -> Any:
@@ -60,9 +79,10 @@ class Project:
     def environments(self, names: list[str]) -> list[Any]:
         """Those named, by asv's name or an alias. Given none, the first alias, or else all of them."""
         with calling_asv(self.root, "list the environments") as warnings:
-            known = list(environment.get_environments(self.conf, None))
+            known = list(environment.get_environments(_with_default_commands(self.conf), None))
         if not known:
-            raise TrackerError("\n".join([f"{self.config} has no environment that can run here", *warnings]))
+            cure = f"To use a Python that you have, add --python {shlex.quote(sys.executable)}"
+            raise TrackerError("\n".join([f"{self.config} has no environment that can run here", *warnings, cure]))
         aliases = self.settings.environments
         chosen: dict[str, Any] = {}
         for name in names or list(aliases)[:1]:
@@ -101,3 +121,16 @@ class Project:
         found = [name for name in names if name and git.find(self.repo_dir, name)]
         local = [n if git.ask(self.repo_dir, "rev-parse", "--verify", "--quiet", n) else f"origin/{n}" for n in found]
         return local or ["HEAD"]
+
+
+def _with_default_commands(conf: Any) -> Any:
+    """asv's own build stops at "multiple wheels" if the project has a dependency, and its install undoes the pins."""
+    conf = copy.copy(conf)
+    if conf.build_command is None:
+        # A project's own install command may expect what asv's first step leaves in dist/.
+        first = [] if conf.install_command is None else ["PIP_NO_BUILD_ISOLATION=0 python -m build"]
+        conf.build_command = [*first, "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
+    if conf.install_command is None:
+        install = "in-dir={env_dir} python -m pip install {wheel_file}"
+        conf.install_command = [f"{install} --no-deps --force-reinstall", install]  # Then any missing dependency.
+    return conf

@@ -9,9 +9,11 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-from pixtrack.asvlink.config import find_config
+from pixtrack.asvlink.config import CONFIG_NAMES, find_config, read_config
 from pixtrack.asvlink.project import Project
+from pixtrack.errors import TrackerError
 from pixtrack.vcs import git
+from pixtrack.vcs.clones import working_copy
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,17 +25,38 @@ class CommonOptions:
     machine: str | None
     bench: list[str]
     env: list[str]
+    python: str | None
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> Self:
-        given: dict[str, Any] = {"config": None, "repo": None, "machine": None, "bench": [], "env": []} | vars(args)
+        given: dict[str, Any] = dict.fromkeys(["config", "repo", "machine", "python"])
+        given |= {"bench": [], "env": []} | vars(args)
         return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
 
     def project(self) -> Project:
         repo = self.repo
         if self.config:
-            return Project.load(self.config, str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo)
-        return Project.load(find_config(git.working_copy(repo) if repo else Path.cwd()))
+            repo = str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo
+            return Project.load(self.config, repo, self.python)
+        return Project.load(_config_in(working_copy(repo)) if repo else find_config(Path.cwd()), python=self.python)
+
+
+def _config_in(folder: Path) -> Path:
+    """The repository's own configuration, however deep it lies, and never that of another project around it."""
+    top = git.top_level(folder)
+    if not top:
+        return find_config(folder)
+    with contextlib.suppress(TrackerError):
+        nearest = find_config(folder)
+        if nearest.is_relative_to(top) or (nearest.parent / read_config(nearest).get("repo", "")).resolve() == top:
+            return nearest
+    found = git.tracked_files(top, CONFIG_NAMES)
+    if len(found) != 1:
+        listed = "".join(f"\n  {path}" for path in found)
+        raise TrackerError(
+            f"{top} has {'more than one' if found else 'no'} asv.conf.json. Name one with --config{listed}"
+        )
+    return found[0]
 
 
 def regex(text: str) -> str:
@@ -73,6 +96,7 @@ def common_options() -> argparse.ArgumentParser:
     add("--machine", metavar="NAME", help="results are stored under NAME-paired (default: the host name)")
     add("--bench", type=regex, action="append", metavar="REGEX", help="measure only matching benchmarks; may repeat")
     add("--env", action="append", metavar="NAME", help="asv's name for an environment, or an alias; may repeat")
+    add("--python", metavar="PYTHON", help="a version or an interpreter to build with, in place of those configured")
     return common
 
 

@@ -67,8 +67,9 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
 
 def _check(options: Options) -> None:
-    if options.env:
-        raise TrackerError("peers measures the libraries installed beside pixtrack, so --env does not apply")
+    if options.env or options.python:
+        option = "--env" if options.env else "--python"
+        raise TrackerError(f"peers measures the libraries installed beside pixtrack, so {option} does not apply")
     if options.quick and (options.stored or options.figures):
         raise TrackerError("--quick stores nothing, so it goes with neither --stored nor --figures")
     if options.figures:

@@ -2,19 +2,20 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pixtrack.asvlink.builds import Builds, side_of
 from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.pythons import find_interpreter
 from pixtrack.errors import TrackerError
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import package_key
 from pixtrack.model.side import Side
 from pixtrack.paired import discovery
 from pixtrack.vcs import git, trees
+from pixtrack.vcs.checkout import check_out
 
 Say = Callable[[str], None]
 
@@ -44,7 +45,7 @@ def head_commit(project: Project, name: str | None) -> Commit:
             f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
             f"Name both commits, or point to your checkout with --config {project.config} --repo PATH"
         )
-    return trees.working_tree(project.repo_dir, [project.env_dir, project.results_dir, project.html_dir])
+    return trees.working_tree(project.repo_dir, project.generated)
 
 
 def base_commit(project: Project, name: str | None) -> Commit:
@@ -79,7 +80,7 @@ def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) 
         side = builds.side(commit.hash)
         if not all(versions) or versions[0] == versions[1]:
             return Candidate(commit.hash, str(commit), side)
-        trees.export(project.repo_dir, commit.hash, folder / role)
+        check_out(project.repo_dir, commit.hash, folder / role)
         return Candidate(commit.hash, str(commit), side, replace(side, suite=folder / role / suite, imports={}))
 
     return Candidates(prepare("base", base), prepare("head", head), builds.env.name)
@@ -89,7 +90,7 @@ def interpreters(
     project: Project, base_python: str, head_python: str, env_names: list[str], folder: Path, say: Say
 ) -> Candidates:
     """Unless both have the project installed, both get one build of the working tree, ahead on their path."""
-    base, head = (side_of(project, _interpreter(name), folder, {}) for name in (base_python, head_python))
+    base, head = (side_of(project, find_interpreter(name), folder, {}) for name in (base_python, head_python))
     name = package_key(project.conf.project)
     installed = all(name in discovery.packages(side) for side in (base, head))
     if not installed and (overlay := _overlay(project, env_names, folder, say)):
@@ -97,14 +98,6 @@ def interpreters(
             side.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(overlay), os.getenv("PYTHONPATH")]))
     first, second = (Candidate(str(side.python), str(side.python), side) for side in (base, head))
     return Candidates(first, second, None)
-
-
-def _interpreter(name: str) -> Path:
-    """Links are not followed: a venv's python is one, and means another environment than its target."""
-    found = shutil.which(Path(name, "bin", "python") if Path(name).is_dir() else name)
-    if not found:
-        raise TrackerError(f"{name} is neither a Python interpreter nor the folder of an environment")
-    return Path(found).absolute()
 
 
 def _overlay(project: Project, env_names: list[str], folder: Path, say: Say) -> Path | None:

@@ -43,9 +43,14 @@ def ask(folder: Path, *arguments: str) -> str | None:
         return None
 
 
+def git_path(folder: Path, name: str) -> Path:
+    """Where .git/`name` is, in a linked worktree or a bare repository too."""
+    return folder.absolute() / os.fsdecode(git_bytes(folder, "rev-parse", "--git-path", name)).removesuffix("\n")
+
+
 def _log(folder: Path, *arguments: str) -> list[Commit]:
     lines = git(folder, "log", "--first-parent", "--no-show-signature", "--format=%H %s", *arguments).split("\n")
-    return [Commit(line[:40], line[41:]) for line in lines if line]
+    return [Commit(*line.partition(" ")[::2]) for line in lines if line]
 
 
 def commits_in(folder: Path, revisions: str) -> list[Commit]:
@@ -90,6 +95,10 @@ def commit(folder: Path, name: str) -> Commit:
     return _log(folder, "--max-count=1", found, "--")[0]
 
 
+def is_ancestor(folder: Path, older: str, newer: str) -> bool:
+    return ask(folder, "merge-base", "--is-ancestor", older, newer) is not None
+
+
 def shallow_hint(folder: Path) -> str:
     if git(folder, "rev-parse", "--is-shallow-repository") == "false":
         return ""
@@ -114,17 +123,13 @@ def main_branch(folder: Path, configured: Sequence[str | None] = ()) -> str | No
     return others[0] if len(others) == 1 else None
 
 
-def working_copy(source: str) -> Path:
-    """The folder `source`, or else an up-to-date clone of that URL in the current folder."""
-    if Path(source).is_dir():
-        return Path(source)
-    if ":" not in source:
-        raise TrackerError(f"--repo {source} is neither a folder nor a URL")
-    clone = Path(source.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")).absolute()
-    if not clone.exists():
-        git(Path.cwd(), "clone", "--quiet", "--", source, str(clone))
-    elif (clone / ".git").exists() and git(clone, "config", "--default=", "remote.origin.url") == source:
-        git(clone, "pull", "--quiet", "--ff-only")
-    else:
-        raise TrackerError(f"cannot clone {source}: {clone} exists and is no clone of it. Run from another folder")
-    return clone
+def top_level(folder: Path) -> Path | None:
+    """Of the working tree that `folder` is in."""
+    found = ask(folder, "rev-parse", "--show-toplevel")
+    return Path(found) if found else None
+
+
+def tracked_files(folder: Path, names: Sequence[str]) -> list[Path]:
+    """Those under `folder`, at any depth, that have one of these names."""
+    listed = git_bytes(folder, "ls-files", "-z", "--", *(f":(glob)**/{name}" for name in names))
+    return [folder / name for name in os.fsdecode(listed).split("\0")[:-1]]
