@@ -13,7 +13,7 @@ from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
 from pixtrack.storage.results_branch import ResultsBranch
-from pixtrack.vcs import git
+from pixtrack.vcs import git, remotes
 
 SUMMARY = "measure or publish on a schedule, with the results on a branch"
 
@@ -38,8 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project()
-    results = ResultsBranch(project.repo_dir, project.results_dir, options.remote, options.branch)
+    _check_results_dir(project)
+    results = ResultsBranch(project.repo_dir, project.results_dir, options.remote, options.branch, _warn)
     return (_measure if options.stage == "measure" else _publish)(project, results, options)
+
+
+def _check_results_dir(project: Project) -> None:
+    """All of it is pushed, and the branch's files are written into it."""
+    for what, folder in project.folders.items():
+        if what != "the results" and folder.resolve().is_relative_to(project.results_dir.resolve()):
+            raise TrackerError(f'{project.results_dir} holds {what} too. Set "results_dir" to a folder of its own')
+
+
+def _warn(message: str) -> None:
+    console(errors=True).print(f"warning: {message}", soft_wrap=True)
 
 
 def _measure(project: Project, results: ResultsBranch, options: Options) -> ExitCode:
@@ -62,11 +74,29 @@ def _publish(project: Project, results: ResultsBranch, options: Options) -> Exit
     publish_and_report(project)
     newest = next((c for c in reversed(git.first_parents(repo, "HEAD")) if _has_values(project, c)), None)
     if newest:
-        git.git(repo, "push", "--quiet", "--force", options.remote, f"{newest}:{NIGHTLY_REF}")
-        if git.ask(repo, "symbolic-ref", "--quiet", "HEAD") != NIGHTLY_REF:
-            git.git(repo, "update-ref", NIGHTLY_REF, newest)
+        _move_nightly(project, options.remote, newest)
         console().print(f"nightly is at {git.commit(repo, newest)}", soft_wrap=True)
     return ExitCode.OK
+
+
+def _move_nightly(project: Project, remote: str, newest: str) -> None:
+    """A branch of that name may be somebody's work. It is ours if it stands on a measured commit, or behind one."""
+    repo = project.repo_dir
+
+    def is_ours(tip: str | None) -> bool:
+        return not tip or git.is_ancestor(repo, tip, newest) or _has_values(project, tip)
+
+    pushed = remotes.tip(repo, remote, NIGHTLY_REF)
+    if not is_ours(pushed):
+        raise TrackerError(
+            f"the branch nightly of {remote} holds commits that were never measured, so it stays at {pushed}. "
+            "Rename or delete it. The site is published all the same"
+        )
+    remotes.push(repo, remote, newest, NIGHTLY_REF, replacing=pushed)
+    local = git.ask(repo, "rev-parse", "--verify", "--quiet", NIGHTLY_REF)
+    # Git refuses to move a branch that is checked out, in any worktree.
+    if local != newest and (not is_ours(local) or git.ask(repo, "branch", "--force", "nightly", newest) is None):
+        _warn("the local branch nightly is checked out, or holds commits of its own, so it stays where it is")
 
 
 def _has_values(project: Project, commit: str) -> bool:

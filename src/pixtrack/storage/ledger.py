@@ -108,6 +108,10 @@ class Ledger:
         return documents.parse(list[kind], document.get("rows"), path, ["rows"])  # type: ignore[valid-type]
 
     def _write(self, name: str, rows: Iterable[Any]) -> None:
-        """One row to a line, which keeps the diffs of a results branch small."""
-        lines = ",\n".join(json.dumps(row, default=dataclasses.asdict) for row in rows)
-        atomic.write(self.folder / f"{name}{_SUFFIX}", f'{{"version": {VERSION}, "rows": [\n{lines}\n]}}\n'.encode())
+        atomic.write(self.folder / f"{name}{_SUFFIX}", encode(rows).encode())
+
+
+def encode(rows: Iterable[Any]) -> str:
+    """One row to a line, which keeps the diffs of a results branch small."""
+    lines = ",\n".join(json.dumps(row, default=dataclasses.asdict) for row in rows)
+    return f'{{"version": {VERSION}, "rows": [\n{lines}\n]}}\n'

@@ -1,45 +1,54 @@
 """Keeps the results folder on a branch of its own, which several jobs may push to at once."""
 
 import contextlib
+import io
 import os
 import random
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pixtrack.errors import TrackerError
-from pixtrack.storage import atomic
-from pixtrack.vcs import trees
+from pixtrack.storage import atomic, merging
+from pixtrack.vcs import remotes, trees
 from pixtrack.vcs.git import ask, git, git_bytes
 
 _ATTEMPTS = 6
 
 
 class ResultsBranch:
-    """Merges file by file and never deletes. Where both sides changed a file, ours wins, and git keeps theirs."""
+    """Never deletes. Where two jobs measured the same case, the one that pushed first wins: others may build on it."""
 
-    def __init__(self, repo: Path, folder: Path, remote: str, branch: str) -> None:
+    def __init__(self, repo: Path, folder: Path, remote: str, branch: str, warn: Callable[[str], None]) -> None:
         if not ask(repo, "check-ref-format", f"refs/heads/{branch}") == "" or remote.startswith("-"):
             raise TrackerError(f"{branch!r} on {remote!r} cannot name a git branch")
-        self._repo, self._folder, self._remote = repo, folder.absolute(), remote
+        self._repo, self._folder, self._remote, self._warn = repo, folder.absolute(), remote, warn
         self._ref = f"refs/heads/{branch}"
         self._merged_ref = f"refs/pixtrack/merged/{branch}"
 
     def pull(self) -> str | None:
-        """Returns the branch's tip, if it exists yet."""
-        if not git(self._repo, "ls-remote", self._remote, self._ref):
+        """Merges the branch into the folder. Returns its tip, if it exists yet."""
+        tip = remotes.fetch(self._repo, self._remote, self._ref)
+        if not tip:
             return None
-        git(self._repo, "fetch", "--quiet", "--no-tags", self._remote, self._ref)
-        tip = git(self._repo, "rev-parse", "FETCH_HEAD")
-        theirs = self._files_of(tip)
+        theirs = self._blobs_in(tip)
         if "benchmarks.json" not in theirs:
             raise TrackerError(
                 f"{self._ref} on {self._remote} holds something other than results. Choose another --branch"
             )
-        merged = ask(self._repo, "rev-parse", "--verify", "--quiet", self._merged_ref)
-        before, ours = self._files_of(merged) if merged else {}, self._files_of(self._tree(None))
-        for name, blob in theirs.items():
-            if ours.get(name) != blob and ours.get(name) in (None, before.get(name)):
-                atomic.write(self._folder / name, git_bytes(self._repo, "cat-file", "blob", blob))
+        merged, tree = ask(self._repo, "rev-parse", "--verify", "--quiet", self._merged_ref), self._tree(None)
+        before, ours = self._blobs_in(merged) if merged else {}, self._blobs_in(tree)
+        differing = {name for name in theirs | ours if theirs.get(name) != ours.get(name)}
+        git(self._repo, "diff-tree", "--shortstat", tree, tip)  # Has a partial clone fetch the files in one request.
+        pushed, local, old = (
+            self._read({name: blobs[name] for name in differing & blobs.keys()}) for blobs in (theirs, ours, before)
+        )
+        result = merging.merge(pushed, local, old)
+        for name, data in result.files.items():
+            if data != local.get(name):
+                atomic.write(self._folder / name, data)
+        for name in result.conflicts:
+            self._warn(f"cannot merge {self._folder / name}, so it stays as it is. The other version is in {tip[:8]}")
         git(self._repo, "update-ref", self._merged_ref, tip)
         return tip
 
@@ -56,23 +65,31 @@ class ResultsBranch:
         if not tip or tree != git(self._repo, "rev-parse", f"{tip}^{{tree}}"):
             parent = ["-p", tip] if tip else []
             commit = git(self._repo, "commit-tree", "--no-gpg-sign", *parent, "-m", message, tree, env=trees.IDENTITY)
-            git(self._repo, "push", "--quiet", self._remote, f"{commit}:{self._ref}")
+            remotes.push(self._repo, self._remote, commit, self._ref)
             git(self._repo, "update-ref", self._merged_ref, commit)
 
     def _tree(self, beneath: str | None) -> str:
-        """The folder as a git tree, laid over the commit `beneath`."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        git_dir = git(self._repo, "rev-parse", "--absolute-git-dir")
-        with trees.spare_index() as index:
-            env = index | {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(self._folder)}
-            git(self._folder, "read-tree", beneath or "--empty", env=env)
-            files = [path for path in self._folder.rglob("*") if path.is_file() and path.suffix != atomic.PARTIAL]
-            names = b"".join(os.fsencode(path.relative_to(self._folder)) + b"\0" for path in files)
-            git(self._folder, "update-index", "--add", "-z", "--stdin", env=env, feed=names)
-            return git(self._folder, "write-tree", env=env)
+        """The folder as a git tree, byte for byte, laid over the commit `beneath`."""
+        files = merging.files_of(self._folder)
+        paths = b"".join(bytes(path) + b"\n" for path in files.values())
+        blobs = git(self._repo, "hash-object", "-w", "--no-filters", "--stdin-paths", feed=paths).split()
+        entries = b"".join(os.fsencode(f"100644 {blob}\t{name}\0") for name, blob in zip(files, blobs, strict=True))
+        with trees.spare_index() as env:
+            git(self._repo, *trees.UNCONFIGURED, "read-tree", beneath or "--empty", env=env)
+            git(self._repo, *trees.UNCONFIGURED, "update-index", "-z", "--index-info", env=env, feed=entries)
+            return git(self._repo, *trees.UNCONFIGURED, "write-tree", "--missing-ok", env=env)
 
-    def _files_of(self, revision: str) -> dict[str, str]:
-        """name -> blob"""
-        entries = os.fsdecode(git_bytes(self._repo, "ls-tree", "-rz", "--full-tree", revision)).split("\0")
-        files = {name: info.split()[2] for info, _, name in (entry.partition("\t") for entry in entries if entry)}
-        return {name: blob for name, blob in files.items() if ".." not in Path(name).parts}
+    def _blobs_in(self, revision: str) -> dict[str, str]:
+        """By file name."""
+        entries = os.fsdecode(git_bytes(self._repo, "ls-tree", "-rz", "--full-tree", revision)).split("\0")[:-1]
+        listed = {name: info.split() for info, _, name in (entry.partition("\t") for entry in entries)}
+        return {
+            name: blob
+            for name, (_, kind, blob) in listed.items()
+            if kind == "blob" and not {"", "..", ".git"} & set(name.lower().split("/"))
+        }
+
+    def _read(self, blobs: Mapping[str, str]) -> dict[str, bytes]:
+        feed = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        stream = io.BytesIO(git_bytes(self._repo, "cat-file", "--batch=%(objectsize)", feed=feed))
+        return {name: stream.read(int(stream.readline()) + 1)[:-1] for name in blobs}

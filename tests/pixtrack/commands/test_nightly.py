@@ -1,10 +1,13 @@
 import json
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pixtrack.storage.results_branch import ResultsBranch
+from tests.pixtrack.support.repo import Repo
+from tests.pixtrack.support.state import files_in
 
 
 @pytest.fixture
@@ -44,7 +47,7 @@ def test_jobs_that_push_at_once_keep_each_others_files(counter, remote, tmp_path
     counter.commit("only")
     counter.git("push", "--quiet", "origin", "trunk")
     jobs = [counter.clone(tmp_path / name, source=remote) for name in "abc"]
-    branches = [ResultsBranch(job.root, job.root / "results", "origin", "data") for job in jobs]
+    branches = [ResultsBranch(job.root, job.root / "results", "origin", "data", pytest.fail) for job in jobs]
     for night in "12":
         for job, branch in zip(jobs, branches, strict=True):
             branch.pull()
@@ -53,3 +56,75 @@ def test_jobs_that_push_at_once_keep_each_others_files(counter, remote, tmp_path
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda branch: branch.push("Record"), branches))
         assert [counter.git("-C", str(remote), "show", f"data:{name}.ledger") for name in "abc"] == [night] * 3
+
+
+MEETS = """
+import os, pathlib, time
+
+def meet():
+    '''Waits until both jobs are measuring, so that neither has pushed when the other starts.'''
+    folder = pathlib.Path(os.environ["MEETING"])
+    (folder / os.environ["JOB"]).touch()
+    while len(list(folder.iterdir())) < 2:
+        time.sleep(0.05)
+
+def track_a(): return meet() or 1
+def track_b(): return meet() or 2
+"""
+
+
+def test_two_jobs_that_share_a_machine_name_keep_each_others_benchmarks(counter, remote, tmp_path, env_dir):
+    counter.write("benchmarks/suite.py", MEETS)
+    counter.configure(env_dir=".envs")
+    commit = counter.commit("only")
+    counter.git("push", "--quiet", "origin", "trunk")
+    (tmp_path / "meeting").mkdir()
+
+    def job(name):
+        clone = counter.clone(tmp_path / name, source=remote)
+        shutil.copytree(env_dir, clone.root / ".envs", symlinks=True, ignore=shutil.ignore_patterns("project"))
+        clone.environ = clone.environ | {"MEETING": str(tmp_path / "meeting"), "JOB": name}
+        clone.run("pixtrack", "nightly", "measure", "--machine", "ci", "--bench", f"track_{name}")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(job, "ab"))
+    ResultsBranch(counter.root, counter.root / "results", "origin", "benchmark-results", pytest.fail).pull()
+    assert counter.results() == {commit: {"suite.track_a": [1], "suite.track_b": [2]}}
+    (raw,) = counter.root.glob("results/ci-paired/ledger/*/raw/*")
+    assert len(json.loads(raw.read_text())["rows"]) == 2
+
+
+def test_only_results_are_pushed_and_they_are_pushed_as_they_are(tmp_path):
+    origin = Repo.create(tmp_path / "origin")
+    origin.commit({".gitattributes": "* text eol=crlf"})
+    job = origin.clone(tmp_path / "job")
+    job.git("tag", "--annotate", "--message", "Private", "private")
+    job.git("config", "push.followTags", "true")
+    job.write({"results/benchmarks.json": "{}\r\n", "results/peers.lock": "", "results/.a.partial": ""})
+    ResultsBranch(job.root, job.root / "results", "origin", "data", pytest.fail).push("Record")
+    assert (origin.git("tag"), origin.git("ls-tree", "-r", "--name-only", "data")) == ("", "benchmarks.json")
+
+    blobless = origin.clone(tmp_path / "blobless", "--filter=blob:none", "--depth=1")
+    ResultsBranch(blobless.root, blobless.root / "results", "origin", "data", pytest.fail).pull()
+    assert files_in(blobless.root / "results") == {"benchmarks.json": b"{}\r\n"}
+
+
+def test_a_results_folder_that_holds_the_project_is_not_pushed(counter, remote):
+    counter.configure(results_dir=".")
+    counter.commit("only", "VALUE = 1")
+    assert '"results_dir"' in counter.run("pixtrack", "nightly", "measure", code=2)
+    assert counter.git("ls-remote", "origin") == ""
+
+
+def test_a_branch_called_nightly_that_holds_somebodys_work_is_not_moved(counter, remote):
+    measured = counter.commit("measured", "VALUE = 1")
+    counter.run("pixtrack", "nightly", "measure")
+    work = counter.git("commit-tree", "-p", "HEAD", "-m", "Work", "HEAD^{tree}")
+    counter.git("branch", "nightly", work)
+    counter.git("push", "--quiet", "origin", "nightly")
+    assert "Rename or delete it" in counter.run("pixtrack", "nightly", "publish", code=2)
+    assert counter.git("ls-remote", "origin", "nightly").split()[0] == work
+
+    counter.git("push", "--quiet", "origin", ":nightly")
+    assert "local branch nightly" in counter.run("pixtrack", "nightly", "publish")
+    assert (counter.git("rev-parse", "nightly"), counter.git("rev-parse", "origin/nightly")) == (work, measured)
