@@ -3,7 +3,7 @@
 import sys
 import time
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -12,16 +12,23 @@ from rich.table import Table
 from rich.text import Text
 
 from pixtrack.model.quantity import duration
-from pixtrack.report.text import printable
+from pixtrack.report.text import printable, printable_lines
 
 _PIPE_WIDTH = 200
+
+
+class _Console(Console):
+    """A commit's subject or a build's output may hold escape sequences, which must not reach the terminal."""
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable_lines(text), **options)
 
 
 def console(*, errors: bool = False) -> Console:
     """Prints text as it is given: a commit subject or a parameter is never read as markup."""
     file = sys.stderr if errors else sys.stdout
     width = None if file.isatty() else _PIPE_WIDTH
-    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+    return _Console(file=file, width=width, markup=False, emoji=False, highlight=False)
 
 
 class Progress:

@@ -1,11 +1,17 @@
 """Names, parameters and lists, as people read them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 
 def printable(text: str) -> str:
     """On one line, with control characters spelled out, so that it cannot steer a terminal or break a table."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def printable_lines(text: str) -> str:
+    """Likewise, but line breaks and tabs stay."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: printable(found[0]), text.replace("\r\n", "\n"))
 
 
 def parameters(params: Mapping[str, object]) -> str:
