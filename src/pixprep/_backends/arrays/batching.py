@@ -1,7 +1,10 @@
 """Prepares samples on several threads, each straight into its place in a batch."""
 
 import collections
+import contextlib
 import itertools
+import math
+import mmap
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,12 +13,25 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from pixprep._backends import kernels
-from pixprep._inputs.arrays import Array, new_array
+from pixprep._inputs.arrays import Array, check_fits_memory
 from pixprep._io.sources import BadFileError
 
 OnError: TypeAlias = Callable[[int, Exception], object] | None
 
 _THREAD_NAME = "pixprep-loader"
+_HUGE_PAGE = 2**21
+
+
+def _batch_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """A large one has pages of its own. malloc would keep some freed batches for each thread, for good."""
+    check_fits_memory(shape, dtype.itemsize)
+    size = math.prod(shape) * dtype.itemsize
+    if size < 2 * _HUGE_PAGE or dtype.hasobject or not hasattr(mmap, "MADV_HUGEPAGE"):
+        return np.empty(shape, dtype)
+    pages = mmap.mmap(-1, size + -size % _HUGE_PAGE, mmap.MAP_PRIVATE)
+    with contextlib.suppress(OSError):  # a kernel without huge pages
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(shape, dtype, pages)
 
 
 class Batch:
@@ -30,7 +46,7 @@ class Batch:
     def place(self, index: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         with self._lock:
             if self._array is None:
-                self._array, self._first = new_array((self.count, *shape), dtype), index
+                self._array, self._first = _batch_array((self.count, *shape), dtype), index
         item: Array = self._array[index - self.start, ...]
         if (item.shape, item.dtype) != (shape, dtype):
             (a, first), (b, second) = sorted([(index, f"{dtype} {shape}"), (self._first, f"{item.dtype} {item.shape}")])
