@@ -5,8 +5,8 @@
 >>> tuple(prepare(np.zeros((375, 500, 3), np.uint8)).shape)
 (3, 224, 224)
 
-Each takes its function's arguments, and is called with one image or one file (a path, bytes or an open file).
-They differ from the functions in these ways, so that they mix with torchvision's own:
+`Augment` is for training. Each of the others takes its function's arguments, and is called with one image or one
+file (a path, bytes or an open file). They differ from the functions in these ways, to mix with torchvision's own:
 
 - With no `layout`, an image is "chw" if its third axis from the end is at most 4 long, and it is a
   torch tensor or cannot be "hwc".
@@ -28,9 +28,10 @@ from pixprep.files import load_mask, load_tensor
 from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
 from pixprep.resizing import resize, resize_to_tensor
+from pixprep.transforms._augment import Augment, Sample
 from pixprep.transforms._base import Transform, annotation_type
 
-__all__ = ["DecodeMask", "Letterbox", "Normalize", "Resize", "ResizeToTensor", "ToTensor"]
+__all__ = ["Augment", "DecodeMask", "Letterbox", "Normalize", "Resize", "ResizeToTensor", "Sample", "ToTensor"]
 
 
 class ToTensor(Transform):

@@ -22,6 +22,13 @@ def annotation_type(image: Any) -> str | None:
     )
 
 
+def guessed_layout(image: Any) -> str | None:
+    """torchvision's images are "chw". None leaves it to the functions' own rule."""
+    shape = tuple(getattr(image, "shape", ()))
+    is_torch = framework_of(image.__class__) == "torch"
+    return "chw" if len(shape) >= 3 and (shape[-3] or 5) <= 4 and (is_torch or (shape[-1] or 5) > 4) else None
+
+
 class Transform:
     _function: ClassVar[Callable[..., Any]]
     _annotations: ClassVar[tuple[str, ...]] = ()  # the kinds that it takes
@@ -56,12 +63,10 @@ class Transform:
         return self._apply(image, options | {"layout": "hwc"})
 
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
-        shape = tuple(getattr(image, "shape", ()))
-        framework = framework_of(image.__class__)
-        if self._makes_torch and framework is None:
+        if self._makes_torch and framework_of(image.__class__) is None:
             options["device"] = "cpu"
-        if len(shape) >= 3 and (shape[-3] or 5) <= 4 and (framework == "torch" or (shape[-1] or 5) > 4):
-            options.setdefault("layout", "chw")
+        if layout := guessed_layout(image):
+            options.setdefault("layout", layout)
         return type(self)._function(image, **options)
 
     def __repr__(self) -> str:

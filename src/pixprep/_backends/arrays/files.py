@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,60 +13,62 @@ from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Sides
 from pixprep._io.jpeg import JpegFile
 from pixprep._io.pillow import PillowFile
-from pixprep._io.sources import BadFileError, OpenFile, Source, opened
+from pixprep._io.sources import BadFileError, Source, opened
 from pixprep._plans.drafts import drafted
 from pixprep._plans.pipeline import Plan, Request, plan_for
 
 Allocate = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 
+_T = TypeVar("_T")
 _BYTES, _WORDS = np.dtype(np.uint8), np.dtype(np.uint16)
 
 
-def load_image(source: Source, alpha: bool, orient: bool) -> Array:
+def decoded(
+    source: Source, orient: bool, by_libjpeg: Callable[[JpegFile], _T], by_pillow: Callable[[PillowFile], _T]
+) -> _T:
+    """What the first function makes of a JPEG that libjpeg-turbo can read, or else the second of any file."""
     with opened(source) as file:
         if jpeg := JpegFile.of(kernels.jpeg, file, orient):
-            image = np.full((*jpeg.sides, 4), 255, _BYTES) if alpha else np.empty((*jpeg.sides, 3), _BYTES)
             try:
-                jpeg.read_into(image[..., :3])
-                return image
+                return by_libjpeg(jpeg)
             except BadFileError:
                 if not jpeg.damage_is_allowed():
                     raise
-        picture = PillowFile(file, orient)
-        return picture.colours(picture.decode(), None, alpha)
+        return by_pillow(PillowFile(file, orient))
+
+
+def load_image(source: Source, alpha: bool, orient: bool) -> Array:
+    def by_libjpeg(jpeg: JpegFile) -> Array:
+        image = np.full((*jpeg.sides, 4), 255, _BYTES) if alpha else np.empty((*jpeg.sides, 3), _BYTES)
+        jpeg.read_into(image[..., :3])
+        return image
+
+    return decoded(source, orient, by_libjpeg, lambda picture: picture.colours(picture.decode(), None, alpha))
 
 
 def load_tensor(
     source: Source, request: Request, draft: bool, orient: bool, allocate: Allocate = np.empty
 ) -> tuple[Array, Plan]:
     """As the pipeline on `load_image`, for a request that reshapes and scales. `allocate` gives the result's memory."""
-    with opened(source) as file:
-        if jpeg := JpegFile.of(kernels.jpeg, file, orient):
-            shrink, plan = _plan(file, jpeg.sides, _BYTES, request, draft)
-            assert plan.geometry and plan.scaling
-            result = allocate(plan.shape, plan.dtype)
-            try:
-                resize_jpeg(
-                    jpeg, shrink, plan.geometry, plan.scaling, picture_in(plan.target.nchw(result), plan, _BYTES)
-                )
-                return result, plan
-            except BadFileError:
-                if not jpeg.damage_is_allowed():
-                    raise
-        return _through_pillow(file, request, draft, orient, allocate)
+
+    def by_libjpeg(jpeg: JpegFile) -> tuple[Array, Plan]:
+        shrink, plan = _plan(jpeg.name, jpeg.sides, _BYTES, request, draft)
+        assert plan.geometry
+        result = allocate(plan.shape, plan.dtype)
+        resize_jpeg(jpeg, shrink, plan.geometry, plan.scaling, picture_in(plan.target.nchw(result), plan, _BYTES))
+        return result, plan
+
+    return decoded(source, orient, by_libjpeg, lambda picture: _through_pillow(picture, request, draft, allocate))
 
 
-def _through_pillow(
-    file: OpenFile, request: Request, draft: bool, orient: bool, allocate: Allocate
-) -> tuple[Array, Plan]:
-    picture = PillowFile(file, orient)
+def _through_pillow(picture: PillowFile, request: Request, draft: bool, allocate: Allocate) -> tuple[Array, Plan]:
     if draft and picture.is_jpeg:
-        shrink, plan = _plan(file, picture.jpeg_sides(), _BYTES, request, True)
+        shrink, plan = _plan(picture.name, picture.jpeg_sides(), _BYTES, request, True)
         image = picture.decode(shrink)
     else:
         image = picture.decode()
         deep = image.mode == "F" or image.mode.startswith("I")
-        _, plan = _plan(file, (image.height, image.width), _WORDS if deep else _BYTES, request, False)
+        _, plan = _plan(picture.name, (image.height, image.width), _WORDS if deep else _BYTES, request, False)
     assert plan.geometry
     pixels, result = picture.colours(image, plan.geometry.window), allocate(plan.shape, plan.dtype)
     cut_out = replace(plan, geometry=replace(plan.geometry, window=None))
@@ -74,12 +76,12 @@ def _through_pillow(
     return result, plan
 
 
-def _plan(file: OpenFile, sides: Sides, dtype: np.dtype[Any], request: Request, draft: bool) -> tuple[int, Plan]:
+def _plan(name: str, sides: Sides, dtype: np.dtype[Any], request: Request, draft: bool) -> tuple[int, Plan]:
     """And how much the decoder is to shrink. The request is sound, so what does not fit it is this file."""
     try:
         plan = plan_for((*sides, 3), dtype, request)
     except (ValueError, TypeError) as error:
-        raise BadFileError(f"{file.name}: {error}") from None
+        raise BadFileError(f"{name}: {error}") from None
     if not (draft and plan.geometry):
         return 1, plan
     shrink, geometry = drafted(plan.geometry)

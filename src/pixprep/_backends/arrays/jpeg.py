@@ -13,7 +13,7 @@ _BAND_PIXELS = 400_000  # of the source. Each band costs some tens of microsecon
 _ROWS_AT_ONCE = 16  # what the kernel makes in one go
 
 
-def resize_jpeg(jpeg: JpegFile, shrink: int, geometry: Geometry, scaling: Scaling, target: Array) -> None:
+def resize_jpeg(jpeg: JpegFile, shrink: int, geometry: Geometry, scaling: Scaling | None, target: Array) -> None:
     """Fills the (1, 3, H, W) view of the geometry's picture."""
     window, resizing, core = geometry.window or Box(0, 0, *geometry.source), geometry.resizing, kernels.active
 

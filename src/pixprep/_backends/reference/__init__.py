@@ -1,5 +1,6 @@
 """The kernels in plain NumPy. They define the right result, and stand in for a missing extension."""
 
+from pixprep._backends.reference.augmentation import jitter, warp
 from pixprep._backends.reference.batch import clear, scatter_add, stack
 from pixprep._backends.reference.convert import convert
 from pixprep._backends.reference.detection import candidates, nms
@@ -14,10 +15,12 @@ __all__ = [
     "convert",
     "decode_mask",
     "encode_mask",
+    "jitter",
     "nms",
     "pad",
     "resize",
     "sample",
     "scatter_add",
     "stack",
+    "warp",
 ]

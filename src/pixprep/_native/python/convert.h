@@ -15,6 +15,18 @@ int parse_scaling(PyObject* object, void* address) {
            PIXPREP_READ(object, scaling, highest) && PIXPREP_READ(object, scaling, ceiling);
 }
 
+// A Scaling, or None.
+struct OptionalScaling {
+    static int parse(PyObject* object, void* address) {
+        OptionalScaling& self = *static_cast<OptionalScaling*>(address);
+        self.given = object == Py_None ? nullptr : &self.value;
+        return !self.given || parse_scaling(object, &self.value);
+    }
+
+    Scaling value;
+    const Scaling* given;
+};
+
 PyObject* py_convert(PyObject*, PyObject* args) {
     Array source, target;
     Scaling scaling;

@@ -33,6 +33,16 @@ bool parse(PyObject* object, Integer& value, Field) {
     return wide != -1 || !PyErr_Occurred();
 }
 
+// From a tuple of as many.
+template <class T, size_t Size>
+bool parse(PyObject* object, T (&values)[Size], Field) {
+    for (size_t i = 0; i < Size; ++i) {
+        PyObject* const item = PyTuple_GetItem(object, i);
+        if (!item || !parse(item, values[i], Field{})) return false;
+    }
+    return true;
+}
+
 template <class Enum>
 bool parse_name(PyObject* name, Enum& value, std::initializer_list<std::pair<const char*, Enum>> choices) {
     const char* const text = PyUnicode_AsUTF8AndSize(name, nullptr);

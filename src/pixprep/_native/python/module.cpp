@@ -1,4 +1,5 @@
 // pixprep._core. The public functions check arguments; these trust that shapes and types agree.
+#include "python/augmentation.h"
 #include "python/batch.h"
 #include "python/convert.h"
 #include "python/detection.h"
@@ -28,6 +29,8 @@ PyMethodDef methods[] = {
     {"reach", py_reach, METH_VARARGS, nullptr},
     {"resize_part", py_resize_part, METH_VARARGS, nullptr},
     {"pad", py_pad, METH_VARARGS, nullptr},
+    {"warp", py_warp, METH_VARARGS, nullptr},
+    {"jitter", py_jitter, METH_VARARGS, nullptr},
     {"nms", py_nms, METH_VARARGS, nullptr},
     {"candidates", py_candidates, METH_VARARGS, nullptr},
     {nullptr, nullptr, 0, nullptr},

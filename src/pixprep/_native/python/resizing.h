@@ -28,16 +28,13 @@ int parse_resizing(PyObject* object, void* address) {
 PyObject* py_resize(PyObject*, PyObject* args) {
     Array source, target;
     Resizing resizing;
-    Scaling scaling;
-    PyObject* optional;
+    OptionalScaling scaling;
     int write;
-    if (!PyArg_ParseTuple(args, "O&O&O&Op", Array::input, &source, Array::output, &target, parse_resizing, &resizing,
-                          &optional, &write) ||
-        (optional != Py_None && !parse_scaling(optional, &scaling))) {
+    if (!PyArg_ParseTuple(args, "O&O&O&O&p", Array::input, &source, Array::output, &target, parse_resizing, &resizing,
+                          OptionalScaling::parse, &scaling, &write)) {
         return nullptr;
     }
-    const Scaling* const given = optional == Py_None ? nullptr : &scaling;
-    return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizing, given, write); });
+    return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizing, scaling.given, write); });
 }
 
 PyObject* py_reach(PyObject*, PyObject* args) {
@@ -54,17 +51,17 @@ PyObject* py_reach(PyObject*, PyObject* args) {
 PyObject* py_resize_part(PyObject*, PyObject* args) {
     Array part, target;
     Resizing resizing;
-    Scaling scaling;
+    OptionalScaling scaling;
     long long top, left, height, width;
     if (!PyArg_ParseTuple(args, "O&(LL)(LL)O&O&O&", Array::input, &part, &top, &left, &height, &width, Array::output,
-                          &target, parse_resizing, &resizing, parse_scaling, &scaling)) {
+                          &target, parse_resizing, &resizing, OptionalScaling::parse, &scaling)) {
         return nullptr;
     }
     View source = part.view;
     const uintptr_t corner = top * source.stride[kRow] + left * source.stride[kColumn];
     source.data = reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(source.data) - corner);
     source.shape[kRow] = height, source.shape[kColumn] = width;
-    return finish([&] { PIXPREP_DISPATCH(resize)(source, target.view, resizing, &scaling, true); });
+    return finish([&] { PIXPREP_DISPATCH(resize)(source, target.view, resizing, scaling.given, true); });
 }
 
 PyObject* py_pad(PyObject*, PyObject* args) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/convert/scaling.h"
+#include "runtime/isa.h"
+#include "runtime/view.h"
+
+namespace pixprep {
+
+// The native side of pixprep._plans.augmentation.Jitter, which describes it.
+struct Jitter {
+    enum class Kind { brightness, contrast, saturation, hue };
+    struct Change {
+        Kind kind;
+        double factor;
+    };
+
+    Change changes[4];
+    int count;
+    bool bgr;
+};
+
+// `source` is one image of three channels of bytes. `target` gets those three, or the first, through `convert`.
+PIXPREP_DECLARE_KERNEL(void jitter(const View& source, const View& target, const Jitter& jitter,
+                                   const Scaling& scaling))
+
+}  // namespace pixprep
