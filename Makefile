@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tools/constraints.txt
-ALL_EXTRAS := dev,torch,tensorflow,peers
+ALL_EXTRAS := dev,torch,tensorflow,models,peers
 CDN := tests/pixtrack/site/cdn
 NATIVE := $(shell find src/pixprep/_native -type f)
 

@@ -75,6 +75,7 @@ def test_detect_with_a_model(picture, tmp_path):
         ".letterboxing",
         ".masks",
         ".palettes",
+        ".presets",
         ".resizing",
         ".sampling",
         ".transforms",

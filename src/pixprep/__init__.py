@@ -5,6 +5,7 @@
 (3, 480, 640)
 
     Files         load_tensor, load_batch, iter_batches, load_image, load_mask
+    Models        from_config
     Pixel values  to_tensor, normalize, denormalize
     Resizing      resize, resize_to_tensor
     Sampling      affine_grid, grid_sample, affine_sample
@@ -25,6 +26,7 @@ from pixprep.letterboxing import Placement, letterbox
 from pixprep.loading import iter_batches, load_batch
 from pixprep.masks import decode_mask, encode_mask
 from pixprep.palettes import CITYSCAPES, VOC, Palette
+from pixprep.presets import from_config
 from pixprep.resizing import resize, resize_to_tensor
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 from pixprep.sampling import affine_grid, affine_sample, grid_sample
@@ -44,6 +46,7 @@ __all__ = [
     "denormalize",
     "densify",
     "encode_mask",
+    "from_config",
     "get_num_threads",
     "grid_sample",
     "info",

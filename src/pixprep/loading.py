@@ -106,7 +106,8 @@ def iter_batches(
         batch_size: The last batch, and one that had a bad file, may be smaller.
         transform: Called with one source, from several threads at once; also with `index=`, the source's position,
             if it has a parameter of that name. Its arrays, tensors and numbers are stacked, within tuples and
-            dicts too. Anything else is given as a list.
+            dicts too. Anything else is given as a list. What `from_config` makes gives its pixel values, or the dict
+            of its `batch` where that has more keys.
         prefetch: How many batches are prepared ahead of the one that you hold.
         on_error: As in `load_batch`. Any OSError counts as a bad file.
     """
@@ -117,6 +118,8 @@ def iter_batches(
         whole_number(batch_size, "batch_size", 1, sys.maxsize),
         whole_number(prefetch, "prefetch", 0, sys.maxsize),
     )
+    if hasattr(transform, "_iter_batches"):
+        return transform._iter_batches(sources, size, ahead, on_error)  # type: ignore[no-any-return]
     takes_index = _takes_index(transform)
 
     def prepare(index: int, source: Any, batch: Batch) -> Any:

@@ -134,7 +134,7 @@ def assert_agree(actual, expected, tolerance):
 
 def test_every_kernel_is_here():
     covered = {param.values[0].func.__name__ for param in CASES + OF_VARIABLE_LENGTH}
-    takes_no_tensor = {"get_num_threads", "set_num_threads", "info", "scratch_peak", "iter_batches"}
+    takes_no_tensor = {"get_num_threads", "set_num_threads", "info", "scratch_peak", "iter_batches", "from_config"}
     takes_no_tensor |= {name for name in pixprep.__all__ if name.startswith("load_")}
     assert {name for name in pixprep.__all__ if name.islower()} - covered == takes_no_tensor
 

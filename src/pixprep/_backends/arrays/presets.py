@@ -1,0 +1,197 @@
+"""Carries out a model's recipe on images and files, and lays out their batch."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pixprep._backends import kernels
+from pixprep._backends.arrays.batching import Batch, in_batches
+from pixprep._backends.arrays.pipeline import apply
+from pixprep._inputs.arrays import Array, as_array, new_array
+from pixprep._inputs.layouts import Layout
+from pixprep._inputs.pillow import is_pil, pixels
+from pixprep._inputs.sizes import Box
+from pixprep._io.sources import BadFileError, is_source
+from pixprep._plans.pipeline import Plan, plan_for
+from pixprep._plans.presets import Padding, Patches, Recipe, over_white
+
+Allocate = Callable[[tuple[int, ...], np.dtype[Any]], Array]
+
+
+class Sample(NamedTuple):
+    """One image on its way into a batch."""
+
+    plan: Plan
+    array: Array  # the (C, H, W) result, or until then the (H, W, C) pixels
+    finished: bool
+
+    def write(self, target: Array) -> Array:
+        if self.finished:
+            target[...] = self.array
+        else:
+            apply(self.plan.source.nchw(self.array), target[None], self.plan, self.plan.scaling, True)
+        return target
+
+    def finish(self, allocate: Allocate = np.empty) -> "Sample":
+        if self.finished:
+            return self
+        return Sample(self.plan, self.write(allocate(self.plan.shape, self.plan.dtype)), True)
+
+
+def run_one(image: Any, layout: str, recipe: Recipe) -> Array:
+    """(C, H, W)."""
+    if isinstance(recipe.packing, Padding):
+        padded: Array = _padded([sample_of(image, layout, recipe)], recipe)[0]
+        return padded
+    return sample_of(image, layout, recipe).finish().array
+
+
+def run(images: list[Any], layouts: list[str], recipe: Recipe) -> list[Array]:
+    """The pixel values, and then the entry for each of the recipe's keys."""
+    for image in images if len(set(map(id, images))) < len(images) else ():
+        if is_pil(image):
+            image.load()  # or two threads might decode it at once
+    if recipe.packing:
+        return packed(_each(lambda index: sample_of(images[index], layouts[index], recipe), len(images)), recipe)
+    batch = Batch(0, len(images))
+    samples = _each(lambda index: stacked(images[index], layouts[index], recipe, index, batch), len(images))
+    return [batch.of(range(len(images))), *entries(samples, recipe)]
+
+
+def stacked(image: Any, layout: str, recipe: Recipe, index: int, batch: Batch) -> Sample:
+    """Prepares an image in its place in a batch that has no packing."""
+    place = functools.partial(batch.place, index)
+    return sample_of(image, layout, recipe, place).finish(place)
+
+
+def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.empty) -> Sample:
+    """A file is prepared as it is decoded. Pixels wait until their place is known."""
+    if not is_source(image):
+        array = _pixels_of(image, layout, recipe)
+        sample = Sample(plan_for(array.shape, array.dtype, recipe.request), array, False)
+        recipe.check_fits(sample.plan)
+        return sample
+    from pixprep._backends.arrays import files
+
+    if recipe.channels == 1:
+        return sample_of(_as_grey(files.load_image(image, False, recipe.orient)), "hw", recipe)
+    result, plan = files.load_tensor(image, recipe.request, False, recipe.orient, allocate)
+    try:
+        recipe.check_fits(plan)
+    except ValueError as error:
+        raise BadFileError(str(error)) from None
+    return Sample(plan, result, True)
+
+
+def packed(samples: Sequence[Sample], recipe: Recipe) -> list[Array]:
+    """As `run`, for a recipe with a packing."""
+    packing = recipe.packing
+    values = _patches(samples, packing) if isinstance(packing, Patches) else _padded(samples, recipe)
+    return [values, *entries(samples, recipe)]
+
+
+def entries(samples: Sequence[Sample], recipe: Recipe) -> list[Array]:
+    plans = [sample.plan for sample in samples]
+    return [_mask(plans, recipe) if key == "pixel_mask" else recipe.table(key, plans) for key in recipe.keys]
+
+
+def _padded(samples: Sequence[Sample], recipe: Recipe) -> Array:
+    batch = new_array((len(samples), *recipe.frame([sample.plan for sample in samples])), samples[0].plan.dtype)
+
+    def write(index: int) -> None:
+        picture = Box(0, 0, *samples[index].plan.shape[1:])
+        samples[index].write(picture.of(batch[index]))
+        _clear_around(batch[index], picture)
+
+    _each(write, len(samples))
+    return batch
+
+
+def _mask(plans: Sequence[Plan], recipe: Recipe) -> Array:
+    masks = new_array((len(plans), *recipe.frame(plans)[1:]), np.dtype(np.int64))
+
+    def write(index: int) -> None:
+        picture = Box(0, 0, *plans[index].shape[1:])
+        picture.of(masks[index]).fill(1)
+        _clear_around(masks[index], picture)
+
+    _each(write, len(plans))
+    return masks
+
+
+def _clear_around(target: Array, picture: Box) -> None:
+    target[..., : picture.height, picture.width :] = 0
+    target[..., picture.height :, :] = 0
+
+
+def _patches(samples: Sequence[Sample], patches: Patches) -> Array:
+    side, merge, frames = patches
+    shapes = [sample.plan.shape for sample in samples]
+    if len({channels for channels, *_ in shapes}) > 1:
+        raise ValueError("grey and RGB images make no batch; pass do_convert_rgb=True")
+    ends = np.cumsum([0, *(height * width // side**2 for _, height, width in shapes)]).tolist()
+    batch = new_array((ends[-1], shapes[0][0] * frames * side**2), samples[0].plan.dtype)
+    line = f"V{side * batch.itemsize}"  # as one item, which NumPy copies several times faster
+
+    def write(index: int) -> None:
+        image = samples[index].finish().array.view(line)
+        down, across = patches.blocks(shapes[index][1:])
+        cut = image.reshape(len(image), 1, down, merge, side, across, merge).transpose(2, 5, 3, 6, 0, 1, 4)
+        batch[ends[index] : ends[index + 1]].view(line).reshape(*cut.shape[:5], frames, side)[...] = cut
+
+    _each(write, len(samples))
+    return batch
+
+
+def _each(work: Callable[[int], Any], count: int) -> list[Any]:
+    """work(index) for each item, on several threads if there are several of both."""
+    if min(count, kernels.threads) > 1:
+        (finished,) = in_batches(range(count), count, lambda index, *_: work(index), 0, None)
+        return finished.results
+    results = []
+    try:
+        for index in range(count):
+            results.append(work(index))
+    except Exception as error:
+        if count > 1:
+            error.add_note(f"It was item {index} of the sources.")
+        raise
+    return results
+
+
+def _pixels_of(image: Any, layout: str, recipe: Recipe) -> Array:
+    """(H, W, C), with the model's channels."""
+    if is_pil(image):
+        array = np.atleast_3d(pixels(_in_the_models_mode(image, recipe)))
+    else:
+        array = as_array(image)
+        array = Layout(layout, False).nchw(array)[0].transpose(1, 2, 0)
+    recipe.reshaping.check_pixels(array.dtype, array.shape[2])
+    recipe.check_channels(array.shape[2])
+    if array.shape[2] == 4:
+        return np.asarray(over_white(array[..., :3], array[..., 3:].astype(np.int32)), np.uint8)
+    return np.broadcast_to(array, (*array.shape[:2], 3)) if array.shape[2] == 1 and recipe.channels == 3 else array
+
+
+def _in_the_models_mode(image: Any, recipe: Recipe) -> Any:
+    """Deep images are left to be refused: Pillow's conversion would cut them off at 255."""
+    if image.mode == "F" or image.mode.startswith("I"):
+        return image
+    transparent = image.mode in ("LA", "La", "PA", "RGBA", "RGBa") or "transparency" in image.info
+    if transparent:
+        image = image.convert("LA" if image.mode == "La" else image.mode).convert("RGBA")
+        if recipe.on_white:
+            return image
+    if recipe.channels == 1:
+        return image if image.mode == "L" else image.convert("L")
+    return image.convert("RGB") if transparent else image
+
+
+def _as_grey(colours: Array) -> Any:
+    from PIL import Image
+
+    if colours.dtype != np.uint8:
+        raise BadFileError(f"a model's preprocessing takes uint8 pixels of 0..255, but the file is {colours.dtype}")
+    return Image.fromarray(colours).convert("L")

@@ -1,0 +1,118 @@
+"""The callable that `from_config` gives."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import numpy as np
+
+from pixprep import _dispatch
+from pixprep._backends.arrays import presets
+from pixprep._backends.arrays.batching import Batch, OnError, in_batches
+from pixprep._inputs.arguments import type_name
+from pixprep._inputs.frameworks import framework_of, host_array
+from pixprep._inputs.pillow import is_pil
+from pixprep._io.sources import is_source
+from pixprep._plans.presets import Padding, Patches, Recipe
+from pixprep.presets.sizes import spelled
+
+
+class Preset:
+    """A model's own preprocessing. `pixprep.from_config` makes one."""
+
+    def __init__(self, name: str, recipe: Recipe, layout: str | None, device: Any) -> None:
+        self._name, self._recipe, self._layout, self._device = name, recipe, layout, device
+
+    def __call__(self, image: Any) -> Any:
+        """One image or file as (C, H, W)."""
+        return self._delivered(_dispatch.preset(image, self._layout_of(image), self._recipe))
+
+    def batch(self, images: Any) -> dict[str, Any]:
+        """The processor's own entries for these images or files, prepared on `get_num_threads()` threads.
+
+        One image is a batch of one.
+        """
+        several = isinstance(images, Iterable) and not (is_source(images) or is_pil(images))
+        items = list(images) if several and len(getattr(images, "shape", "NCHW")) not in (2, 3) else [images]
+        if not items:
+            raise ValueError("the list of images is empty")
+        return self._named(_dispatch.preset_batch(items, list(map(self._layout_of, items)), self._recipe))
+
+    def _iter_batches(
+        self, sources: Iterable[Any], size: int, prefetch: int, on_error: OnError
+    ) -> Generator[tuple[list[int], Any], None, None]:
+        """For `iter_batches`: the pixel values, or where the processor has more entries, the dict."""
+        recipe = self._recipe
+
+        def prepare(index: int, source: Any, batch: Batch) -> tuple[presets.Sample, bool]:
+            image, layout = host_array(source, "a source"), self._layout_of(source)
+            if recipe.packing:
+                sample = presets.sample_of(image, layout, recipe).finish()
+            else:
+                sample = presets.stacked(image, layout, recipe, index, batch)
+            return sample, framework_of(source.__class__) == "torch"
+
+        with contextlib.closing(in_batches(sources, size, prepare, prefetch, on_error)) as batches:
+            for indices, results, batch in batches:
+                if indices:
+                    samples, from_torch = zip(*results, strict=True)
+                    if recipe.packing:
+                        arrays = presets.packed(samples, recipe)
+                    else:
+                        arrays = [batch.of(indices), *presets.entries(samples, recipe)]
+                    named = self._named([_dispatch.delivered(x, "cpu", None) if from_torch[0] else x for x in arrays])
+                    yield indices, named if recipe.keys else named["pixel_values"]
+
+    def _layout_of(self, image: Any) -> str:
+        """Where both ends of a shape could be channels, they come first for torch and last for the rest."""
+        if is_source(image) or is_pil(image):
+            return "hwc"
+        if not hasattr(image, "shape"):
+            advice = "; for several, call its batch()" if isinstance(image, (list, tuple)) else ""
+            raise TypeError(
+                f"an image must be a file, a PIL image, an array or a tensor, got {type_name(image)}{advice}"
+            )
+        shape = tuple(image.shape)
+        if len(shape) == 2:
+            return "hw"
+        if len(shape) != 3:
+            raise ValueError(f"one image has 2 or 3 axes, got shape {shape}; for several, call batch()")
+        first, last = (size in (1, 3, 4) for size in (shape[0], shape[2]))
+        return self._layout or ("chw" if first and (not last or framework_of(image.__class__) == "torch") else "hwc")
+
+    def _named(self, entries: list[Any]) -> dict[str, Any]:
+        return dict(zip(("pixel_values", *self._recipe.keys), map(self._delivered, entries), strict=True))
+
+    def _delivered(self, result: Any) -> Any:
+        if self._device is None:
+            return result
+        if framework_of(result.__class__) == "torch":
+            return result.to(self._device)
+        return _dispatch.delivered(np.asarray(result), self._device, None)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self._name}(", *(f"    {step}" for step in self._steps()), ")"])
+
+    def _steps(self) -> Iterable[str]:
+        recipe = self._recipe
+        reshaping, values, packing = recipe.reshaping, recipe.values, recipe.packing
+        yield "read a file " + ("upright, by its EXIF orientation" if recipe.orient else "as it is stored")
+        if recipe.channels:
+            yield f"convert to {'RGB' if recipe.channels == 3 else 'grey'}" + ", over white" * recipe.on_white
+        if reshaping.resized:
+            yield f"resize to {reshaping.resized}, {reshaping.filter}"
+        for crop in reshaping.crops:
+            border = f", with a border of {tuple(map(int, reshaping.fill))}" if any(reshaping.fill) else ""
+            yield f"crop the centre to {spelled(crop.sides)}{border}"
+        if values.max_value != 1:
+            yield f"divide by {values.max_value:g}"
+        if values.mean:
+            yield f"normalise by mean {values.mean} and std {values.std}"
+        if isinstance(packing, Padding):
+            yield f"pad with zeros to {spelled(packing.sides) if packing.sides else 'the largest of the batch'}"
+        if isinstance(packing, Patches):
+            yield f"cut a batch into rows of {packing.frames}x{packing.side}x{packing.side} patches"
+        kind = np.dtype(values.dtype).name + ("" if self._device is None else f" on {self._device}")
+        yield "give " + ", ".join((f"pixel_values as {kind}", *recipe.keys))
