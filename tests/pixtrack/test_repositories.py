@@ -47,6 +47,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
 
     uses = [
         (0, "gate --bench track"),
+        (0, "accept --bench track --reason Intended"),
         (0, "calibrate --bench Race --budget 0.1"),
         (0, "run --bench track"),
         (0, "publish"),
@@ -61,7 +62,8 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
         counter.run("pixtrack", *shlex.split(line), code=code)
         after = users_state(counter.root)
         assert {name: after.get(name) for name in before} == before, line
-    added = {name for name in after.keys() - before.keys() if not name.startswith(("results/", "html/", ".git/logs/"))}
+    ours = "results/", "html/", ".git/logs/", ".accepted-slowdowns/"
+    added = {name for name in after.keys() - before.keys() if not name.startswith(ours)}
     refs = "heads/nightly", "remotes/origin/nightly", "remotes/origin/benchmark-results"
     assert added == {f".git/refs/{name}" for name in (*refs, "pixtrack/merged/benchmark-results")}
 

@@ -1,34 +1,25 @@
 """Finds, reads and checks asv's configuration, and pixtrack's settings within it."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import json5
 from asv.config import Config
 from asv.plugin_manager import plugin_manager
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.errors import TrackerError
 from pixtrack.storage import documents
+from pixtrack.storage.documents import Regex
 
 CONFIG_NAMES = ("asv.conf.json", "asv.conf.jsonc")
 
 
-def _regex(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression ({error})") from None
-    return pattern
-
-
-_Regex = Annotated[str, AfterValidator(_regex)]
 _Seconds = Annotated[float, Field(gt=0)]
 _Commands = list[str] | str | None
 _Versions = list[str | float | None] | str | float | None
-_Match = _Regex | float | None
+_Match = Regex | float | None
 
 
 class Settings(BaseModel, frozen=True):
@@ -36,7 +27,7 @@ class Settings(BaseModel, frozen=True):
 
     environments: dict[str, dict[str, str | None]] = {}  # requirements, by alias
     library: list[str] = []  # the paths that can change a result
-    headline: list[_Regex] = []  # the patterns of `run --headline`
+    headline: list[Regex] = []  # the patterns of `run --headline`
     peers: str | None = None  # the configuration that holds the contests
     libraries: list[str] = []  # the modules that compete in them
 
@@ -78,8 +69,8 @@ class _AsvKeys(BaseModel):
     install_timeout: _Seconds | None
     default_benchmark_timeout: _Seconds | None
     launch_method: Literal["auto", "spawn", "forkserver", None]
-    regressions_first_commits: dict[_Regex, str | None]
-    regressions_thresholds: dict[_Regex, Annotated[float, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d*\.?\d+$")]]
+    regressions_first_commits: dict[Regex, str | None]
+    regressions_thresholds: dict[Regex, Annotated[float, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d*\.?\d+$")]]
 
 
 def find_config(start: Path) -> Path:

@@ -11,6 +11,7 @@ from pixtrack.asvlink.project import Project
 from pixtrack.commands.arguments import CommonOptions, add_threshold, output_file, positive
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
+from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
 from pixtrack.gate.candidates import Candidates, Say
 from pixtrack.gate.rows import row_of
 from pixtrack.gate.suites import judge_suite
@@ -72,6 +73,7 @@ def _compare(project: Project, options: Options) -> Comparison:
     with locked_build_dir(project) as folder, Progress() as progress:
         prepared = _prepare(project, options, folder, progress.say)
         base, head = prepared.base, prepared.head
+        accepted = acceptances_of(project, prepared)
         started = time.monotonic()
         outcomes = judge_suite(
             base,
@@ -82,6 +84,8 @@ def _compare(project: Project, options: Options) -> Comparison:
             progress.say,
             lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"),
         )
+        if not options.bench:
+            warn_of_unused(accepted, [each.trial.case.id for each in outcomes], progress.say)
         return Comparison(
             base=base.id,
             head=head.id,
@@ -94,7 +98,7 @@ def _compare(project: Project, options: Options) -> Comparison:
             cpus=cpus.available(),
             threshold=options.threshold,
             seconds=time.monotonic() - started,
-            rows=list(map(row_of, outcomes)),
+            rows=[with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes],
         )
 
 

@@ -29,6 +29,12 @@ class Row:
     pairs: int
     threads: int
     note: str
+    accepted: str | None = None  # why a slowdown is intended
+
+    def exit_code(self, *, strict: bool = False) -> ExitCode:
+        if self.accepted and self.verdict is Verdict.SLOWER:
+            return ExitCode.OK
+        return self.verdict.strict_exit_code if strict else self.verdict.exit_code
 
     @property
     def magnitude(self) -> float:
@@ -66,13 +72,20 @@ class Comparison:
     rows: list[Row]
 
     def exit_code(self, *, strict: bool) -> ExitCode:
-        codes = (row.verdict.strict_exit_code if strict else row.verdict.exit_code for row in self.rows)
-        return max(codes, default=ExitCode.OK)
+        return max((row.exit_code(strict=strict) for row in self.rows), default=ExitCode.OK)
 
     def ordered(self) -> list[Row]:
         """Regressions first, the largest at the top."""
         order = list(Verdict)
-        return sorted(self.rows, key=lambda row: (order.index(row.verdict), -row.magnitude))
+        return sorted(self.rows, key=lambda row: (order.index(row.verdict), bool(row.accepted), -row.magnitude))
+
+    def accepted(self) -> dict[str, list[Row]]:
+        """The intended slowdowns, by reason."""
+        groups = collections.defaultdict(list)
+        for row in self.ordered():
+            if row.accepted:
+                groups[row.accepted].append(row)
+        return groups
 
     def decided_ratios(self) -> list[float]:
         """Of the times."""

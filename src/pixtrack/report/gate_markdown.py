@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
 from pixtrack.report import markdown
-from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, tally, title
+from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, reason, tally, title
 from pixtrack.report.markdown import block, code
 from pixtrack.report.text import printable
 
@@ -17,7 +17,7 @@ _HARMLESS = re.compile(r"[a-zA-Z0-9µ±%.,+ -]*")
 
 def _line(row: Row) -> str:
     label, name, params, *figures = cells(row)
-    line = [f"**{label}**" if row.verdict.is_bad else label, code(name), code(params)]
+    line = [f"**{label}**" if row.exit_code() else label, code(name), code(params)]
     line += [cell if _HARMLESS.fullmatch(cell) and "www." not in cell else code(cell) for cell in figures]
     return markdown.row(line)
 
@@ -39,11 +39,13 @@ def _errors(failed: Sequence[Row], room: int) -> list[str]:
 
 
 def _render(comparison: Comparison, limit: int, error_room: int) -> str:
-    shown = [row for row in comparison.ordered() if row.verdict is not Verdict.UNCHANGED]
+    shown = [row for row in comparison.ordered() if row.verdict is not Verdict.UNCHANGED and not row.accepted]
     folded = [row for row in comparison.rows if row.verdict is Verdict.UNCHANGED]
     parts = [f"### Benchmarks: {tally(comparison)}"]
     if shown:
         parts.append(_table(shown, limit))
+    for text, rows in list(comparison.accepted().items())[:limit]:
+        parts += [f"Accepted: {code(reason(text))}", _table(rows, limit)]
     for pattern in list(comparison.patterns())[:limit]:
         name = code(printable(pattern.benchmark))
         parts.append(f"{name} is {pattern.verdict.label} only with {code(condition(pattern))}.")

@@ -1,11 +1,12 @@
 """The gate's report for a terminal."""
 
 from rich import box
+from rich.console import Console
 from rich.table import Table
 
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
-from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, tally, title
+from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, reason, tally, title
 from pixtrack.report.terminal import console
 from pixtrack.report.text import printable
 
@@ -14,8 +15,8 @@ _FIGURES = ("base", "head", "ratio")
 _ANY_WIDTH = 10_000
 
 
-def _style(verdict: Verdict) -> str | None:
-    return "bold red" if verdict.is_bad else _STYLES.get(verdict)
+def _style(row: Row) -> str | None:
+    return "bold red" if row.exit_code() else _STYLES.get(row.verdict)
 
 
 def _table(rows: list[Row]) -> Table:
@@ -23,7 +24,7 @@ def _table(rows: list[Row]) -> Table:
     for heading in Cells._fields:
         table.add_column(heading, justify="right" if heading in _FIGURES else "left")
     for row in rows:
-        table.add_row(*cells(row), style=_style(row.verdict))
+        table.add_row(*cells(row), style=_style(row))
     return table
 
 
@@ -34,19 +35,26 @@ def _figures(row: Row) -> str:
     return "  ".join(filter(None, [f"{texts.base or '-'} → {texts.head or '-'}", ratio, texts.change]))
 
 
-def show(comparison: Comparison, *, unfold: bool) -> None:
-    out = console()
-    for label, text in header(comparison).items():
-        out.print(f"{label}: {text}", soft_wrap=True)
-    rows = [row for row in comparison.ordered() if unfold or row.verdict is not Verdict.UNCHANGED]
+def _show_rows(out: Console, rows: list[Row]) -> None:
     table = _table(rows)
     if rows and out.measure(table, options=out.options.update_width(_ANY_WIDTH)).maximum <= out.width:
         out.print(table)
     else:
         for row in rows:
-            out.print(f"\n{row.verdict.label}: {title(row)}", style=_style(row.verdict), soft_wrap=True)
+            out.print(f"\n{row.verdict.label}: {title(row)}", style=_style(row), soft_wrap=True)
             out.print(f"  {_figures(row)}", soft_wrap=True)
         out.print()
+
+
+def show(comparison: Comparison, *, unfold: bool) -> None:
+    out = console()
+    for label, text in header(comparison).items():
+        out.print(f"{label}: {text}", soft_wrap=True)
+    rows = [row for row in comparison.ordered() if unfold or row.verdict is not Verdict.UNCHANGED]
+    _show_rows(out, [row for row in rows if not row.accepted])
+    for text, accepted in comparison.accepted().items():
+        out.print(f"Accepted: {reason(text)}", soft_wrap=True)
+        _show_rows(out, accepted)
     for row in rows:
         if row.verdict is Verdict.FAILED:
             error = "\n".join(error_lines(row))

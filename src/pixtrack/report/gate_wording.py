@@ -10,7 +10,7 @@ from pixtrack.report.text import parameters, printable, some
 
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}
 _MOST_VERSIONS = 12
-_LONGEST_CELL = 200
+_LONGEST_CELL, _LONGEST_REASON = 200, 1000
 
 
 class Cells(NamedTuple):
@@ -59,9 +59,9 @@ def _change(row: Row) -> str:
     return ", ".join(filter(None, [words, row.note]))
 
 
-def _brief(text: str) -> str:
+def _brief(text: str, longest: int = _LONGEST_CELL) -> str:
     """A parameter's repr or an error's line can be of any length. The JSON has it whole."""
-    return printable(text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}...")
+    return printable(text if len(text) <= longest else f"{text[:longest]}...")
 
 
 def error_lines(row: Row) -> list[str]:
@@ -76,9 +76,16 @@ def condition(pattern: Pattern) -> str:
     return _brief(parameters({pattern.parameter: pattern.value}))
 
 
+def reason(text: str) -> str:
+    return _brief(" ".join(text.split()), _LONGEST_REASON)
+
+
 def tally(comparison: Comparison) -> str:
     counts = collections.Counter(row.verdict for row in comparison.rows)
-    return ", ".join(f"{counts[verdict]} {verdict.label}" for verdict in Verdict if counts[verdict])
+    parts = {verdict: f"{counts[verdict]} {verdict.label}" for verdict in Verdict if counts[verdict]}
+    if accepted := sum(row.verdict is Verdict.SLOWER and bool(row.accepted) for row in comparison.rows):
+        parts[Verdict.SLOWER] += f" ({accepted} accepted)"
+    return ", ".join(parts.values())
 
 
 def header(comparison: Comparison) -> dict[str, str]:

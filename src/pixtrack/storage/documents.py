@@ -2,9 +2,10 @@
 
 import functools
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import pydantic
 
@@ -14,6 +15,17 @@ _LONGEST_VALUE = 60
 
 _T = TypeVar("_T")
 Keys = Sequence[str | int]
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error})") from None
+    return pattern
+
+
+Regex = Annotated[str, pydantic.AfterValidator(_regex)]
 
 
 class InvalidKeyError(CorruptFileError):

@@ -1,5 +1,6 @@
 """The questions that the tracker asks git."""
 
+import datetime
 import os
 import shlex
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pixtrack.errors import TrackerError
+from pixtrack.model.acceptance import AuthoredCommit
 from pixtrack.model.commit import Commit
 
 
@@ -72,6 +74,17 @@ def latest_commits(folder: Path, count: int, paths: Sequence[str]) -> list[Commi
 def first_parents(folder: Path, tip: str, paths: Sequence[str] = ()) -> list[str]:
     """The history of `tip`, oldest first. Given paths, only the commits that changed them."""
     return git(folder, "rev-list", "--first-parent", "--reverse", tip, "--", *paths).split()
+
+
+def authored_commits(folder: Path, *arguments: str) -> list[AuthoredCommit]:
+    """Those that `git log` lists for these arguments, on every side of a merge."""
+    fields = iter(
+        git(folder, "log", "-z", "--no-show-signature", "--format=%H%x00%s%x00%at", *arguments, "--").split("\0")
+    )
+    return [
+        AuthoredCommit(commit, subject, datetime.datetime.fromtimestamp(int(date or 0), datetime.UTC).isoformat())
+        for commit, subject, date in zip(fields, fields, fields, strict=False)
+    ]
 
 
 def subjects_and_authors(folder: Path) -> dict[str, tuple[str, str]]:

@@ -1,0 +1,83 @@
+"""pixtrack accept: record that a slowdown is intended."""
+
+import argparse
+import os
+import shlex
+from dataclasses import dataclass
+
+from pixtrack.asvlink.project import Project
+from pixtrack.commands.arguments import CommonOptions, positive
+from pixtrack.errors import TrackerError
+from pixtrack.model.acceptance import Acceptance
+from pixtrack.model.exit_code import ExitCode
+from pixtrack.report.terminal import console
+from pixtrack.report.text import count, printable
+from pixtrack.storage import acceptances
+from pixtrack.vcs import git
+
+SUMMARY = "record that a slowdown of the cases that match --bench is intended"
+
+
+@dataclass(frozen=True)
+class Options(CommonOptions):
+    commit: str | None
+    reason: str
+    up_to: float | None  # in percent
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("commit", nargs="?", metavar="COMMIT", help="the one that made it (default: the change that you are making)")
+    add("--reason", type=_sentence, required=True, metavar="TEXT", help="why it is worth it; shown in the reports")
+    add("--up-to", type=positive, metavar="PERCENT", help="a larger slowdown still fails (default: no ceiling)")
+
+
+def _sentence(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("expected some words, got none")
+    return text.strip()
+
+
+def execute(args: argparse.Namespace) -> ExitCode:
+    options = Options.of(args)
+    if not options.bench:
+        raise TrackerError("say which cases may be slower, with --bench REGEX")
+    project = options.project()
+    repo = git.top_level(project.repo_dir)
+    if not repo:
+        raise TrackerError(
+            f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
+            f"Point to your checkout with --config {project.config} --repo PATH"
+        )
+    acceptance = _acceptance(project, options)
+    path = shlex.quote(os.path.relpath(acceptances.write(repo, acceptance)))
+    size = "of any size" if options.up_to is None else f"of up to {options.up_to:g}%"
+    lines = [f"Accepted a slowdown {size} in {_scope(acceptance)}.", f"Commit the file: git add {path}"]
+    if not acceptance.commits:
+        lines.append("It covers no commit so far. For one that is on the main branch already, give COMMIT.")
+    console().print("\n".join(lines), soft_wrap=True)
+    return ExitCode.OK
+
+
+def _acceptance(project: Project, options: Options) -> Acceptance:
+    """A commit that is not merged yet may be squashed, and can then be known only by the file that came with it."""
+    repo = project.repo_dir
+    project.check_branches()
+    main = git.main_branch(repo, project.conf.branches)
+    merged = [tip for name in (main, f"origin/{main}") if main and name and (tip := git.find(repo, name))]
+    if options.commit:
+        named = git.commit(repo, options.commit).hash
+        commits = git.authored_commits(repo, "--max-count=1", named)
+        in_this_change = bool(merged) and not any(git.is_ancestor(repo, named, tip) for tip in merged)
+    else:
+        head = git.commit(repo, "HEAD").hash
+        commits = git.authored_commits(repo, "--no-merges", "--reverse", head, "--not", *merged) if merged else []
+        in_this_change = True
+    return Acceptance(options.reason, tuple(options.bench), options.up_to, in_this_change, tuple(commits))
+
+
+def _scope(acceptance: Acceptance) -> str:
+    commits = acceptance.commits
+    if not acceptance.in_this_change:
+        return printable(f"{commits[0].hash[:8]} {commits[0].subject}")
+    return "the change that adds this file" + (f", with its {count(len(commits), 'commit')} so far" if commits else "")
