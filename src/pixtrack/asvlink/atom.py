@@ -14,7 +14,12 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def write_feed(project: str, entries: Iterable[FeedEntry], path: Path) -> None:
     atoms = [
         feed.FeedEntry(
-            _NOT_XML.sub(" ", each.title), each.updated, each.link, _NOT_XML.sub(" ", each.html), each.identity
+            _NOT_XML.sub(" ", each.title),
+            each.updated,
+            each.link,
+            _NOT_XML.sub(" ", each.html),
+            each.identity,
+            each.began,
         )
         for each in entries
     ]

@@ -14,14 +14,14 @@ from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
 from pixtrack.commands.arguments import CommonOptions, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
-from pixtrack.history.checker import Checker
+from pixtrack.history.findings import check_history
 from pixtrack.history.recorder import Recorder
 from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import context_changes
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.paired import discovery
-from pixtrack.report.run_terminal import describe_context_change, describe_step
+from pixtrack.report.run_terminal import describe_context_change, describe_finding
 from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import printable
 from pixtrack.storage import site_folder
@@ -165,14 +165,15 @@ def _measure_in(
                 progress.say(problem)
             failures += bool(problems)
         progress.total = 0
-        checker = Checker(recorder, cases, options.threshold / 100, progress.say)
-        steps = checker.check([*project.branches, commits[0].hash], options.retry_failed)
+        tips = [*project.branches, commits[0].hash]
+        findings = check_history(recorder, cases, tips, options.threshold / 100, options.retry_failed, progress.say)
     for change in context_changes(ledger.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
         if change.previous not in known or change.commit not in known:
             console().print(describe_context_change(change), soft_wrap=True)
-    for step in steps:
+    for finding in findings:
+        step = finding.step
         if shown.shows(step.case, step.previous, step.commit, step.ratio):
-            console().print(describe_step(step, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
+            console().print(describe_finding(finding, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
     if failures:
         progress.say(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
     return bool(failures) or any(store.is_corrupt(commit.hash) for commit in commits)

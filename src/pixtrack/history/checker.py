@@ -47,7 +47,7 @@ class Checker:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
         for (previous, commit), group in to_confirm.items():
             self._say(f"Checking {len(group)} suspected at {git.commit(self._project.repo_dir, commit)}")
-            checked = list(map(self._step, group, self._measure_again(previous, commit, group)))
+            checked = list(map(self._step, group, self.measure_again(previous, commit, group)))
             self._ledger.add_steps(checked)
             stale -= {step.id for step in checked}
         for commit, names in to_measure.items():
@@ -57,7 +57,8 @@ class Checker:
                 self._say(f"Stepping over {commit[:8]}: {problem}")
         return bool(to_confirm or to_measure)
 
-    def _measure_again(self, previous: str, commit: str, group: list[Suspect]) -> list[Judgement]:
+    def measure_again(self, previous: str, commit: str, group: list[Suspect]) -> list[Judgement]:
+        """The direct comparison of two commits."""
         try:
             base, head = (self._recorder.builds.side(each) for each in (previous, commit))
         except BuildError as error:

@@ -10,4 +10,5 @@ class FeedEntry:
     updated: datetime.datetime
     link: str
     html: str
-    identity: tuple[str, ...]  # with the date, it makes the id by which a reader knows the entry
+    identity: tuple[str, ...]  # with `began`, it makes the id by which a reader knows the entry
+    began: datetime.datetime

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pixtrack.model.case import CaseId
+from pixtrack.model.curve import Remainder
 
 Status = Literal["confirmed", "noise", "unchecked"]
 
@@ -42,6 +43,20 @@ class Step:
     @property
     def id(self) -> StepId:
         return StepId(self.case, self.previous, self.commit)
+
+    @property
+    def measured_after(self) -> float:
+        """`after`, or the better figure that a confirming comparison of the two commits gives."""
+        return self.before * self.ratio if self.status == "confirmed" and self.ratio is not None else self.after
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A step or a drift that a run has checked."""
+
+    step: Step
+    is_drift: bool
+    remainder: Remainder | None = None  # of a regression
 
 
 def narrowest(steps: Sequence[Step]) -> list[Step]:

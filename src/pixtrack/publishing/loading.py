@@ -19,6 +19,7 @@ class LedgerSummary:
     """What the site shows of one source's ledger."""
 
     steps: list[Step]
+    drifts: list[Step]
     contexts: dict[str, Context]  # by commit
 
 
@@ -27,10 +28,10 @@ def load_ledgers(results_dir: Path, sources: Iterable[SourceId], problems: list[
     for source in sorted(sources):
         ledger = Ledger(results_dir, source.machine, source.env)
         try:
-            found[source] = LedgerSummary(narrowest(ledger.steps()), ledger.contexts())
+            found[source] = LedgerSummary(narrowest(ledger.steps()), ledger.drifts(), ledger.contexts())
         except CorruptFileError as error:
             problems.append(f"Steps on {source.machine} are shown unchecked: {_without(results_dir, error)}")
-            found[source] = LedgerSummary([], {})
+            found[source] = LedgerSummary([], [], {})
     return found
 
 

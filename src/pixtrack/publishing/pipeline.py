@@ -10,7 +10,9 @@ from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import read_folder
 from pixtrack.publishing import audit
 from pixtrack.publishing.changes import changes_in
+from pixtrack.publishing.drifts import with_drifts
 from pixtrack.publishing.loading import load_editions, load_ledgers
+from pixtrack.publishing.remainders import with_remainders
 from pixtrack.publishing.timeline import history_of
 from pixtrack.site.feed import feed_entries
 from pixtrack.site.render import write_pages
@@ -36,6 +38,7 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
         stock = publish_stock_site(project, stored, charted, folder, quiet=quiet)
         changes = changes_in(history, stock.fits, ledgers, shown)
         history = dataclasses.replace(history, changes=changes, problems=audit.left_out(stored) + problems)
+        history = with_remainders(with_drifts(history, ledgers, shown))
 
         # Write.
         (folder / "index.html").rename(folder / "asv.html")

@@ -29,7 +29,8 @@ def history_of(
 ) -> History:
     """Without its changes, which are detected in it. Results of commits that no longer exist are left out."""
     dates = {file.commit: file.date for file in files}
-    checked = {commit for each in ledgers.values() for step in each.steps for commit in (step.previous, step.commit)}
+    steps = (step for each in ledgers.values() for step in (*each.steps, *each.drifts))
+    checked = {commit for step in steps for commit in (step.previous, step.commit)}
     commits = repository.describe(dates.keys() | checked, dates)
     index = {commit.hash: number for number, commit in enumerate(commits)}
     files = sorted((file for file in files if file.commit in index), key=lambda file: (file.source, index[file.commit]))
@@ -136,6 +137,7 @@ def _points(benchmark: Benchmark, by_commit: Mapping[int, ResultFile]) -> dict[i
                     values=list(map(_value, results)),
                     lows=[result.low if result else None for result in results],
                     highs=[result.high if result else None for result in results],
+                    errors=[result.error if result else 0 for result in results],
                 )
     return dict(sorted(points.items()))
 

@@ -1,24 +1,38 @@
-"""What `pixtrack run` says of the steps that it checked."""
+"""What `pixtrack run` says of the steps and drifts that it checked."""
 
 import math
 
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import ContextChange
+from pixtrack.model.curve import Remainder
 from pixtrack.model.quantity import change, number
-from pixtrack.model.step import Step
+from pixtrack.model.step import Finding, Step
 from pixtrack.report.text import printable
 
 
-def describe_step(step: Step, commit: Commit) -> str:
-    ratio = step.ratio if step.status == "confirmed" else step.after / step.before if step.before > 0 else None
-    size = (
-        f"{number(step.before)} → {number(step.after)}" if ratio is None or not 0 <= ratio < math.inf else change(ratio)
-    )
-    doubt = f" (or one of {len(step.between)} before it that could not be measured)" if step.between else ""
+def describe_finding(finding: Finding, commit: Commit) -> str:
+    step = finding.step
+    size = _size(step.before, step.measured_after)
+    if finding.is_drift:
+        what = f"{step.status} drift: {step.case} {size} from {step.previous[:8]} to"
+    else:
+        what = f"{step.status}: {step.case} {size} at"
+    in_doubt = step.between and step.status == "confirmed"
+    doubt = f" (or one of {len(step.between)} before it that could not be measured)" if in_doubt else ""
     cause = f"; not the commit's doing, but {', '.join(step.cause)}" if step.cause and step.status == "noise" else ""
-    return printable(
-        f"{step.status}: {step.case} {size} at {commit}{doubt if step.status == 'confirmed' else ''}{cause}"
-    )
+    return printable(f"{what} {commit}{doubt}{cause}{_remains(step, finding.remainder)}")
+
+
+def _size(before: float, after: float) -> str:
+    return change(after / before) if before > 0 and 0 <= after < math.inf else f"{number(before)} → {number(after)}"
+
+
+def _remains(step: Step, remainder: Remainder | None) -> str:
+    if remainder is None:
+        return ""
+    left = remainder.value
+    amount = {step.before: "none of it", step.measured_after: "all of it"}.get(left) or _size(step.before, left)
+    return f"; {amount} remains"
 
 
 def describe_context_change(found: ContextChange) -> str:

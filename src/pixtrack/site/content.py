@@ -4,9 +4,11 @@ import collections
 import dataclasses
 import functools
 import itertools
+from collections.abc import Container
 from typing import Final, Literal, NamedTuple
 
 from pixtrack.model.commit import DatedCommit
+from pixtrack.model.curve import Curve, CurvePoint, Remainder
 from pixtrack.model.step import Status
 
 FAILED: Final = "failed"
@@ -52,6 +54,7 @@ class Point:
     values: list[Value]
     lows: list[float | None]
     highs: list[float | None]
+    errors: list[float]  # the standard error of each value's logarithm, or 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Series(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Change:
-    """A step in one case, between two measured commits."""
+    """A step or a drift in one case, between two measured commits."""
 
     name: str
     case: int
@@ -97,6 +100,7 @@ class Change:
     high: float | None = None
     span: int = 1  # how many commits could have made it
     cause: tuple[str, ...] = ()  # how the machine or its packages changed, if that made it and no commit did
+    remainder: Remainder | None = None  # of a regression. A place in it is a commit's index
 
     @property
     def series(self) -> Series:
@@ -105,6 +109,17 @@ class Change:
     @property
     def is_worse(self) -> bool:
         return self.after > self.before if self.ratio is None else self.ratio > 1
+
+    @property
+    def remaining(self) -> float | None:
+        """What is left of a regression at the newest commit, as a ratio: from `ratio` down to 1."""
+        if self.remainder is None:
+            return None
+        return self.ratio if self.remainder.value == self.after else ratio_of(self.before, self.remainder.value)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.remainder is not None and self.remainder.is_fixed
 
 
 def ratio_of(before: float, after: float) -> float | None:
@@ -122,6 +137,7 @@ class History:
     benchmarks: dict[str, Benchmark]
     changes: list[Change]
     problems: list[str]  # results that were left out, and why
+    drifts: list[Change] = dataclasses.field(default_factory=list)
 
     @functools.cached_property
     def measured(self) -> list[DatedCommit]:
@@ -141,6 +157,14 @@ class History:
             for old, new in itertools.pairwise(commit for commit in source.facts if commit in branch)
             if (differences := source.differences(old, new))
         }
+
+    def curve(self, series: Series, branch: Container[int]) -> Curve:
+        """A point's place is its commit's index."""
+        return [
+            CurvePoint(commit, self.commits[commit].hash, value, point.errors[series.case])
+            for commit, point in self.benchmarks[series.name].points.get(series.source, {}).items()
+            if commit in branch and isinstance(value := point.values[series.case], float)
+        ]
 
     def branch_with(self, *commits: int) -> str | None:
         return next((name for name, on in self.branches.items() if all(each in on for each in commits)), None)

@@ -7,7 +7,7 @@ from typing import Any
 from pixtrack.model.case import plain
 from pixtrack.model.quantity import SCALES
 from pixtrack.site import cards, wording
-from pixtrack.site.content import Benchmark, History, Point
+from pixtrack.site.content import Benchmark, Change, History, Point
 
 COMMITS_PER_FILE = 32
 
@@ -30,28 +30,41 @@ def write_scripts(history: History, folder: Path) -> None:
 
 
 def write_changes(history: History, path: Path) -> None:
-    changes = []
-    for change in sorted(history.changes, key=lambda each: (each.commit, each.name, each.case, each.source)):
-        benchmark, source = history.benchmarks[change.name], history.sources[change.source]
-        changes.append(
-            {
-                "name": change.name,
-                "params": dict(zip(benchmark.param_names, map(plain, benchmark.cases[change.case]), strict=True)),
-                "commit": history.commits[change.commit].hash,
-                "base": history.commits[change.base].hash,
-                "ratio": change.ratio,
-                "low": change.low,
-                "high": change.high,
-                "before": change.before,
-                "after": change.after,
-                "unit": benchmark.unit,
-                "status": change.status,
-                "cause": list(change.cause),
-                "machine": source.machine,
-                "env": source.env,
-            }
-        )
-    path.write_text(json.dumps({"version": 1, "changes": changes}, indent=1, allow_nan=False), encoding="utf-8")
+    document = {
+        "version": 1,
+        "changes": [_entry(history, each, "base") for each in _in_order(history.changes)],
+        "drifts": [_entry(history, each, "since") for each in _in_order(history.drifts)],
+    }
+    path.write_text(json.dumps(document, indent=1, allow_nan=False), encoding="utf-8")
+
+
+def _in_order(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda each: (each.commit, each.name, each.case, each.source))
+
+
+def _entry(history: History, change: Change, start: str) -> dict[str, Any]:
+    """`start` is the key for the earlier of its two commits."""
+    benchmark, source = history.benchmarks[change.name], history.sources[change.source]
+    fixed_at = change.remainder.fixed_at if change.remainder else None
+    return {
+        "name": change.name,
+        "params": dict(zip(benchmark.param_names, map(plain, benchmark.cases[change.case]), strict=True)),
+        "commit": history.commits[change.commit].hash,
+        start: history.commits[change.base].hash,
+        "ratio": change.ratio,
+        "low": change.low,
+        "high": change.high,
+        "before": change.before,
+        "after": change.after,
+        "latest": change.remainder and change.remainder.latest,
+        "remaining": change.remaining,
+        "fixed_by": None if fixed_at is None else history.commits[fixed_at].hash,
+        "unit": benchmark.unit,
+        "status": change.status,
+        "cause": list(change.cause),
+        "machine": source.machine,
+        "env": source.env,
+    }
 
 
 def _write(folder: Path, name: str, data: object) -> None:
@@ -91,10 +104,15 @@ def _index(history: History) -> dict[str, Any]:
             for source in history.sources
         ],
         "benchmarks": [_described(each) | {"family": family[name]} for name, each in history.benchmarks.items()],
-        "changes": [
-            vars(change) | {"worse": change.is_worse, "size": wording.size(change)} for change in history.changes
-        ],
+        "changes": [_shown(history, each) for each in history.changes]
+        + [_shown(history, each) | {"drift": True} for each in history.drifts],
     }
+
+
+def _shown(history: History, change: Change) -> dict[str, Any]:
+    remains = wording.remains(change, history.benchmarks[change.name].unit)
+    fields = {key: value for key, value in vars(change).items() if key != "remainder"}
+    return fields | {"worse": change.is_worse, "size": wording.size(change), "remains": remains}
 
 
 def _described(benchmark: Benchmark) -> dict[str, Any]:

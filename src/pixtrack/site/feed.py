@@ -1,30 +1,44 @@
-"""The Atom feed of regressions. It replaces asv's, which cannot leave out a step that proved to be noise."""
+"""The Atom feed of regressions and drifts. It replaces asv's, which cannot leave out a step that was noise."""
 
 import datetime
 import html
 
+from pixtrack.model.commit import DatedCommit
 from pixtrack.model.feed import FeedEntry
 from pixtrack.model.quantity import quantity
 from pixtrack.site import wording
 from pixtrack.site.content import History
-from pixtrack.site.findings import sections
+from pixtrack.site.findings import Finding, Group, drifts, sections
 
 
 def feed_entries(history: History) -> list[FeedEntry]:
-    entries = []
-    for group in sections(history)["regressions"]:
-        commit = group.commit
-        date = datetime.datetime.fromtimestamp(commit.date / 1000, datetime.UTC)
-        for finding in group.findings:
-            change, benchmark = finding.largest, finding.benchmark
-            before, after = (quantity(value, benchmark.unit) for value in (change.before, change.after))
-            title = f"{wording.size(change)} {benchmark.title} ({change.status})"
-            lines = [
-                f"{commit.hash[:8]} {commit.subject} ({commit.author})",
-                ", ".join(filter(None, [f"{before} → {after}", finding.affected, str(finding.source)])),
-                finding.command,
-            ]
-            content = "<br>".join(html.escape(line) for line in lines)
-            identity = benchmark.name, commit.hash, finding.source.machine, finding.source.env, change.status
-            entries.append(FeedEntry(title, date, finding.link, content, identity))
+    groups = sections(history)["regressions"] + drifts(history)["drifts"]
+    entries = [_entry(group, finding) for group in groups for finding in group.findings]
     return sorted(entries, key=lambda entry: entry.updated, reverse=True)
+
+
+def _entry(group: Group, finding: Finding) -> FeedEntry:
+    """A drift is known by where it starts, so that one which goes on stays one entry."""
+    change, benchmark, commit, since = finding.largest, finding.benchmark, group.commit, group.since
+    before, after = (quantity(value, benchmark.unit) for value in (change.before, change.after))
+    figures = [f"{before} → {after}", wording.remains(change, benchmark.unit), finding.affected, str(finding.source)]
+    where = f"{commit} ({commit.author})"
+    lines = [
+        f"Over {change.span} commits after {since}, up to {where}" if since else where,
+        ", ".join(filter(None, figures)),
+        finding.command,
+    ]
+    start = since or commit
+    identity = benchmark.name, start.hash, finding.source.machine, finding.source.env, change.status
+    return FeedEntry(
+        title=f"{wording.size(change)} {benchmark.title} ({change.status}{' drift' if since else ''})",
+        updated=_date(commit),
+        link=finding.link,
+        html="<br>".join(html.escape(line) for line in lines),
+        identity=(*identity, "drift") if since else identity,
+        began=_date(start),
+    )
+
+
+def _date(commit: DatedCommit) -> datetime.datetime:
+    return datetime.datetime.fromtimestamp(commit.date / 1000, datetime.UTC)

@@ -5,7 +5,6 @@ import dataclasses
 import math
 import re
 import shlex
-import statistics
 import urllib.parse
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +12,6 @@ from pixtrack.model.commit import DatedCommit
 from pixtrack.site import wording
 from pixtrack.site.content import FAILED, Benchmark, Change, History, Source
 
-_RECENT_POINTS = 3
 _NOTABLE_RATIO = 1.1
 
 
@@ -37,6 +35,7 @@ class Finding:
 class Group:
     commit: DatedCommit
     findings: list[Finding]
+    since: DatedCommit | None = None  # where a drift starts
 
     @property
     def is_confirmed(self) -> bool:
@@ -60,36 +59,26 @@ def sections(history: History) -> dict[str, list[Group]]:
         elif not change.is_worse:
             section = "improvements"
         else:
-            section = "recovered" if has_recovered(history, change) else "regressions"
+            section = "recovered" if change.is_fixed else "regressions"
         by_section[section].append(change)
     return {name: _groups(history, changes) for name, changes in by_section.items()}
 
 
-def has_recovered(history: History, change: Change) -> bool:
-    """A later step has undone it, and the newest values on each branch that holds it are back near the old level."""
-    points = history.benchmarks[change.name].points.get(change.source, {})
-    limit = change.before + (change.after - change.before) / 4
-    recovered = []
-    for branch in history.branches.values():
-        if change.commit not in branch:
-            continue
-        later_steps = [
-            other.commit
-            for other in history.changes_by_series[change.series]
-            if other.commit > change.commit and other.commit in branch and other.status != "noise"
+def drifts(history: History) -> dict[str, list[Group]]:
+    """Those that stand, and those that have been taken back. A group shares both its ends."""
+    by_start = collections.defaultdict(list)
+    for drift in sorted(history.drifts, key=lambda each: (each.status != "confirmed", -_magnitude(each))):
+        by_start["recovered_drifts" if drift.is_fixed else "drifts", drift.base].append(drift)
+    found: dict[str, list[Group]] = {"drifts": [], "recovered_drifts": []}
+    for (section, since), changes in by_start.items():
+        found[section] += [
+            dataclasses.replace(each, since=history.commits[since]) for each in _groups(history, changes)
         ]
-        since = [
-            value
-            for commit, point in points.items()
-            if later_steps and commit >= max(later_steps) and commit in branch
-            if isinstance(value := point.values[change.case], float)
-        ]
-        recovered.append(bool(since) and statistics.median(since[-_RECENT_POINTS:]) <= limit)
-    return bool(recovered) and all(recovered)
+    return found
 
 
 def _magnitude(change: Change) -> float:
-    return abs(math.log(change.ratio)) if change.ratio else math.inf
+    return abs(math.log(change.ratio)) if change.ratio and change.ratio > 0 else math.inf
 
 
 def _groups(history: History, changes: Iterable[Change]) -> list[Group]:

@@ -33,7 +33,7 @@ def write_pages(history: History, editions: Sequence[Edition] | None, folder: Pa
         "context_notes": findings.context_notes(history),
     }
     pages: dict[str, dict[str, Any]] = {
-        "index.html": findings.sections(history) | overview,
+        "index.html": findings.sections(history) | findings.drifts(history) | overview,
         "benchmark.html": {},
         "compare.html": {},
     }
@@ -68,6 +68,7 @@ def _templates() -> jinja2.Environment:
         "number": number,
         "quantity": quantity,
         "size": wording.size,
+        "remains": wording.remains,
         "counted": count,
         "day": wording.day,
         "times": lambda ratio: peers_terminal.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection
 
 from pixtrack.model.case import plain
-from pixtrack.model.quantity import number
+from pixtrack.model.quantity import number, quantity
 from pixtrack.site.content import Benchmark, Change
 
 
@@ -14,6 +14,24 @@ def size(change: Change) -> str:
     ratio = change.ratio
     if ratio is None:
         return "from 0" if change.before == 0 else "up" if change.is_worse else "down"
+    return _relative(ratio)
+
+
+def remains(change: Change, unit: str) -> str:
+    """How much of a regression is left at the newest commit."""
+    remainder = change.remainder
+    if remainder is None:
+        return ""
+    if remainder.value == change.after:
+        left = "all of it remains"
+    elif remainder.value == change.before:
+        left = "none of it remains"
+    else:
+        left = f"{_relative(change.remaining) if change.remaining else 'part of it'} remains"
+    return left if remainder.latest == change.after else f"{left}, now {quantity(remainder.latest, unit)}"
+
+
+def _relative(ratio: float) -> str:
     if ratio >= 1.995:
         return f"{number(ratio)}\N{MULTIPLICATION SIGN}"
     percent = 100 * (ratio - 1)

@@ -76,6 +76,10 @@ class Ledger:
         """Every checked step. To show them, pass them through `narrowest`."""
         return self._read("steps", Step)
 
+    def drifts(self) -> list[Step]:
+        """Every checked drift, as a step from its first commit to its last."""
+        return self._read("drifts", Step)
+
     def contexts(self) -> dict[str, Context]:
         """What each commit was first measured on."""
         return {commit: row.context for row in self._read("contexts", _SharedContext) for commit in row.commits}
@@ -89,6 +93,9 @@ class Ledger:
     def add_steps(self, steps: Iterable[Step]) -> None:
         """A step replaces an earlier one on the same case and commits."""
         self._write("steps", {step.id: step for step in [*self.steps(), *steps]}.values())
+
+    def add_drifts(self, drifts: Iterable[Step]) -> None:
+        self._write("drifts", {drift.id: drift for drift in [*self.drifts(), *drifts]}.values())
 
     def add_session(self, commit: str, session: Session) -> None:
         self._write(f"raw/{commit}", [*self.sessions(commit), session])

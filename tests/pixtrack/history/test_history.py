@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from pixtrack.storage import ledger
@@ -38,7 +40,7 @@ def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(pro
     commits = [project.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]
     project.run("pixtrack", "run", commits[2], "--machine", "m", *FEWEST_PAIRS)
     output = project.run("pixtrack", "run", "--machine", "m")
-    assert f"confirmed: suite.time_work +50.0% at {commits[3][:8]} change 3" in output
+    assert f"confirmed: suite.time_work +50.0% at {commits[3][:8]} change 3; all of it remains" in output
     assert steps(project, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
     assert [project.results()[c]["suite.time_work"][0] for c in commits] == pytest.approx([10, 10, 8, 12])
 
@@ -63,6 +65,31 @@ def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_hang(proj
     assert f"Stepping over {commits[3][:8]}" in output
     assert steps(project, "confirmed") == pytest.approx({commits[6]: 2})
     assert commits[1] not in project.results()
+
+
+def test_a_drift_is_confirmed_by_comparing_its_ends(project):
+    commits = [project.commit(f"change {n}", clocked(10 * 1.025**n)) for n in range(4)]
+    output = project.run("pixtrack", "run", *FEWEST_PAIRS)
+    line = (
+        f"confirmed drift: suite.time_work +7.7% from {commits[0][:8]} to {commits[3][:8]} change 3; all of it remains"
+    )
+    assert line in output
+    document = json.loads((project.root / "html/changes.json").read_text())
+    (drift,) = document["drifts"]
+    assert (document["changes"], drift["since"], drift["commit"]) == ([], commits[0], commits[3])
+    assert (drift["status"], drift["ratio"]) == ("confirmed", pytest.approx(1.025**3))
+    assert "+7.7% suite.time_work (confirmed drift)" in (project.root / "html/regressions.xml").read_text()
+    assert "Checking" not in project.run("pixtrack", "run")
+
+
+def test_a_gap_that_bisects_to_no_step_is_a_drift(counter):
+    commits = [counter.commit(f"change {n}", f"VALUE = {100 * 1.02**n}") for n in range(5)]
+    counter.run("pixtrack", "run", f"{commits[0]}^!")
+    output = counter.run("pixtrack", "run", "HEAD^!")
+    assert [line.split(" from ")[0] for line in output.splitlines() if line.startswith("confirmed")] == [
+        "confirmed drift: suite.track_value +8.2%"
+    ]
+    assert steps(counter, "confirmed") == {}
 
 
 def test_a_step_behind_a_broken_commit_names_both(counter):

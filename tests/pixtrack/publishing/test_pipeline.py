@@ -86,6 +86,39 @@ def test_a_regression_that_was_undone_is_set_apart(archive):
     assert "Since recovered" in overview
 
 
+def test_a_regression_says_how_much_of_it_remains(archive):
+    record(archive, [0.010, 0.020, 0.015])
+    archive.publish()
+    assert [(each["ratio"], each["remaining"]) for each in archive.changes()] == [(2, 1.5), (0.75, None)]
+    for name in "index.html", "regressions.xml":
+        assert "+50% remains, now 15.0 ms" in (archive.html / name).read_text()
+
+
+def test_a_later_rise_does_not_bring_a_fixed_regression_back(archive):
+    commits, _ = record(archive, [1] * 6 + [1.44] * 6 + [1.05] * 6 + [1.3] * 6)
+    archive.publish()
+    first, _, second = archive.changes()
+    assert (first["remaining"], first["fixed_by"]) == (pytest.approx(1.05), commits[12])
+    assert (second["remaining"], second["fixed_by"]) == (second["ratio"], None)
+    assert "1 commit may have made things worse" in (archive.html / "index.html").read_text()
+
+
+def test_a_drift_in_plain_asv_results_is_one_finding_that_keeps_its_feed_entry(archive):
+    def published():
+        archive.publish()
+        (entry,) = ElementTree.parse(archive.html / "regressions.xml").findall("entry", ATOM)
+        return entry.findtext("id", namespaces=ATOM), entry.findtext("title", namespaces=ATOM)
+
+    commits, paths = record(archive, [1] * 4 + [1.015**n for n in range(1, 11)])
+    identity, title = published()
+    (drift,) = json.loads((archive.html / "changes.json").read_text())["drifts"]
+    assert (archive.changes(), drift["since"], drift["commit"]) == ([], commits[3], commits[13])
+    assert title == "+16% suite.time_work (unchecked drift)"
+    for path in paths[-2:]:
+        path.unlink()
+    assert published() == (identity, "+13% suite.time_work (unchecked drift)")
+
+
 def test_a_verdict_replaces_the_wider_step_that_it_was_bisected_from(archive):
     archive.benchmark("suite.time_work")
     commits = archive.commits([f"Change {n}" for n in range(24)])

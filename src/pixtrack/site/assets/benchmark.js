@@ -82,11 +82,11 @@ function showSteps() {
       const tone = !change.blamed ? "dismissed" : change.worse ? "worse" : "better";
       const { subject, hash } = site.commits[change.commit];
       const link = el("a", { href: address.with({ commits: shortHash(change.commit) }) }, subject || hash);
-      const doubt = change.span > 1 && `somewhere in ${change.span} commits up to this one`;
+      const doubt = change.span > 1 && `${change.drift ? "drift over" : "somewhere in"} ${change.span} commits up to this one`;
       const levels = [change.before, change.after].map((value) => quantity(value, benchmark.unit)).join(" → ");
       return [
         el(`span.size.${tone}`, {}, `${stepMark(change)} ${change.size}`),
-        [link, el("p.facts", {}, facts(el("span.hash", {}, hash.slice(0, 8)), doubt))],
+        [link, el("p.facts", {}, facts(el("span.hash", {}, hash.slice(0, 8)), doubt, change.remains))],
         [swatch(line), line.label],
         [el("span.muted", {}, `${benchmark.measure} `), levels],
         change.cause.length ? `◇ ${change.cause.join(", ")}` : el(`span.status.${change.status}`, {}, change.status),

@@ -79,7 +79,8 @@ function marksOf(benchmark, view, width) {
   const marks = view.commits.flatMap((commit, x) => {
     const change = largest.get(commit);
     const tag = site.commits[commit].tags[0];
-    if (change) return { x, sign: stepMark(change), text: change.size, variable: change.worse ? "--worse" : "--better" };
+    const text = change && (change.drift ? `${change.size} drift` : change.size);
+    if (change) return { x, sign: stepMark(change), text, variable: change.worse ? "--worse" : "--better" };
     if (contextChangesAt(view, commit).length) return { x, sign: "◇", text: "", variable: "--muted" };
     return tag ? { x, sign: "", text: escaped(tag), variable: "--muted" } : [];
   });

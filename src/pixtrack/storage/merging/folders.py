@@ -39,6 +39,7 @@ _FORMATS = (
     _Format("*/*.json", 2, documents.results, json.dumps),
     _Format("anchors.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
     _Format("steps.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
+    _Format("drifts.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
     _Format("contexts.ledger", ledger.VERSION, documents.contexts, _as_ledger),
     _Format("*.ledger", ledger.VERSION, by_rows("rows"), _as_ledger),
     _Format(

@@ -52,9 +52,10 @@ def _rescale(anchors: PurePosixPath, first: Documents, second: Documents, ancest
             for column in _TIMES:
                 if case in factors and row.get(column) and row[column][index]:
                     row[column][index] *= factors[case]
-    for step in second.get(str(anchors.with_name("steps.ledger")), {}).get("rows", []):
-        if factor := factors.get(canonical(step["case"])):
-            step |= {"before": step["before"] * factor, "after": step["after"] * factor}
+    for name in "steps.ledger", "drifts.ledger":
+        for step in second.get(str(anchors.with_name(name)), {}).get("rows", []):
+            if factor := factors.get(canonical(step["case"])):
+                step |= {"before": step["before"] * factor, "after": step["after"] * factor}
 
 
 def _result_files(documents: Documents, machine: str, env_pattern: str) -> dict[str, Document]:

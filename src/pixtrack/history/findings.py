@@ -1,0 +1,53 @@
+"""Checks a history's steps, then its drifts, and says what a run has to report of them."""
+
+from collections.abc import Callable, Sequence
+
+from pixtrack.history import drifts
+from pixtrack.history.checker import Checker
+from pixtrack.history.drift_checker import check_drifts
+from pixtrack.history.recorder import Recorder
+from pixtrack.model.case import Case
+from pixtrack.model.curve import Curve, Remainder, curve_of, remainder_of
+from pixtrack.model.step import Finding, Step, narrowest
+from pixtrack.vcs import git
+
+
+def check_history(
+    recorder: Recorder,
+    cases: Sequence[Case],
+    tips: Sequence[str],
+    threshold: float,
+    retry_unchecked: bool,
+    say: Callable[[str], None],
+) -> list[Finding]:
+    """Along the history of each tip. Returns what was newly checked, as seen from the first tip that has it."""
+    checker = Checker(recorder, cases, threshold, say)
+    steps = checker.check(tips, retry_unchecked)
+    lines = [git.first_parents(recorder.builds.project.repo_dir, tip) for tip in tips]
+    checked = [
+        drift
+        for line in lines
+        for drift in check_drifts(recorder, checker, cases, line, threshold, retry_unchecked, say)
+    ]
+    held = [drift for drift in checked if drift.status != "noise"]
+    all_steps, all_drifts = narrowest(recorder.ledger.steps()), recorder.ledger.drifts()
+    found = []
+    for step in *steps, *held:
+        line = next((line for line in lines if step.commit in line), [])
+        places = {commit: place for place, commit in enumerate(line)}
+        curve = curve_of(step.case, line, recorder.store.results)
+        standing = drifts.current((each for each in all_drifts if each.case == step.case), [], places)
+        if step in held or not any(drifts.absorbs(drift, step, curve, places) for drift in standing):
+            found.append(Finding(step, step in held, _remainder(step, [*all_steps, *standing], curve, places)))
+    return found
+
+
+def _remainder(step: Step, others: Sequence[Step], curve: Curve, places: dict[str, int]) -> Remainder | None:
+    if step.status == "noise" or step.measured_after <= step.before or step.commit not in places:
+        return None
+    levels = {
+        places[each.commit]: each.measured_after
+        for each in others
+        if each.case == step.case and each.commit in places and (each.status != "noise" or each.cause)
+    }
+    return remainder_of(curve, places[step.commit], step.before, step.measured_after, levels)
