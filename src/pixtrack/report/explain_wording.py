@@ -1,0 +1,88 @@
+"""The wording that every report of an explanation shares."""
+
+import math
+from typing import NamedTuple
+
+from pixtrack.model.explanation import Explanation, Function, Instructions
+from pixtrack.model.quantity import change, number, seconds
+from pixtrack.report.text import count, parameters, printable
+
+_MOST_ROWS = 5
+_LONGEST_TEXT = 120
+_SAME_WORK = 0.01  # Two processes of one build differ by less than this share of their instructions.
+_NO_CHANGE = 0.03
+
+
+class Cells(NamedTuple):
+    """A row of the table. The names of the fields are its headings."""
+
+    change: str
+    base: str
+    head: str
+    function: str
+    where: str
+    diff: str
+
+
+def brief(text: str) -> str:
+    return printable(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}...")
+
+
+def signed(amount: float) -> str:
+    return f"{'-' if amount < 0 else '+'}{seconds(abs(amount))}"
+
+
+def title(explanation: Explanation) -> str:
+    return printable(explanation.name) + (f" ({brief(parameters(explanation.params))})" if explanation.params else "")
+
+
+def times(explanation: Explanation) -> str:
+    """Empty for a case that was not measured."""
+    if explanation.base is None or explanation.head is None or explanation.ratio is None:
+        return ""
+    return f"{seconds(explanation.base)} → {seconds(explanation.head)}, {change(explanation.ratio)}"
+
+
+def rows(explanation: Explanation) -> list[Cells]:
+    """Only what stands out: a ranking of noise would be read as a finding."""
+    return list(map(_cells, explanation.standouts()[:_MOST_ROWS]))
+
+
+def _cells(function: Function) -> Cells:
+    return Cells(
+        change=signed(function.gain),
+        base=seconds(function.base) if function.base else "-",
+        head=seconds(function.head) if function.head else "-",
+        function=brief(function.function) + (f" → {brief(function.callee)}" if function.callee else ""),
+        where=brief(function.place),
+        diff="changed" if function.changed else "",
+    )
+
+
+def findings(explanation: Explanation) -> list[str]:
+    """The sentences under the table, which hold no text from the project. The explanation's notes may."""
+    lines = []
+    standouts = explanation.standouts()
+    if explanation.functions and not standouts:
+        lines.append("No function stands out from the sampling noise.")
+    if len(standouts) > _MOST_ROWS:
+        lines.append(f"Not shown: {count(len(standouts) - _MOST_ROWS, 'other function')} whose time changed.")
+    if explanation.instructions and explanation.ratio:
+        lines.append(_work(explanation.instructions, explanation.ratio))
+    if explanation.samples:
+        source = " and ".join(explanation.profilers)
+        lines.append(f"Own time in one call, from {count(explanation.samples, 'sample')} by {source}.")
+    return lines
+
+
+def _work(instructions: Instructions, time_ratio: float) -> str:
+    ratio = instructions.head / instructions.base
+    if abs(ratio - 1) < _SAME_WORK:
+        pace = "" if abs(time_ratio - 1) < _NO_CHANGE else ", slower" if time_ratio > 1 else ", faster"
+        meaning = f"the same work{pace}"
+    else:
+        meaning = "it does more work" if ratio > 1 else "it does less work"
+        if abs(time_ratio - 1) >= _NO_CHANGE and math.log(ratio) / math.log(time_ratio) < 0.5:
+            meaning += f", but mostly each instruction takes {'longer' if time_ratio > 1 else 'less time'}"
+    counts = f"{number(instructions.base)} → {number(instructions.head)}"
+    return f"Instructions in one call: {counts}, {change(ratio)}: {meaning}."
