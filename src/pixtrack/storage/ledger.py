@@ -16,7 +16,8 @@ import pydantic
 from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
-from pixtrack.model.step import Step
+from pixtrack.model.explanation import Explanation, StepExplanation
+from pixtrack.model.step import Step, StepId
 from pixtrack.storage import atomic, documents
 
 VERSION = 1
@@ -87,6 +88,10 @@ class Ledger:
     def sessions(self, commit: str) -> list[Session]:
         return self._read(f"raw/{commit}", Session)
 
+    def explanations(self, commit: str) -> dict[StepId, Explanation]:
+        """Of the steps at `commit`."""
+        return {row.id: row.explanation for row in self._read(f"explanations/{commit}", StepExplanation)}
+
     def set_anchors(self, anchors: Iterable[Anchor]) -> None:
         self._write("anchors", (self.anchors() | {anchor.case: anchor for anchor in anchors}).values())
 
@@ -96,6 +101,12 @@ class Ledger:
 
     def add_drifts(self, drifts: Iterable[Step]) -> None:
         self._write("drifts", {drift.id: drift for drift in [*self.drifts(), *drifts]}.values())
+
+    def add_explanation(self, step: StepId, explanation: Explanation) -> None:
+        """It replaces an earlier one."""
+        known = self.explanations(step.commit) | {step: explanation}
+        rows = (StepExplanation(each.case, each.previous, each.commit, text) for each, text in known.items())
+        self._write(f"explanations/{step.commit}", rows)
 
     def add_session(self, commit: str, session: Session) -> None:
         self._write(f"raw/{commit}", [*self.sessions(commit), session])

@@ -6,7 +6,9 @@ import pytest
 from pixtrack.asvlink.results import read_file
 from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import CaseId
+from pixtrack.model.step import StepId
 from pixtrack.storage import ledger
+from tests.pixtrack.support.explanations import explanation
 
 
 def test_the_first_stored_format_still_opens():
@@ -30,3 +32,12 @@ def test_a_ledger_from_a_later_release(tmp_path):
     (later.folder / "anchors.ledger").write_text(json.dumps({"version": 2}))
     with pytest.raises(CorruptFileError, match="needs a newer pixtrack"):
         later.set_anchors([])
+
+
+def test_a_step_keeps_its_latest_explanation(tmp_path):
+    stored = ledger.Ledger(tmp_path, "m", "env")
+    one, other = (StepId(CaseId(name, ("1",), "1"), "old", "new") for name in "ab")
+    for step, samples in (one, 1), (other, 2), (one, 3):
+        stored.add_explanation(step, explanation(samples=samples))
+    assert stored.explanations("new") == {one: explanation(samples=3), other: explanation(samples=2)}
+    assert stored.explanations("old") == {}
