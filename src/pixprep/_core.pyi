@@ -4,6 +4,7 @@ from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Box, Sides
 from pixprep._plans.augmentation import Jitter, Warping
 from pixprep._plans.color_table import ColorTable
+from pixprep._plans.frames import FrameFormat
 from pixprep._plans.geometry import Resizing
 from pixprep._plans.sampling import Sampling
 from pixprep._plans.scaling import Scaling
@@ -26,8 +27,21 @@ def reach(resizing: Resizing, source_size: int, size: int, first: int, end: int,
 def resize_part(
     part: Array, corner: Sides, sides: Sides, target: Array, resizing: Resizing, scaling: Scaling | None, /
 ) -> None: ...
+def resize_frame(
+    luma: Array,
+    u: Array,
+    v: Array,
+    format: FrameFormat,
+    box: Box,
+    target: Array,
+    resizing: Resizing,
+    scaling: Scaling,
+    /,
+) -> bool: ...
 def pad(target: Array, box: Box, items: Array, /) -> None: ...
 def warp(source: Array, target: Array, warping: Warping, scaling: Scaling | None, /) -> None: ...
 def jitter(source: Array, target: Array, changes: Jitter, scaling: Scaling, /) -> None: ...
 def nms(boxes: Array, classes: Array, order: Array, threshold: float, kept: Array, /) -> int: ...
-def candidates(rows: Array, objectness: bool, confidence: float, found: Array, /) -> int: ...
+def candidates(
+    rows: Array, objectness: bool, confidence: float, picture: tuple[float, ...], found: Array, /
+) -> int: ...

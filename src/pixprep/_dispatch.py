@@ -76,7 +76,7 @@ def _either(
     return dispatch
 
 
-pipeline: Callable[..., tuple[Any, Plan]] = _either(arrays.pipeline.run, tensors.pipeline.run)
+pipeline: Callable[..., tuple[Any, Plan | list[Plan]]] = _either(arrays.pipeline.run, tensors.pipeline.run)
 affine_grid = _either(arrays.sampling.affine_grid, tensors.sampling.affine_grid)
 grid_sample = _either(arrays.sampling.grid_sample, tensors.sampling.grid_sample)
 affine_sample = _either(arrays.sampling.affine_sample, tensors.sampling.affine_sample)
@@ -84,15 +84,16 @@ decode_mask = _either(arrays.masks.decode_mask, tensors.masks.decode_mask)
 encode_mask = _either(arrays.masks.encode_mask, tensors.masks.encode_mask)
 nms = _either(arrays.detection.nms, tensors.detection.nms)
 decode_detections = _either(arrays.detection.decode_detections, tensors.detection.decode_detections)
-restore = _either(arrays.detection.restore, tensors.detection.restore, leaders=(1,))
 preset = _either(arrays.presets.run_one, tensors.presets.run_one)
 preset_batch = _either(arrays.presets.run, tensors.presets.run)
+move = _either(arrays.placements.move, tensors.placements.move, leaders=(1,))
+restore_mask = _either(arrays.placements.restore_mask, tensors.placements.restore_mask, leaders=(1,))
 as_batch = _either(arrays.batch.as_batch, tensors.batch.as_batch, views=False)
 stack = _either(arrays.batch.stack, tensors.batch.stack)
 densify = _either(arrays.batch.densify, tensors.batch.densify, leaders=(1, 0))
 
 
-def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple[Any, Plan]:
+def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple[Any, Plan | list[Plan]]:
     """`pipeline`, with the result as a torch tensor on `device` unless that is None."""
     if device is None:
         return (arrays.pipeline.run if type(image) is np.ndarray else pipeline)(image, request, out=out)

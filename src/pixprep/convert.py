@@ -20,6 +20,8 @@ def to_tensor(
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
+    pixel_format: str | None = None,
+    color_space: str = "bt601",
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
@@ -44,6 +46,8 @@ def to_tensor(
         max_value: The value of white. Left out, it is 65535 for uint16, 255 for other integers and 1
             for floats, and input that is plainly outside that range raises ValueError.
         bgr: The image is BGR or BGRA, as from OpenCV.
+        pixel_format: "nv12" or "i420". The image is a video frame of (H * 3 / 2, W) bytes, and the result is RGB.
+        color_space: The frame's: "bt601" (as OpenCV assumes), "bt709", "bt601-full" or "bt709-full".
         dtype: float32, float16 or float64.
         layout: The image's axes, after any batch axis: "hwc", "chw" or "hw". Left out, two axes are
             "hw", and a last axis of at most 4 is "hwc".
@@ -52,7 +56,8 @@ def to_tensor(
         out: An array to hold the result.
     """
     values = values_of(mode, mean, std, max_value, bgr, dtype)
-    return _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, None), out)[0]
+    request = request_of(layout, out_layout, values, None, pixel_format, color_space)
+    return _dispatch.pipeline_on(device, image, request, out)[0]
 
 
 def normalize(

@@ -37,6 +37,7 @@ def decode_detections(
     classes: ArrayLike | None = None,
     agnostic: bool = False,
     max_detections: int = 300,
+    extra: int | None = None,
     placement: Placement | Sequence[Placement] | None = None,
 ) -> Any:
     """A YOLO model's output as detections: for each image, (K, 6) of x1, y1, x2, y2, score, class, best first.
@@ -47,14 +48,17 @@ def decode_detections(
     Args:
         prediction: The model's output, with scores in 0..1.
         format: "yolov5" is (N, K, 5 + classes): cx, cy, w, h, objectness, and each class's score, which
-            objectness multiplies. "yolov8" is (N, 4 + classes, K), with no objectness.
+            objectness multiplies. "yolov8" is (N, 4 + classes, K), with no objectness. "end2end" is
+            (N, K, 6) of x1, y1, x2, y2, score, class, from a model that needs no suppression.
         confidence: A box takes its best class, and is kept if that scores more than this.
         iou_threshold: As in `nms`.
         classes: The classes to keep.
         agnostic: Boxes of different classes suppress each other too.
         max_detections: The most for one image.
+        extra: How many columns follow the classes: 32 in a segmentation head, 51 in a pose head. They follow
+            the class in the result, unchanged. "end2end" carries along whatever follows its six.
         placement: From `letterbox`, one for all images, or a list or a batch of them.
-            Boxes are then in the frame's pixels.
+            Boxes are then in the frame's pixels, and those that lay wholly in the padding are dropped.
     """
-    selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections)
+    selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections, extra)
     return _dispatch.decode_detections(prediction, selection, placement)

@@ -93,15 +93,16 @@ def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unk
         read: "index" takes grey values or palette indices as they are, and "color" looks colours up in
             `palette`. "auto" does the first for grey and palette files and the second for RGB, and
             raises a ValueError if a file's own palette has `palette`'s colours in another order.
+            "cityscapes" turns the ids of a Cityscapes `labelIds` file into train ids: 0 to 18, and 255.
         unknown: As in `decode_mask`. It applies only where colours are looked up.
     """
-    from pixprep._io.mask_files import read_mask
+    from pixprep._io.mask_files import read_mask, read_train_ids
 
-    one_of(read, "read", ("auto", "index", "color"))
+    one_of(read, "read", ("auto", "index", "color", "cityscapes"))
     tables = _tables_of(palette)
     decoded_type(tables, unknown)
     with opened(source) as file:
-        mask = read_mask(file, tables, read)
+        mask = read_mask(file, tables, read) if read != "cityscapes" else read_train_ids(file, tables)
     try:
         labels: Array = mask if mask.ndim == 2 else _dispatch.decode_mask(mask, tables, unknown, False, None, out=None)
     except ValueError as error:

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _dispatch
 from pixprep._inputs.arguments import as_stats
-from pixprep._inputs.arrays import Images, Out
+from pixprep._inputs.arrays import ImageLike, Images, Out
 from pixprep._inputs.sizes import Size, as_size
-from pixprep._plans.detection import PlacementFields
+from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import letterbox_of
-from pixprep._plans.pipeline import request_of
+from pixprep._plans.pipeline import Plan, have_one_source, request_of
+from pixprep._plans.placements import BOXES_TO_FRAME, BOXES_TO_PICTURE, POINTS_TO_FRAME, PlacementFields
 from pixprep._plans.scaling import values_of
 
 
@@ -32,13 +33,42 @@ class Placement(PlacementFields):
 
         Columns after the fourth, such as score and class, are kept. The result is a new float array.
         """
-        return _dispatch.restore(self, boxes)
+        return _dispatch.move(self, boxes, BOXES_TO_FRAME)
+
+    def restore_points(self, points: ArrayLike) -> Any:
+        """Take x, y points to the frame. They are not clipped, and columns after the second are kept.
+
+        >>> Placement(140, 0, 360, 640, 0.5, 0.5).restore_points([[10, 150, 0.9]])
+        array([[20. , 20. ,  0.9]])
+        """
+        return _dispatch.move(self, points, POINTS_TO_FRAME)
+
+    def restore_mask(self, mask: ImageLike) -> Any:
+        """Cut the padding off (H, W), (K, H, W) or (N, K, H, W) masks, and scale them to the frame.
+
+        >>> import numpy as np
+        >>> Placement(140, 0, 360, 640, 0.5, 0.5).restore_mask(np.zeros((5, 160, 160), np.float32)).shape
+        (5, 720, 1280)
+
+        A mask covers the whole letterboxed picture, at its size or smaller by a whole factor. The dtype is kept:
+        floats are interpolated bilinearly, and labels and booleans take the nearest.
+        """
+        return _dispatch.restore_mask(self, mask)
+
+    def apply(self, boxes: ArrayLike) -> Any:
+        """Take xyxy boxes from the frame to the letterboxed picture, such as labels for training. Undoes `restore`.
+
+        >>> Placement(140, 0, 360, 640, 0.5, 0.5).apply([20, 0, 40, 720])
+        array([ 10., 140.,  20., 500.])
+        """
+        return _dispatch.move(self, boxes, BOXES_TO_PICTURE)
 
 
 def letterbox(
     image: Images,
     size: Size = 640,
     *,
+    interpolation: Interpolation = "bilinear",
     stride: int | None = None,
     scale_up: bool = True,
     fill: ArrayLike = 114,
@@ -47,12 +77,14 @@ def letterbox(
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
+    pixel_format: str | None = None,
+    color_space: str = "bt601",
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
     device: Any = None,
     out: Out = None,
-) -> tuple[Any, Placement]:
+) -> tuple[Any, Any]:
     """Scale a frame to fit, centre it in padding and make it a tensor, in one pass, as YOLO models expect.
 
     >>> import numpy as np
@@ -60,20 +92,31 @@ def letterbox(
     >>> tensor.shape, placement.top, placement.height
     ((3, 640, 640), 140, 360)
 
-    Scaling is bilinear with no antialiasing. An odd pixel of padding goes to the bottom or right.
+    An odd pixel of padding goes to the bottom or right.
 
     Args:
-        image: An image, a batch, or a list of one shape.
+        image: An image, a batch, or a list. A list of mixed sizes gives a batch and a list of Placements;
+            anything else gives one Placement.
         size: (height, width), or an int for a square.
-        stride: Pad only to the next multiple of this.
+        interpolation: As in `resize` with no antialiasing, which is OpenCV's way. "box" is its INTER_AREA.
+        stride: Pad only to the next multiple of this. A list is padded to the largest of its results.
         scale_up: False leaves a small image at its own size.
         fill: The padding, as a level in 0..255 whatever the dtype, or one for each channel of the image.
+        dtype: Also uint8, for a model that takes levels from 0 to 255.
 
     The other arguments are those of `to_tensor`.
     """
-    values = values_of(mode, mean, std, max_value, bgr, dtype)
-    fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or ())
-    tensor, plan = _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, fitting), out)
+    values = values_of(mode, mean, std, max_value, bgr, dtype, False, True)
+    fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or (), interpolation)
+    request = request_of(layout, out_layout, values, fitting, pixel_format, color_space)
+    tensor, plans = _dispatch.pipeline_on(device, image, request, out)
+    if not isinstance(plans, list):
+        return tensor, _placement(plans)
+    placements = [_placement(plan) for plan in plans]
+    return tensor, placements[0] if have_one_source(plans) else placements
+
+
+def _placement(plan: Plan) -> Placement:
     assert plan.geometry
     picture, (height, width) = plan.geometry.picture, plan.geometry.source
-    return tensor, Placement(*picture, picture.height / height, picture.width / width)
+    return Placement(*picture, picture.height / height, picture.width / width)

@@ -69,6 +69,8 @@ def resize_to_tensor(
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
+    pixel_format: str | None = None,
+    color_space: str = "bt601",
     dtype: DTypeLike = "float32",
     layout: str | None = None,
     out_layout: str = "chw",
@@ -87,4 +89,5 @@ def resize_to_tensor(
     """
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
-    return _dispatch.pipeline_on(device, image, request_of(layout, out_layout, values, resizing), out)[0]
+    request = request_of(layout, out_layout, values, resizing, pixel_format, color_space)
+    return _dispatch.pipeline_on(device, image, request, out)[0]

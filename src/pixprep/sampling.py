@@ -36,7 +36,8 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool = False,
     *,
-    fill: float = 0,
+    fill: ArrayLike = 0,
+    layout: str | None = None,
     out: Out = None,
 ) -> Any:
     """Sample images at the places that a grid gives.
@@ -55,10 +56,11 @@ def grid_sample(
         mode: "nearest" (ties go to even; any dtype), "bilinear" or "bicubic" (uint8, uint16, floats).
         padding_mode: What lies outside: "zeros", "border" or "reflection".
         align_corners: -1 and 1 are the centres of the corner pixels, not their outer edges.
-        fill: The value outside under "zeros", such as 255 for a mask's void.
+        fill: The value outside under "zeros", such as 255 for a mask's void; or one for each channel.
+        layout: "hwc", "chw" or "hw": the axes of the input and the result, with or without a batch axis.
         out: An array to hold the result.
     """
-    return _dispatch.grid_sample(input, grid, mode, padding_mode, align_corners, fill, out=out)
+    return _dispatch.grid_sample(input, grid, mode, padding_mode, align_corners, fill, layout, out=out)
 
 
 def affine_sample(
@@ -69,7 +71,9 @@ def affine_sample(
     padding_mode: str = "zeros",
     align_corners: bool = False,
     *,
-    fill: float = 0,
+    fill: ArrayLike = 0,
+    layout: str | None = None,
+    pixels: bool = False,
     out: Out = None,
 ) -> Any:
     """Warp images by affine matrices: `affine_grid` and `grid_sample` in one pass, with no grid in memory.
@@ -79,8 +83,13 @@ def affine_sample(
     >>> affine_sample(row, [[-1, 0, 0], [0, 1, 0]])
     array([[[[40, 30, 20, 10]]]], dtype=uint8)
 
+    With `pixels=True`, a matrix is as `cv2.warpAffine` takes it: from the input's column and row to the result's.
+
+    >>> affine_sample(row[0, 0], [[1, 0, 1], [0, 1, 0]], layout="hw", pixels=True, fill=9)
+    array([[ 9, 10, 20, 30]], dtype=uint8)
+
     A matrix that moves pixels onto pixels, as the identity or a flip does, copies them bit for bit.
     `size` is the result's (H, W) or (N, C, H, W), and defaults to the input's. The other arguments
     are those of `affine_grid` and `grid_sample`.
     """
-    return _dispatch.affine_sample(input, theta, size, mode, padding_mode, align_corners, fill, out=out)
+    return _dispatch.affine_sample(input, theta, size, mode, padding_mode, align_corners, fill, layout, pixels, out=out)

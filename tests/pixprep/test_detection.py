@@ -77,9 +77,12 @@ def test_random_predictions(format):
         rows.flat[rng.integers(0, rows.size, 5)] = np.nan
         prediction = rows if format == "yolov5" else rows.transpose(0, 2, 1).copy()
         given = rearranged(rng, prediction) if seed % 2 else guarded(prediction, "end")
-        for pair in zip(
-            decode_detections(given, format), reference(decode_detections, prediction, format), strict=True
-        ):
+        options = {
+            "extra": int(rng.integers(rows.shape[2] - 5)),
+            "placement": pick(rng, None, Placement(0, 1, 1, 1, 1, 1)),
+        }
+        expected = reference(decode_detections, prediction, format, **options)
+        for pair in zip(decode_detections(given, format, **options), expected, strict=True):
             assert_same(*pair)
 
 
@@ -104,6 +107,58 @@ def test_boxes_go_back_to_the_frame():
         assert decode_detections(YOLOV5, placement=given)[0][0].tolist() == [80, 40, 120, 80, 0.75, 0]
 
 
+def test_boxes_in_the_padding_or_with_nan_are_dropped_and_suppress_nothing():
+    rows = [[50, 10, 20, 20, 1, 0.9], [50, 12, 20, 20, 1, 0.5], [np.nan, 50, 9, 9, 1, 0.9], [50, 50, 9, np.nan, 1, 0.9]]
+    assert decode_detections([rows], placement=Placement(20, 0, 60, 100, 1, 1))[0].tolist() == [[40, 0, 60, 2, 0.5, 0]]
+    assert decode_detections([rows])[0].tolist() == [[40, 0, 60, 20, 0.9, 0]]
+
+
+def end2end(*rows, count=300):
+    prediction = np.zeros((1, count, len(rows[0])))
+    prediction[0, : len(rows)] = rows
+    return prediction
+
+
+def test_end2end_rows_are_filtered_and_not_suppressed():
+    first, second = [100, 120, 200, 260, 0.9, 17, 5], [101, 120, 200, 260, 0.5, 17, 6]
+    prediction = end2end(second, first, [0, 0, 9, 9, 0.3, 1, 7], [np.nan, 0, 9, 9, 0.9, 17, 8])
+    assert decode_detections(prediction, "end2end", classes=[17])[0].tolist() == [first, second]
+    assert decode_detections(prediction, "end2end", classes=[1])[0][:, 6].tolist() == [7]
+    assert decode_detections(prediction, "end2end", max_detections=1)[0].tolist() == [first]
+    restored = decode_detections(prediction, "end2end", placement=Placement(20, 0, 600, 640, 2, 2))[0]
+    assert restored[:, :4].tolist() == [[50, 50, 100, 120], [50.5, 50, 100, 120]]
+
+
+@pytest.mark.parametrize("label", [0, 1, 17])
+@pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+def test_an_end2end_head_in_another_format_is_named(format, label):
+    with pytest.raises(ValueError, match="pass format='end2end'"):
+        decode_detections(end2end([100, 120, 200, 260, 0.9, label], [0, 0, 9, 9, 0.1, 3]), format)
+
+
+@pytest.mark.parametrize("count", [252, 25200])
+def test_a_one_class_yolov5_head_is_no_end2end_head(count):
+    centres = np.random.default_rng(0).uniform(0, 640, (count, 2))
+    prediction = np.hstack([centres, np.tile([30, 40, 0.01, 1], (count, 1))])[None]
+    prediction[0, 0] = 100, 120, 200, 260, 0.9, 1
+    assert decode_detections(prediction)[0].tolist() == [[0, -10, 200, 250, 0.9, 0]]
+
+
+@pytest.mark.parametrize("format", ["yolov5", "yolov8"])
+@pytest.mark.parametrize("extra", [32, 51])
+def test_extra_columns_are_carried_along(format, extra):
+    plain = inputs.prediction(format)
+    rows = plain[0] if format == "yolov5" else plain[0].T
+    rows = np.hstack([rows, rows[:, :1] + np.arange(extra, dtype=np.float32)])[None]
+    head = rows if format == "yolov5" else rows.transpose(0, 2, 1)
+    (found,) = decode_detections(head, format, extra=extra)
+    assert_same(found[:, :6], decode_detections(plain, format)[0])
+    np.testing.assert_allclose(found[:, 6:], (found[:, :1] + found[:, 2:3]) / 2 + np.arange(extra), atol=1e-3)
+    with pytest.raises(ValueError, match="pass extra=") as error:
+        decode_detections(head, format)
+    assert "pass format" not in str(error.value)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -117,6 +172,9 @@ def test_boxes_go_back_to_the_frame():
         (lambda: decode_detections(YOLOV5 * 9), ValueError, "a score of 60.75"),
         (lambda: decode_detections(YOLOV5[0]), ValueError, r"got shape \(3, 7\)"),
         (lambda: decode_detections(YOLOV5[..., :5]), ValueError, "0 classes"),
+        (lambda: decode_detections(YOLOV5, extra=2), ValueError, "0 classes beside extra=2"),
+        (lambda: decode_detections(YOLOV5, "end2end"), ValueError, "a class of 0.75.*format='yolov5'"),
+        (lambda: decode_detections(np.zeros((1, 84, 8400)), "end2end"), ValueError, "format='yolov8'"),
         (lambda: decode_detections(YOLOV5, "ssd"), ValueError, "format must be one of"),
         (lambda: decode_detections(YOLOV5, classes=[2]), ValueError, "from 0 to 1, got 2"),
         (lambda: decode_detections(YOLOV5, placement=[]), ValueError, "0 placements for 1 images"),

@@ -153,7 +153,6 @@ def test_letterbox_is_resize_pad_and_to_tensor(dtype, out_layout):
         (lambda: letterbox(RGB, 10**6), ValueError, "GiB"),
         (lambda: letterbox(RGB, stride=0), ValueError, "stride"),
         (lambda: letterbox(RGB, fill=300), ValueError, "fill must be"),
-        (lambda: letterbox([RGB, RGB[1:]]), ValueError, "a Placement each"),
         (lambda: letterbox(RGB)[1].restore([1, 2]), ValueError, "x1, y1, x2, y2"),
     ],
 )

@@ -1,6 +1,7 @@
 """What affine_grid, grid_sample and affine_sample promise, on every backend."""
 
 import itertools
+import warnings
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PIL import Image
 
 from benchmarks import exact, inputs
 from pixprep import affine_grid, affine_sample, grid_sample
-from tests.pixprep.support import assert_same, channels_last, optional, random_pixels
+from tests.pixprep.support import assert_same, channels_last, optional, pick, random_pixels
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -134,3 +135,47 @@ def test_nothing_to_do():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(("mode", "flag"), [("bilinear", "INTER_LINEAR"), ("bicubic", "INTER_CUBIC")])
+def test_a_matrix_in_pixels_is_opencvs(mode, flag):
+    cv2 = optional("cv2")
+    rows, columns = np.mgrid[:60, :80]
+    image = np.dstack([rows * 4, columns * 3, rows + columns]).astype(np.uint8)
+    matrix = cv2.getRotationMatrix2D((30, 20), 25, 1.3)
+    theirs = cv2.warpAffine(image, matrix, (90, 70), flags=getattr(cv2, flag), borderValue=(1, 20, 200))
+    ours = affine_sample(image, matrix, (70, 90), mode, layout="hwc", pixels=True, fill=(1, 20, 200))
+    difference = np.abs(ours.astype(int) - theirs)  # OpenCV may round positions to 1/32 of a pixel
+    assert (difference.max() <= 8, np.quantile(difference, 0.98) <= 1) == (True, True)
+
+
+@pytest.mark.property
+def test_a_fill_for_each_channel_is_that_channels_own():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        image = random_pixels(rng, (2, pick(rng, 2, 3, 5), 9, 40), pick(rng, "u1", "u2", "f2", "f4", "f8"))
+        fill, theta = rng.integers(0, 2, image.shape[1]), np.eye(2, 3) * 2 + rng.normal(0, 0.3, (2, 3))
+        mode = pick(rng, "nearest", "bilinear", "bicubic")
+        given = channels_last(image) if seed % 2 else image
+        for channel, result in enumerate(affine_sample(given, theta, mode=mode, fill=fill).swapaxes(0, 1)):
+            assert_same(result, affine_sample(given, theta, mode=mode, fill=fill[channel])[:, channel])
+
+
+def test_layouts():
+    image = random_pixels(np.random.default_rng(0), (2, 6, 7, 3), "u1")
+    flip = [[-1, 0, 0], [0, 1, 0]]
+    assert_same(affine_sample(image, flip, layout="hwc"), image[:, :, ::-1])
+    out = np.zeros((6, 7, 3), np.uint8)
+    assert grid_sample(image[0], affine_grid(flip, (6, 7)), "nearest", layout="hwc", out=out) is out
+    assert_same(out, image[0, :, ::-1])
+    with pytest.warns(UserWarning, match="with 375 channels.*layout='hwc'"):
+        affine_sample(np.zeros((1, 375, 500, 3), np.uint8), flip)
+    with warnings.catch_warnings(action="error"):
+        assert_same(affine_sample(image, flip, layout="chw"), image[..., ::-1])
+
+
+def test_bad_fills_and_matrices():
+    with pytest.raises(ValueError, match="one for each of 3 channels; got 2"):
+        affine_sample(np.zeros((1, 3, 2, 2)), np.eye(2, 3), fill=(1, 2))
+    with pytest.raises(ValueError, match="must have an inverse"):
+        affine_sample(np.zeros((1, 3, 2, 2)), np.ones((2, 3)), pixels=True)

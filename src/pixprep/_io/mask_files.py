@@ -12,6 +12,10 @@ from pixprep._io.pillow import PillowFile
 from pixprep._io.sources import BadFileError, OpenFile
 from pixprep._plans.masks import PaletteTables
 
+# Cityscapes numbers 34 classes, and trains on these, in this order.
+_CITYSCAPES_TRAINED = [7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33]
+_CITYSCAPES_IDS = 34
+
 
 def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
     """(H, W) labels, or (H, W, 3) colours that are still to be looked up."""
@@ -41,6 +45,19 @@ def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
     if white:
         return np.rint(values * (white / (255 if image.mode == "L" else 65535))).astype(values.dtype)
     return values // file.grey_step() if image.mode == "L" and file.grey_step() > 1 else values
+
+
+def read_train_ids(source: OpenFile, palette: PaletteTables) -> Array:
+    """Of a Cityscapes `labelIds` file. The classes that are not trained on become 255."""
+    ids = read_mask(source, palette, "index")
+    if ids.max() >= _CITYSCAPES_IDS or ids.min() < 0:
+        raise BadFileError(
+            f"{source.name} holds {ids.min()}..{ids.max()}, but Cityscapes' label ids are 0..{_CITYSCAPES_IDS - 1}; "
+            "read='cityscapes' is for labelIds files, and labelTrainIds files need none"
+        )
+    table = np.full(_CITYSCAPES_IDS, 255, np.uint8)
+    table[_CITYSCAPES_TRAINED] = range(len(_CITYSCAPES_TRAINED))
+    return table.take(ids)
 
 
 def _netpbm_white(image: Any) -> int | None:

@@ -1,30 +1,21 @@
-"""Which of a detector's candidates to keep, and where they lie in the frame."""
+"""How a detector's output is laid out, and which of its candidates to keep."""
 
-from collections.abc import Callable
+import functools
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from pixprep._inputs.arguments import fraction, one_of, type_name, whole_number
+from pixprep._inputs.arguments import fraction, one_of, whole_number
 from pixprep._inputs.arrays import Array
 from pixprep._plans.caching import cached
 
 # Each format's shape, and how many of a candidate's values come before its classes.
-_FORMATS = {"yolov5": ("(N, K, 5 + classes)", 5), "yolov8": ("(N, 4 + classes, K)", 4)}
+_FORMATS = {"yolov5": ("(N, K, 5 + classes)", 5), "yolov8": ("(N, 4 + classes, K)", 4), "end2end": ("(N, K, 6)", 5)}
 _MOST_PLAUSIBLE_CLASSES = 2000
+_HIGHEST_CLASS_ID = 2**20
 _HIGHEST_PLAUSIBLE_SCORE = 1.05  # quantised models overshoot 1
-
-
-class PlacementFields(NamedTuple):
-    """All that the back ends need of the public Placement, which adds the methods."""
-
-    top: int
-    left: int
-    height: int
-    width: int
-    scale_y: float
-    scale_x: float
+_END2END_ROWS = range(20, 1001)  # such a head keeps its best 100 or 300, where a grid has thousands
 
 
 @dataclass(frozen=True)
@@ -37,10 +28,17 @@ class Selection:
     classes: list[Any] | None
     agnostic: bool
     limit: int
+    extra: int | None
 
     @staticmethod
     def of(
-        format: str, confidence: float, iou_threshold: float, classes: Any, agnostic: bool, limit: int
+        format: str,
+        confidence: float,
+        iou_threshold: float,
+        classes: Any,
+        agnostic: bool,
+        limit: int,
+        extra: int | None,
     ) -> "Selection":
         if classes is not None:  # as a list, which is never cached, or (1.0,) would pass once (1,) had
             classes = list(classes) if isinstance(classes, (set, frozenset)) else np.ravel(classes).tolist()
@@ -51,49 +49,70 @@ class Selection:
             classes,
             bool(agnostic),
             whole_number(limit, "max_detections", 0, 2**63 - 1),
+            extra if extra is None else whole_number(extra, "extra", 0, 2**31),
         )
 
-    def wanted_classes(self, shape: tuple[Any, ...]) -> Array | None:
-        """For each class of a prediction whether to keep it, or None for all. Raises if the shape does not fit."""
-        count = _class_count(shape, self.format)
+    def wanted_classes(self, head: "Head") -> Array | None:
+        """For each class whether to keep it, or None for all. The last item stands for any higher class too."""
         if self.classes is None:
             return None
-        wanted = np.zeros(count, bool)
-        for label in self.classes:
-            wanted[whole_number(label, f"each of classes, in a prediction with {count},", 0, count - 1)] = True
+        name = f"each of classes, in a prediction with {head.classes}," if head.classes else "each of classes"
+        labels = [whole_number(label, name, 0, (head.classes or _HIGHEST_CLASS_ID) - 1) for label in self.classes]
+        wanted = np.zeros(max(labels, default=0) + 2, bool)
+        wanted[labels] = True
         return wanted
-
-    def check_best_score(self, score: float) -> None:
-        if score > _HIGHEST_PLAUSIBLE_SCORE:
-            raise _wrong_format(self.format, f"this one has a score of {score:g}, as logits or another format would")
 
 
 _selection = cached(Selection)
 
 
-def check_restorable(placement: PlacementFields, shape: tuple[int, ...]) -> None:
-    if len(getattr(placement.top, "shape", ())):
-        raise ValueError("this Placement is a batch of them, and restore takes one; decode_detections takes either")
-    if not shape or shape[-1] < 4:
-        raise ValueError(f"boxes must have x1, y1, x2, y2 along their last axis, got shape {shape}")
+@dataclass(frozen=True)
+class Head:
+    """A prediction's shape, read in a format."""
+
+    format: str
+    shape: tuple[Any, ...]
+    classes: int | None  # None where a row names its class
+    extra: int  # columns at the end that are carried along
+
+    @property
+    def may_be_end2end(self) -> bool:
+        return self.format != "end2end" and self.shape[2] == 6 and self.shape[1] in _END2END_ROWS
+
+    def check_not_end2end(self, rows: Array, confidence: float) -> None:
+        """Most of a grid's boxes have a width less than their x, so that read as corners they are inverted."""
+        ordered, passing = (rows[:, 2] >= rows[:, 0]) & (rows[:, 3] >= rows[:, 1]), rows[:, 4] > confidence
+        if passing.any() and ordered[passing].all() and ordered.mean() > 0.9 and (rows[:, 5] % 1 == 0).all():
+            raise _wrong_format(self.format, self.shape, "these rows are corners, a score and a whole class", "end2end")
+
+    def check_class_ids(self, ids: Array) -> None:
+        if len(odd := ids[~((ids >= 0) & (ids < _HIGHEST_CLASS_ID) & (ids == np.floor(ids)))]):
+            raise _wrong_format(self.format, self.shape, f"this one has a class of {odd[0]:g}", "yolov5")
+
+    def check_best_score(self, score: float) -> None:
+        if score > _HIGHEST_PLAUSIBLE_SCORE:
+            raise _wrong_format(self.format, self.shape, f"this one has a score of {score:g}")
 
 
-def placements(placement: Any, count: int | None) -> Callable[[Any], PlacementFields | None]:
-    """What gives the placement for an image's index."""
-    fields: Any = placement
-    if isinstance(placement, PlacementFields) and len(getattr(fields.top, "shape", ())):  # as a loader collates them
-        given, at = fields.top.shape[0], lambda index: PlacementFields(*(field[index] for field in fields))
-    elif placement is None or isinstance(placement, PlacementFields):
-        return lambda index: placement
-    elif isinstance(placement, (list, tuple)) and all(isinstance(one, PlacementFields) for one in placement):
-        if count is None:
-            raise ValueError("a list of placements needs a known batch size; batch them into one Placement of vectors")
-        given, at = len(placement), placement.__getitem__
-    else:
-        raise TypeError(f"placement must be a Placement from letterbox, or a list of them; got {type_name(placement)}")
-    if None not in (given, count) and given != count:
-        raise ValueError(f"there are {given} placements for {count} images")
-    return at
+@functools.lru_cache(maxsize=64)
+def head_of(format: str, shape: tuple[Any, ...], extra: int | None) -> Head:
+    """Raises if a prediction of this shape cannot be in this format."""
+    if len(shape) != 3:
+        raise _wrong_format(format, shape, f"got shape {shape}")
+    candidates, values = shape[:0:-1] if format == "yolov8" else shape[1:]
+    if values is None:
+        raise _wrong_format(format, shape, f"shape {shape} leaves the number of classes unknown")
+    leading = _FORMATS[format][1]
+    transposed = values > _MOST_PLAUSIBLE_CLASSES and leading <= (candidates or 0) < values
+    if format == "end2end":
+        if values < 6 or transposed or extra not in (None, values - 6):
+            raise _wrong_format(format, shape, f"got shape {shape}" + (f" with extra={extra}" if extra else ""))
+        return Head(format, shape, None, values - 6)
+    classes = values - leading - (extra or 0)
+    if classes <= 0 or transposed:
+        beside = f" beside extra={extra}" if extra else ""
+        raise _wrong_format(format, shape, f"shape {shape} would have {max(classes, 0)} classes{beside}")
+    return Head(format, shape, classes, extra or 0)
 
 
 def check_boxes(boxes: tuple[int, ...], scores: tuple[int, ...], class_ids: tuple[int, ...] | None = None) -> None:
@@ -104,22 +123,20 @@ def check_boxes(boxes: tuple[int, ...], scores: tuple[int, ...], class_ids: tupl
             raise ValueError(f"there are {boxes[0]} boxes, but {name} has shape {shape}")
 
 
-def _class_count(shape: tuple[Any, ...], format: str) -> int:
-    """The number of classes, if a prediction of this shape can be in this format."""
-    leading = _FORMATS[format][1]
+def _wrong_format(format: str, shape: tuple[Any, ...], symptom: str, fitting: str | None = None) -> ValueError:
+    """The advice goes by the shape: a head has more candidates than values."""
+    if fitting is None and len(shape) == 3 and None not in shape[1:]:
+        short_rows = shape[2] == 6 and shape[1] in _END2END_ROWS
+        fitting = "end2end" if short_rows else "yolov5" if shape[1] > shape[2] else "yolov8"
+    advice = (
+        [f"for {_FORMATS[fitting][0]}, pass format={fitting!r}"] if fitting not in (None, format) and fitting else []
+    )
     if len(shape) != 3:
-        raise _wrong_format(format, f"got shape {shape}")
-    candidates, values = shape[1:] if format == "yolov5" else shape[:0:-1]
-    if values is None:
-        raise _wrong_format(format, f"shape {shape} leaves the number of classes unknown")
-    if values <= leading or (values > _MOST_PLAUSIBLE_CLASSES and leading <= (candidates or 0) < values):
-        raise _wrong_format(format, f"shape {shape} would have {max(values - leading, 0)} classes")
-    return int(values - leading)
-
-
-def _wrong_format(format: str, symptom: str) -> ValueError:
-    (other,) = _FORMATS.keys() - {format}
+        advice.append("for one image's output, pass prediction[None]")
+    elif fitting != "end2end":
+        advice.append("if columns follow the classes (32 in a segmentation head, 51 in a pose head), pass extra=")
+    if "score" in symptom and fitting == format:
+        advice.append("logits need a sigmoid first")
     return ValueError(
-        f"format={format!r} takes {_FORMATS[format][0]} with scores in 0..1, but {symptom}; "
-        f"for {_FORMATS[other][0]}, pass format={other!r}"
+        "; ".join([f"format={format!r} takes {_FORMATS[format][0]} with scores in 0..1, but {symptom}", *advice])
     )

@@ -44,6 +44,10 @@ class Geometry:
     flip: bool = False  # the result is mirrored left to right
 
 
+def unchanged(sides: Sides) -> Geometry:
+    return Geometry(sides, Resizing("nearest", False, *sides, 0, 0), sides, Box(0, 0, *sides))
+
+
 class Arithmetic:
     """On sizes that are plain numbers. A TensorFlow graph, whose sizes may be tensors, has a subclass."""
 
@@ -141,6 +145,8 @@ class Letterbox:
     stride: int | None
     scale_up: bool
     fill: Stats  # levels in 0..255
+    filter: str
+    padded: Sides | None = None  # in place of what `stride` gives
 
     def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         if dtype.char not in "BHefd":
@@ -153,9 +159,9 @@ class Letterbox:
             scale = numbers.least(scale, 1.0)
         height, width = (numbers.most(numbers.rounded(side * scale), 1) for side in sides)
         if self.stride is not None:
-            frame = height + -height % self.stride, width + -width % self.stride
+            frame = self.padded or (height + -height % self.stride, width + -width % self.stride)
         picture = Box((frame[0] - height) // 2, (frame[1] - width) // 2, height, width)
-        return Geometry(source, Resizing("bilinear", False, height, width, 0, 0), frame, picture)
+        return Geometry(source, Resizing(self.filter, False, height, width, 0, 0), frame, picture)
 
 
 @cached
@@ -171,11 +177,11 @@ def resize_of(
 
 
 @cached
-def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats) -> Letterbox:
+def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats, interpolation: Any) -> Letterbox:
     frame = square_or_pair(size, "size")
     if stride is not None:
         stride = whole_number(stride, "stride", 1, LONGEST_SIDE)
-    return Letterbox(frame, stride, bool(scale_up), fill)
+    return Letterbox(frame, stride, bool(scale_up), fill, filter_named(interpolation))
 
 
 def check_exact(dtype: np.dtype[Any], channels: int, filter_: str) -> None:

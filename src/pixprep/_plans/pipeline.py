@@ -5,7 +5,7 @@ A `Request` holds a call's arguments. With the image's shape and dtype it gives 
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from pixprep._inputs.arrays import check_fits_memory, check_same_shapes
 from pixprep._inputs.layouts import LAYOUTS, Layout
 from pixprep._inputs.sizes import LONGEST_SIDE, Sides
 from pixprep._plans.caching import cached
-from pixprep._plans.geometry import Arithmetic, Geometry, Reshaping, Resize
+from pixprep._plans.frames import FrameFormat, frame_format_of
+from pixprep._plans.geometry import Arithmetic, Geometry, Letterbox, Reshaping, Resize, unchanged
 from pixprep._plans.scaling import Scaling, Values, full_scale, scaling_for
 
 _PLAIN_NUMBERS = Arithmetic()
@@ -27,9 +28,20 @@ class Request:
     out_layout: str | None  # None keeps the image's
     values: Values | None  # None keeps the values and their dtype
     reshaping: Reshaping | None
+    frame: FrameFormat | None = None  # where the image is a YUV frame
 
 
-request_of = cached(Request)
+@cached
+def request_of(
+    layout: str | None,
+    out_layout: str | None,
+    values: Values | None,
+    reshaping: Reshaping | None,
+    pixel_format: str | None = None,
+    color_space: str = "bt601",
+) -> Request:
+    frame = frame_format_of(pixel_format, color_space, bool(values and values.bgr), layout)
+    return Request(layout, out_layout, values, reshaping, frame)
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,8 @@ class Plan:
     scaling: Scaling | None
     geometry: Geometry | None
     fill: Stats | None  # the padding for each channel, in the image's own values
+    frame: FrameFormat | None = None  # with one, there is always a geometry
+    warning: str | None = None
 
 
 @functools.lru_cache(maxsize=256)
@@ -51,10 +65,13 @@ def plan_for(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request) -> 
 def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, geometry: Geometry | None) -> Plan:
     """A graph that learns the image's sides only when it runs passes a stand-in shape, and its own `geometry`."""
     values, reshaping = request.values, request.reshaping
-    source = target = Layout.of(shape, request.layout)
+    source = target = Layout.of(shape, "hw" if request.frame else request.layout)
     if request.out_layout is not None:
         target = Layout(one_of(request.out_layout, "out_layout", LAYOUTS), source.batched)
     count, channels, height, width = source.sizes(shape)
+    if request.frame:
+        channels, height = 3, request.frame.picture_height(height, width, dtype)
+        geometry = None if reshaping else unchanged((height, width))
     sides = height, width
     if reshaping:
         reshaping.check_pixels(dtype, channels)
@@ -66,7 +83,18 @@ def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, ge
     check_fits_memory(result_shape, result_dtype.itemsize)
     levels = reshaping.fill if reshaping else None
     fill = _fill(levels, channels, dtype, values) if levels is not None and values else None
-    return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill)
+    suspect = values and values.bgr and not values.inverse and request.layout is None and channels == 1
+    warning = _frame_warning(shape, dtype) if suspect else None
+    return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill, request.frame, warning)
+
+
+def _frame_warning(shape: tuple[int, ...], dtype: np.dtype[Any]) -> str | None:
+    if len(shape) != 2 or dtype != np.uint8 or shape[0] % 3 or shape[1] % 2:
+        return None
+    return (
+        f"an image of shape {shape} with bgr=True is read as grey. If it is a camera's or a decoder's frame, pass "
+        "pixel_format='nv12' or 'i420' in place of bgr; if it is grey, pass layout='hw'"
+    )
 
 
 @cached
@@ -82,6 +110,23 @@ def for_files(request: Request, draft: bool) -> Request:
     return request
 
 
+def for_list(request: Request, plans: Sequence[Plan]) -> Request:
+    """Letterboxes that are padded only to a stride take the largest of their frames, so that they make a batch."""
+    if not isinstance(request.reshaping, Letterbox) or request.reshaping.stride is None:
+        return request
+    frames = {plan.geometry.sides for plan in plans if plan.geometry and isinstance(plan.geometry.sides[0], int)}
+    if len(frames) < 2:
+        return request
+    heights, widths = zip(*frames, strict=True)
+    return replace(request, reshaping=replace(request.reshaping, padded=(max(heights), max(widths))))
+
+
+def have_one_source(plans: Sequence[Plan]) -> bool:
+    """Whether a list's images are known to be of one size. In a graph, a side may be a tensor."""
+    sides = [plan.geometry.source for plan in plans if plan.geometry]
+    return len(sides) == 1 or (all(type(side) is int for pair in sides for side in pair) and len(set(sides)) == 1)
+
+
 def common_plan(shapes: Sequence[tuple[Any, ...]], plans: Sequence[Plan]) -> Plan:
     """The first of a list's plans, if their results make a batch."""
     if not plans or not plans[0].geometry:
@@ -91,16 +136,10 @@ def common_plan(shapes: Sequence[tuple[Any, ...]], plans: Sequence[Plan]) -> Pla
         if plan.source.batched:
             raise ValueError(f"a list holds single images, but item {index} is a batch of shape {shapes[index]}")
         unknown = None in shapes[index] + shapes[0]  # in a graph, which compares the results itself
-        if (plan.shape != first.shape and not unknown) or (
-            plan.fill and index and (unknown or shapes[index] != shapes[0])
-        ):
+        if plan.shape != first.shape and not unknown:
             raise ValueError(
                 f"item {index} has shape {shapes[index]} and item 0 has {shapes[0]}, and their results "
-                + (
-                    "would need a Placement each"
-                    if plan.shape == first.shape
-                    else f"would be {plan.shape} and {first.shape}"
-                )
+                f"would be {plan.shape} and {first.shape}"
             )
         if plan.dtype != first.dtype:
             raise TypeError(f"item {index} gives {plan.dtype}, but item 0 gives {first.dtype}; pass dtype=")

@@ -7,6 +7,7 @@ import numpy as np
 
 from pixprep._inputs.arguments import item_of, one_of, whole_number
 from pixprep._inputs.sizes import LONGEST_SIDE, height_and_width
+from pixprep._inputs.suspicions import warn
 from pixprep._plans.caching import cached
 
 MODES = {"nearest": 1, "bilinear": 2, "bicubic": 4}
@@ -18,18 +19,43 @@ class Sampling:
     taps: int  # along each axis
     padding: str
     align_corners: bool
-    fill: bytes  # one item of the image's dtype
+    fill: bytes  # items of the image's dtype: one, or one for each channel
+    fill_step: int = 0  # bytes from one channel's to the next
+    pixels: bool = False  # matrices go from the result's column and row to the image's, not between spans of -1..1
 
 
-def sampling_for(dtype: np.dtype[Any], mode: str, padding_mode: str, align_corners: bool, fill: float) -> Sampling:
-    return _sampling(dtype, mode, padding_mode, bool(align_corners), item_of(dtype, fill, "fill").tobytes())
+def sampling_for(
+    dtype: np.dtype[Any],
+    channels: int | None,
+    mode: str,
+    padding_mode: str,
+    align_corners: bool,
+    fill: Any,
+    pixels: bool = False,
+) -> Sampling:
+    if type(fill) in (int, float) or not np.ndim(fill):
+        items = item_of(dtype, fill, "fill").tobytes()
+    elif len(fill) in (1, channels):
+        items = b"".join(item_of(dtype, value, "each value of fill").tobytes() for value in fill)
+    else:
+        raise ValueError(f"fill must be one value, or one for each of {channels} channels; got {len(fill)} values")
+    return _sampling(dtype, mode, padding_mode, bool(align_corners), items, bool(pixels))
 
 
 @cached
-def _sampling(dtype: np.dtype[Any], mode: str, padding_mode: str, align_corners: bool, fill: bytes) -> Sampling:
+def _sampling(
+    dtype: np.dtype[Any], mode: str, padding_mode: str, align_corners: bool, fill: bytes, pixels: bool
+) -> Sampling:
     taps, padding = MODES[one_of(mode, "mode", MODES)], one_of(padding_mode, "padding_mode", PADDINGS)
     check_interpolable(dtype, "mode", mode)
-    return Sampling(taps, padding, align_corners, fill)
+    return Sampling(taps, padding, align_corners, fill, dtype.itemsize * (len(fill) > dtype.itemsize), pixels)
+
+
+def inverted(matrices: Any, stack: Any) -> Any:
+    """Of (N, 2, 3) affine matrices, as an array or a tensor."""
+    (a, b, c), (d, e, f) = ([matrices[:, row, column] for column in range(3)] for row in range(2))
+    rows = stack([stack([e, -b, b * f - c * e], 1), stack([-d, a, c * d - a * f], 1)], 1)
+    return rows / (a * e - b * d)[:, None, None]
 
 
 def check_interpolable(dtype: np.dtype[Any], name: str, mode: str) -> None:
@@ -39,10 +65,14 @@ def check_interpolable(dtype: np.dtype[Any], name: str, mode: str) -> None:
         )
 
 
-def check_input_shape(shape: tuple[int, ...]) -> None:
+def check_input_shape(shape: tuple[Any, ...], layout: str | None) -> None:
+    """Of the input as (N, C, H, W), which it is taken to be where it has no `layout`."""
     if len(shape) != 4:
-        raise ValueError(
-            f"input must have shape (N, C, H, W), got {shape}; for one HWC image, pass image.transpose(2, 0, 1)[None]"
+        raise ValueError(f"input must have shape (N, C, H, W), got {shape}; for one HWC image, pass layout='hwc'")
+    if layout is None and shape[3] in (1, 3, 4) and (shape[1] or 0) > 4 and (shape[2] or 0) > 4:
+        warn(
+            f"input of shape {shape} is read as (N, C, H, W), with {shape[1]} channels. If it is (N, H, W, C), "
+            "pass layout='hwc'; if not, layout='chw' says so"
         )
     if 0 in shape[1:]:
         raise ValueError(f"input has shape {shape}, so there are no pixels to sample")

@@ -40,6 +40,7 @@ class Values:
     bgr: bool
     dtype: DTypeLike | None
     inverse: bool  # from a tensor back to an image
+    allows_bytes: bool = False  # dtype may be uint8, for levels from 0 to 255
 
     @property
     def needs_rgb(self) -> bool:
@@ -55,13 +56,20 @@ _values = cached(Values)
 
 
 def values_of(
-    mode: str | None, mean: Any, std: Any, max_value: float | None, bgr: bool, dtype: Any, inverse: bool = False
+    mode: str | None,
+    mean: Any,
+    std: Any,
+    max_value: float | None,
+    bgr: bool,
+    dtype: Any,
+    inverse: bool = False,
+    allows_bytes: bool = False,
 ) -> Values:
     if mean is not None or std is not None:
         mean, std = as_stats(mean, "mean"), as_stats(std, "std")
     if max_value is not None:
         max_value = real_number(max_value, "max_value")
-    return _values(mode, mean, std, max_value, bgr, dtype, inverse)
+    return _values(mode, mean, std, max_value, bgr, dtype, inverse, allows_bytes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +103,12 @@ def scaling_for(channels: int, source: np.dtype[Any], values: Values) -> tuple[n
         dtype = dtype_among(values.dtype, ("uint8", "uint16", *FLOATS))
         return dtype, normalization.inverse(dtype)
     kept = source.name if source.kind == "f" else "float32"
-    dtype = dtype_among(kept if values.dtype is None else values.dtype, FLOATS)
-    return dtype, normalization.forward(source, dtype)
+    dtype = dtype_among(kept if values.dtype is None else values.dtype, FLOATS + ("uint8",) * values.allows_bytes)
+    if dtype.kind == "f":
+        return dtype, normalization.forward(source, dtype)
+    if values.mode not in (None, "unit") or values.mean:
+        raise ValueError("dtype='uint8' keeps levels from 0 to 255, so it takes no mode, mean or std")
+    return dtype, replace(replace(normalization, std=(1 / 255,) * channels).forward(source, dtype), ceiling=255.0)
 
 
 def working_type(source: np.dtype[Any], target: np.dtype[Any]) -> type[np.floating[Any]]:

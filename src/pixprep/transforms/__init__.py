@@ -13,7 +13,8 @@ file (a path, bytes or an open file). They differ from the functions in these wa
 - `ToTensor`, `ResizeToTensor` and `Letterbox` give a torch tensor, provided that torch had been imported
   when they were made. `device=None` gives NumPy arrays in any case.
 - `Resize` gives a PIL image for one, provided that torchvision had been imported, since its transforms
-  skip NumPy arrays. It resizes a torchvision `Mask` with nearest.
+  skip NumPy arrays. It resizes a torchvision `Mask` with nearest. Under "nearest", a palette image
+  stays one, with the same indices.
 """
 
 from __future__ import annotations
@@ -21,14 +22,18 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+import numpy as np
+
 from pixprep._inputs.pillow import is_pil
 from pixprep._io.sources import Source
+from pixprep._plans.filters import filter_named
 from pixprep.convert import normalize, to_tensor
 from pixprep.files import load_mask, load_tensor
 from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
 from pixprep.resizing import resize, resize_to_tensor
-from pixprep.transforms._augment import Augment, Sample
+from pixprep.transforms._annotations import Sample
+from pixprep.transforms._augment import Augment
 from pixprep.transforms._base import Transform, annotation_type
 
 __all__ = ["Augment", "DecodeMask", "Letterbox", "Normalize", "Resize", "ResizeToTensor", "Sample", "ToTensor"]
@@ -66,8 +71,18 @@ class Resize(Transform):
             options.update(interpolation="nearest", layout="hw", exact=False)
             result = resize(masks, **options)
             return result.reshape(*image.shape[:-2], *result.shape[1:]).as_subclass(type(image))
+        if is_pil(image) and image.mode == "P" and filter_named(options.get("interpolation", "bilinear")) == "nearest":
+            return self._resize_indices(image, options)
         result = super()._apply(image, options)
         return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and is_pil(image) else result
+
+    def _resize_indices(self, image: Any, options: dict[str, Any]) -> Any:
+        options["layout"] = "hw"
+        indices = resize(np.asarray(image), **options)
+        result = sys.modules["PIL.Image"].fromarray(indices)
+        result.putpalette(image.getpalette(None) or [], image.palette.mode if image.palette else "RGB")
+        result.info = image.info.copy()
+        return result
 
 
 class ResizeToTensor(Transform):
@@ -81,6 +96,7 @@ class ResizeToTensor(Transform):
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
         options.update({"device": "cpu"} if self._makes_torch else {}, layout=None)
+        options = {name: value for name, value in options.items() if name not in ("pixel_format", "color_space")}
         return load_tensor(source, **options)
 
 

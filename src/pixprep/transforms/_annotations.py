@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,17 @@ from pixprep._inputs.sizes import Sides
 from pixprep._io.sources import is_source
 from pixprep._plans.augmentation import Params
 from pixprep.transforms._base import annotation_type
+
+
+class Sample(NamedTuple):
+    """What `Augment` gives for an image with labels. Those that were not passed are None."""
+
+    image: Any
+    mask: Any
+    boxes: Any
+    keypoints: Any
+    kept: Any  # the indices of the boxes that are still to be seen
+    params: Params
 
 
 @dataclass(frozen=True)

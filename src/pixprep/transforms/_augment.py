@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -25,20 +25,9 @@ from pixprep._plans.distributions import Distributions, checked_params
 from pixprep._plans.filters import Interpolation, filter_named
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import scaling_for, values_of
-from pixprep.transforms._annotations import Mover, leaves, with_leaves
+from pixprep.transforms._annotations import Mover, Sample, leaves, with_leaves
 from pixprep.transforms._base import annotation_type, guessed_layout
 from pixprep.transforms._randomness import Stream
-
-
-class Sample(NamedTuple):
-    """What `Augment` gives for an image with labels. Those that were not passed are None."""
-
-    image: Any
-    mask: Any
-    boxes: Any
-    keypoints: Any
-    kept: Any  # the indices of the boxes that are still to be seen
-    params: Params
 
 
 class Augment:

@@ -52,6 +52,10 @@ class Transform:
         if annotation_type(image) not in (None, *self._annotations):
             raise TypeError(f"{type(self).__name__} takes an image, not a torchvision {annotation_type(image)}")
         if is_source(image):
+            if self.options.get("pixel_format"):
+                raise TypeError(
+                    f"{type(self).__name__} has a pixel_format, so it takes a frame as an array, not a file"
+                )
             return self._load(image, self.options.copy())
         return self._apply(
             image, {name: value for name, value in self.options.items() if name not in self._file_options}
@@ -65,7 +69,7 @@ class Transform:
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         if self._makes_torch and framework_of(image.__class__) is None:
             options["device"] = "cpu"
-        if layout := guessed_layout(image):
+        if not options.get("pixel_format") and (layout := guessed_layout(image)):
             options.setdefault("layout", layout)
         return type(self)._function(image, **options)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pixprep import VOC, encode_mask, load_mask
+from pixprep import CITYSCAPES, VOC, encode_mask, load_mask
 from tests.pixprep.support import assert_same
 
 LABELS = np.array([[0, 1, 4], [15, 255, 0]], np.uint8)
@@ -90,3 +90,12 @@ def test_indices_from_rgb_need_equal_channels():
         load_mask(saved(indexed().convert("RGB")), read="index")
     with pytest.raises(ValueError, match="read must be one of"):
         load_mask(b"", read="colour")
+
+
+def test_cityscapes_label_ids_become_train_ids(tmp_path):
+    path = tmp_path / "gtFine_labelIds.png"
+    Image.fromarray(np.uint8([[7, 26, 33, 0]])).save(path)
+    assert_same(load_mask(path, CITYSCAPES, read="cityscapes"), np.uint8([[0, 13, 18, 255]]))
+    Image.fromarray(np.uint8([[0, 13, 18, 255]])).save(path)
+    with pytest.raises(ValueError, match=r"labelIds.png' holds 0..255.*labelTrainIds"):
+        load_mask(path, read="cityscapes")

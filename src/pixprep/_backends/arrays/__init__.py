@@ -3,6 +3,6 @@
 Each function views its images as (N, C, H, W), makes the result or checks `out`, and calls the active kernels.
 """
 
-from pixprep._backends.arrays import batch, detection, masks, pipeline, presets, sampling
+from pixprep._backends.arrays import batch, detection, masks, pipeline, placements, presets, sampling
 
-__all__ = ["batch", "detection", "masks", "pipeline", "presets", "sampling"]
+__all__ = ["batch", "detection", "masks", "pipeline", "placements", "presets", "sampling"]

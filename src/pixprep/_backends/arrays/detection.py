@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixprep._backends import kernels
+from pixprep._backends.arrays.placements import move
 from pixprep._inputs.arrays import Array, as_numbers, coordinate_type
-from pixprep._plans.detection import PlacementFields, Selection, check_boxes, check_restorable, placements
+from pixprep._plans.detection import Head, Selection, check_boxes, head_of
+from pixprep._plans.placements import BOXES_TO_FRAME, overlapping, picture_corners, placements
 
 
 def nms(boxes: ArrayLike, scores: ArrayLike, threshold: float, class_ids: ArrayLike | None = None) -> Array:
@@ -24,45 +26,42 @@ def nms(boxes: ArrayLike, scores: ArrayLike, threshold: float, class_ids: ArrayL
 
 def decode_detections(prediction: ArrayLike, selection: Selection, placement: Any) -> list[Array]:
     batch = as_numbers(prediction, "prediction")
-    wanted = selection.wanted_classes(batch.shape)
+    head = head_of(selection.format, batch.shape, selection.extra)
+    wanted = selection.wanted_classes(head)
     results, placement_of = [], placements(placement, len(batch))
     for index, values in enumerate(batch):
         place = placement_of(index)
-        found = _candidates(values, selection.format, selection.confidence)
-        found = found.take(select(found, selection, wanted), axis=0)
-        results.append(found if place is None else restore(place, found))
+        found = _candidates(values, head, selection.confidence, picture_corners(place))
+        found = found.take(select(found, selection, head, wanted), axis=0)
+        results.append(found if place is None else move(place, found, BOXES_TO_FRAME))
     return results
 
 
-def select(found: Array, selection: Selection, wanted: Array | None) -> Array:
-    """Which of the (K, 6) candidates to keep, best first."""
+def select(found: Array, selection: Selection, head: Head, wanted: Array | None) -> Array:
+    """Which of the (K, 6 + extra) candidates to keep, best first."""
     scores, ids = found[:, 4], found[:, 5]
     order = _best_first(scores)
     if len(order):
-        selection.check_best_score(scores[order[0]])
+        head.check_best_score(scores[order[0]])
+    if head.format == "end2end":
+        head.check_class_ids(ids)
     if wanted is not None:
-        order = order[wanted[ids.astype(np.intp)[order]]]
+        order = order[wanted.take(ids.astype(np.intp)[order], mode="clip")]
+    if head.format == "end2end":
+        return order[: selection.limit]
     return _suppress(found[:, :4], order, None if selection.agnostic else ids, selection.iou_threshold, selection.limit)
 
 
-def restore(placement: PlacementFields, boxes: ArrayLike) -> Array:
-    given = as_numbers(boxes, "boxes")
-    if given.shape == (0,):
-        given = given.reshape(0, 4)
-    check_restorable(placement, given.shape)
-    result = given.astype(coordinate_type(given.dtype))
-    top, left, height, width, scale_y, scale_x = map(float, placement)
-    frame = round(width / scale_x), round(height / scale_y)
-    offset, scale, limit = np.array([(left, top) * 2, (scale_x, scale_y) * 2, frame * 2], result.dtype)
-    result[..., :4] = np.minimum(np.maximum((result[..., :4] - offset) / scale, 0), limit)
-    return result
-
-
-def _candidates(values: Array, format: str, confidence: float) -> Array:
-    """(K, 6) for the candidates whose best class passes."""
-    rows = (values if format == "yolov5" else values.T).astype(coordinate_type(values.dtype), copy=False)
-    found = np.empty((len(rows), 6), rows.dtype)
-    return found[: kernels.active.candidates(rows, format == "yolov5", confidence, found)]
+def _candidates(values: Array, head: Head, confidence: float, picture: tuple[Any, ...]) -> Array:
+    """(K, 6 + extra) for the candidates whose best class passes, and that reach into the picture."""
+    rows = (values.T if head.format == "yolov8" else values).astype(coordinate_type(values.dtype), copy=False)
+    if head.format == "end2end":
+        passing: Array = rows[(rows[:, 4] > confidence) & overlapping(rows, map(float, picture))]
+        return passing
+    if head.may_be_end2end:
+        head.check_not_end2end(values, confidence)
+    found = np.empty((len(rows), 6 + head.extra), rows.dtype)
+    return found[: kernels.active.candidates(rows, head.format == "yolov5", confidence, picture, found)]
 
 
 def _best_first(scores: Array) -> Array:

@@ -21,16 +21,20 @@ from pixprep._inputs.arrays import (
     new_array,
 )
 from pixprep._inputs.pillow import is_pil
-from pixprep._plans.pipeline import Plan, Request, common_plan, plan_for, request_of
+from pixprep._inputs.sizes import Box
+from pixprep._inputs.suspicions import warn
+from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, request_of
 from pixprep._plans.scaling import Scaling, working_type
 
 
-def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan]:
-    """The result, and the plan of the image or of a list's first."""
+def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan | list[Plan]]:
+    """The result, and the plan of the image or of each in a list."""
     if isinstance(image, (list, tuple)):
         return _run_list(image, out, request)
     array = pixels_for(image, request)
     plan = plan_for(array.shape, array.dtype, request)
+    if plan.warning:
+        warn(plan.warning)
     source = plan.source.nchw(array)
     if out is None:
         out = np.empty(plan.shape, plan.dtype)
@@ -51,6 +55,7 @@ def pixels_for(image: Any, request: Request, name: str = "image") -> Array:
         array is not image
         and array.ndim == 2
         and is_pil(image)
+        and not request.frame
         and request.layout != "hw"
         and request.values
         and request.values.needs_rgb
@@ -59,10 +64,14 @@ def pixels_for(image: Any, request: Request, name: str = "image") -> Array:
     return array
 
 
-def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) -> tuple[Array, Plan]:
+def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) -> tuple[Array, list[Plan]]:
     arrays = [pixels_for(image, request, f"item {index} of the list") for index, image in enumerate(images)]
     plans = [plan_for(array.shape, array.dtype, request) for array in arrays]
+    if (shared := for_list(request, plans)) is not request:
+        return _run_list(arrays, out, shared)
     first = common_plan([array.shape for array in arrays], plans)
+    if first.warning:
+        warn(first.warning)
     shape = (len(arrays), *first.shape)
     batch = new_array(shape, first.dtype) if out is None else checked_out(out, shape, first.dtype)
     steps = [
@@ -72,7 +81,7 @@ def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) 
     scalings = [plan.scaling for plan in plans] if out is None else [_after_dry_run(*step) for step in steps]
     for step, scaling in zip(steps, scalings, strict=True):
         apply(*step, scaling, True)
-    return batch if out is None else out, first
+    return batch if out is None else out, plans
 
 
 def _after_dry_run(source: Array, target: Array, plan: Plan) -> Scaling | None:
@@ -85,6 +94,8 @@ def _after_dry_run(source: Array, target: Array, plan: Plan) -> Scaling | None:
 
 def check_range(array: Array, request: Request) -> None:
     """Before an upload, since looking at values on a GPU would mean waiting for it."""
+    if request.frame:
+        return
     plan = plan_for(array.shape, array.dtype, request_of(request.layout, request.out_layout, request.values, None))
     if plan.scaling and plan.scaling.checks_range:
         source = plan.source.nchw(array)
@@ -99,6 +110,10 @@ def apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wri
         source = source.view(np.uint8) != 0  # True may be any byte but 0, and Pillow's is 255
     if geometry is None:
         in_range = backend.convert(source, target, scaling, write)
+    elif plan.frame:
+        planes = plan.frame.planes(source if source.strides[3] == 1 else source.copy(), np.reshape)
+        box, target = geometry.window or Box(0, 0, *geometry.source), picture_in(target, plan, source.dtype)
+        in_range = backend.resize_frame(*planes, plan.frame, box, target, geometry.resizing, scaling)
     else:
         source, target = (
             geometry.window.of(source) if geometry.window else source,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pixprep._inputs.arrays import Array
+from pixprep._plans.placements import overlapping
 
 
 def nms(boxes: Array, classes: Array, order: Array, threshold: float, kept: Array) -> int:
@@ -21,12 +22,13 @@ def nms(boxes: Array, classes: Array, order: Array, threshold: float, kept: Arra
     return found
 
 
-def candidates(rows: Array, objectness: bool, confidence: float, found: Array) -> int:
-    """Fill `found` with the corners, score and class of each row whose best score passes. Returns how many."""
+def candidates(rows: Array, objectness: bool, confidence: float, picture: tuple[float, ...], found: Array) -> int:
+    """Fill `found` with the corners, score, class and extra columns of each row that passes. Returns how many."""
+    end, least = rows.shape[1] - (found.shape[1] - 6), rows.dtype.type(confidence)
     with np.errstate(all="ignore"):
-        scores = np.fmax(rows[:, 5:] * rows[:, 4:5] if objectness else rows[:, 4:], 0)  # NaN counts as 0
+        scores = np.fmax(rows[:, 5:end] * rows[:, 4:5] if objectness else rows[:, 4:end], 0)  # NaN counts as 0
         best, half = scores.max(axis=1), rows[:, 2:4] / 2
-        every = np.column_stack([rows[:, :2] - half, rows[:, :2] + half, best, scores.argmax(axis=1)])
-    passing = every[(best > rows.dtype.type(confidence)) & ~(objectness & (rows[:, 4] <= rows.dtype.type(confidence)))]
+        every = np.column_stack([rows[:, :2] - half, rows[:, :2] + half, best, scores.argmax(axis=1), rows[:, end:]])
+    passing = every[(best > least) & ~(objectness & (rows[:, 4] <= least)) & overlapping(every, map(float, picture))]
     found[: len(passing)] = passing
     return len(passing)

@@ -27,7 +27,8 @@ def sample(source: Array, places: Array, affine: bool, target: Array, sampling: 
             place, used = places[index % len(places)], sampling
             if affine:
                 centres = [(size - 1) / 2 for size in sizes]
-                place = _pixel_matrix(place, result.shape[1:], sampling.align_corners, spans, centres)
+                if not sampling.pixels:
+                    place = _pixel_matrix(place, result.shape[1:], sampling.align_corners, spans, centres)
                 if (place == np.floor(place)).all():
                     used = replace(sampling, taps=1)
             long = used.taps == 1 and max(*sizes, *result.shape[1:]) > _LONGEST_FLOAT32_SIDE
@@ -80,7 +81,7 @@ def blend(taps: list[Any], t: Any) -> Any:
 
 
 def _sample_image(image: Array, x: Array, y: Array, sampling: Sampling) -> Array:
-    fill = np.frombuffer(sampling.fill, image.dtype)[0]
+    fill = np.frombuffer(sampling.fill, image.dtype)[:, None, None]
 
     def tap(column: Array, row: Array) -> Array:
         (column, off_side), (row, off_end) = (

@@ -4,6 +4,6 @@ They are written once, over `Ops`, which torch and TensorFlow each provide. In a
 size may be a tensor, so nothing here branches on a size that `Ops.sizes` gave.
 """
 
-from pixprep._backends.tensors import batch, detection, masks, pipeline, presets, sampling
+from pixprep._backends.tensors import batch, detection, masks, pipeline, placements, presets, sampling
 
-__all__ = ["batch", "detection", "masks", "pipeline", "presets", "sampling"]
+__all__ = ["batch", "detection", "masks", "pipeline", "placements", "presets", "sampling"]

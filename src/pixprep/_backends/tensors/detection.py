@@ -6,8 +6,10 @@ import numpy as np
 
 from pixprep._backends.arrays import detection as on_arrays
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
+from pixprep._backends.tensors.placements import move
 from pixprep._inputs.arrays import Array, coordinate_type
-from pixprep._plans.detection import PlacementFields, Selection, check_boxes, check_restorable, placements
+from pixprep._plans.detection import Head, Selection, check_boxes, head_of
+from pixprep._plans.placements import BOXES_TO_FRAME, overlapping, picture_corners, placements
 
 
 def nms(ops: Ops, boxes: Any, scores: Any, threshold: float, class_ids: Any = None) -> Tensor:
@@ -24,33 +26,39 @@ def nms(ops: Ops, boxes: Any, scores: Any, threshold: float, class_ids: Any = No
 
 
 def decode_detections(ops: Ops, prediction: Any, selection: Selection, placement: Any) -> Any:
-    xp, batch = ops.xp, ops.tensor(prediction, "prediction")
-    format, wanted = selection.format, selection.wanted_classes(ops.shape(batch))
-    placement_of = placements(placement, ops.shape(batch)[0])
+    batch = ops.tensor(prediction, "prediction")
+    head = head_of(selection.format, ops.shape(batch), selection.extra)
+    wanted, placement_of = selection.wanted_classes(head), placements(placement, ops.shape(batch)[0])
     real = coordinate_type(ops.dtype(batch))
 
+    def select(found: Array, inside: Array) -> Array:
+        candidates = np.flatnonzero(inside)
+        return candidates[on_arrays.select(found[candidates], selection, head, wanted)]
+
     def decode(values: Tensor, index: Size) -> Tensor:
-        rows = ops.cast(values if format == "yolov5" else ops.permute(values, (1, 0)), real)
-        scores = ops.clip(rows[:, 5:] * rows[:, 4:5] if format == "yolov5" else rows[:, 4:], 0, np.inf)
-        best = ops.max(scores, 1)
-        bound = xp.minimum(best, rows[:, 4]) if format == "yolov5" else best
-        passing = ops.on_host(np.flatnonzero, bound > selection.confidence)
-        rows, scores, best = (ops.take(x, passing, 0) for x in (rows, scores, best))
-        corners = [rows[:, axis] + side * rows[:, 2 + axis] / 2 for side in (-1, 1) for axis in (0, 1)]
-        found = xp.stack([*corners, best, ops.cast(xp.argmax(scores, 1), real)], 1)
-        found = ops.take(found, ops.on_host(lambda rows: on_arrays.select(rows, selection, wanted), found), 0)
-        place = placement_of(index)
-        return found if place is None else restore(ops, place, found)
+        found, place = _candidates(ops, ops.cast(values, real), head, selection.confidence), placement_of(index)
+        inside = overlapping(found, [ops.cast(side, real) for side in picture_corners(place)])
+        found = ops.take(found, ops.on_host(select, found, inside), 0)
+        return found if place is None else move(ops, place, found, BOXES_TO_FRAME)
 
-    return ops.each_image(decode, batch, real)
+    return ops.each_image(decode, batch, real, 6 + head.extra)
 
 
-def restore(ops: Ops, placement: PlacementFields, boxes: Any) -> Tensor:
-    boxes = ops.tensor(boxes, "boxes")
-    check_restorable(placement, ops.shape(boxes))
-    boxes = ops.cast(boxes, coordinate_type(ops.dtype(boxes)))
-    top, left, height, width, scale_y, scale_x = (ops.cast(value, boxes.dtype) for value in placement)
-    columns = [boxes[..., i] for i in range(boxes.shape[-1])]
-    for i, (offset, side, scale) in enumerate([(left, width, scale_x), (top, height, scale_y)] * 2):
-        columns[i] = ops.clip((columns[i] - offset) / scale, 0, ops.xp.round(side / scale))
-    return ops.xp.stack(columns, -1)
+def _candidates(ops: Ops, values: Tensor, head: Head, confidence: float) -> Tensor:
+    rows = ops.permute(values, (1, 0)) if head.format == "yolov8" else values
+    if head.format == "end2end":
+        return ops.take(rows, ops.on_host(np.flatnonzero, rows[:, 4] > confidence), 0)
+
+    def indices(passes: Array, suspect: Array | None = None) -> Array:
+        if suspect is not None:
+            head.check_not_end2end(suspect, confidence)
+        return np.flatnonzero(passes)
+
+    xp, end = ops.xp, rows.shape[1] - head.extra
+    scores = ops.clip(rows[:, 5:end] * rows[:, 4:5] if head.format == "yolov5" else rows[:, 4:end], 0, np.inf)
+    best = ops.max(scores, 1)
+    bound = xp.minimum(best, rows[:, 4]) if head.format == "yolov5" else best
+    passing = ops.on_host(indices, bound > confidence, *[values] * head.may_be_end2end)
+    rows, scores, best = (ops.take(x, passing, 0) for x in (rows, scores, best))
+    corners = [rows[:, axis] + side * rows[:, 2 + axis] / 2 for side in (-1, 1) for axis in (0, 1)]
+    return xp.concat([xp.stack([*corners, best, ops.cast(xp.argmax(scores, 1), rows.dtype)], 1), rows[:, end:]], 1)

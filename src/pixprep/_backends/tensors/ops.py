@@ -193,5 +193,5 @@ class Ops(abc.ABC):
         """A vector of `count` zeros with `values` added."""
 
     @abc.abstractmethod
-    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
-        """function(item, index) for each item, giving (K, 6) with its own K."""
+    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any, columns: int) -> Any:
+        """function(item, index) for each item, giving (K, columns) with its own K."""

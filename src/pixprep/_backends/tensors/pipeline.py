@@ -3,31 +3,41 @@
 from typing import Any
 
 from pixprep._backends.arrays.pipeline import fill_items
-from pixprep._backends.tensors.convert import convert
+from pixprep._backends.tensors.convert import convert, frames_to_rgb
 from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
 from pixprep._backends.tensors.resizing import GraphArithmetic, pad, resize
 from pixprep._inputs.layouts import Layout
-from pixprep._plans.pipeline import Plan, Request, common_plan, plan_for, plan_with
+from pixprep._inputs.suspicions import warn
+from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, plan_with
 
 
-def run(ops: Ops, image: Any, request: Request, *, out: Tensor | None) -> tuple[Tensor, Plan]:
+def run(ops: Ops, image: Any, request: Request, *, out: Tensor | None) -> tuple[Tensor, Plan | list[Plan]]:
     if not isinstance(image, (list, tuple)):
-        return _run_one(ops, ops.tensor(image, "image"), out, request)
+        return run_one(ops, ops.tensor(image, "image"), out, request)
     items = [ops.tensor(item, f"item {index} of the list") for index, item in enumerate(image)]
-    results, plans = zip(*(_run_one(ops, item, None, request) for item in items), strict=True)
-    first = common_plan([ops.shape(item) for item in items], plans)
-    return ops.deliver(ops.xp.stack(results), out), first
+    results, plans = zip(*(run_one(ops, item, None, request) for item in items), strict=True)
+    if (shared := for_list(request, plans)) is not request:
+        return run(ops, items, shared, out=out)
+    common_plan([ops.shape(item) for item in items], plans)
+    return ops.deliver(ops.xp.stack(results), out), list(plans)
 
 
-def _run_one(ops: Ops, image: Tensor, out: Tensor | None, request: Request) -> tuple[Tensor, Plan]:
-    shape, dtype, values = stand_in(ops.shape(image), request.layout), ops.dtype(image), request.values
-    x = to_nchw(ops, image, Layout.of(shape, request.layout))
+def run_one(ops: Ops, image: Tensor, out: Tensor | None, request: Request) -> tuple[Tensor, Plan]:
+    layout = "hw" if request.frame else request.layout
+    shape, dtype, values = stand_in(ops.shape(image), layout), ops.dtype(image), request.values
+    x = to_nchw(ops, image, Layout.of(shape, layout))
+    if request.frame and None in ops.shape(x)[2:]:
+        raise ValueError("a frame with a pixel_format needs a known height and width; set them with tf.ensure_shape")
     if request.reshaping and None in ops.shape(x)[2:]:
         *_, height, width = ops.sizes(x)
         plan = plan_with(shape, dtype, request, request.reshaping.geometry((height, width), GraphArithmetic(ops)))
     else:
         plan = plan_for(shape, dtype, request)
+    if plan.warning:
+        warn(plan.warning)
+    if plan.frame:
+        x = frames_to_rgb(ops, x, plan.frame)
     if plan.geometry:
         x = resize(ops, x, plan.geometry)
     if values and plan.scaling:

@@ -49,7 +49,7 @@ def _prepared(ops: Ops, image: Tensor, layout: str, recipe: Recipe) -> tuple[Ten
         x = ops.cast(over_white(x[..., :3], x[..., 3:]), np.uint8)
     elif channels == 1 and recipe.channels == 3:
         x = ops.xp.concat([x] * 3, 2)
-    x, plan = pipeline.run(ops, x, recipe.request, out=None)
+    x, plan = pipeline.run_one(ops, x, None, recipe.request)
     recipe.check_fits(plan)
     return x, plan
 

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from pixprep._backends.reference.sampling import blend
+from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
 from pixprep._inputs.arrays import coordinate_type, is_channels_last
-from pixprep._plans.sampling import Sampling, check_input_shape, check_map_shape, result_size, sampling_for
+from pixprep._inputs.layouts import Layout
+from pixprep._plans.sampling import Sampling, check_input_shape, check_map_shape, inverted, result_size, sampling_for
 
 
 def affine_grid(ops: Ops, theta: Any, size: Any, align_corners: bool) -> Tensor:
@@ -26,21 +28,22 @@ def grid_sample(
     mode: str,
     padding_mode: str,
     align_corners: bool,
-    fill: float,
+    fill: Any,
+    layout: str | None,
     *,
     out: Tensor | None,
 ) -> Tensor:
-    images = _checked_input(ops, input)
-    sampling = sampling_for(ops.dtype(images), mode, padding_mode, align_corners, fill)
+    images, axes = _as_nchw(ops, input, layout)
+    sampling = sampling_for(ops.dtype(images), ops.shape(images)[1], mode, padding_mode, align_corners, fill)
     grid = _batched(ops, "grid", ops.tensor(grid, "grid"), ops.shape(images)[0])
-    if ops.fused:
+    if ops.fused and not (axes or sampling.fill_step):
         return ops.fused.sample(ops, images, grid, False, grid.shape[1:3], sampling, out)
     real, start = ops.real(images), 0 if sampling.align_corners else -0.5
     x, y = (
         (ops.cast(grid[..., axis], real) + 1) * (ops.cast(size - sampling.align_corners, real) / 2) + start
         for axis, size in enumerate(ops.sizes(images)[:1:-1])
     )
-    return _sample(ops, images, x, y, sampling, out)
+    return _sample(ops, images, axes, x, y, sampling, out)
 
 
 def affine_sample(
@@ -51,20 +54,26 @@ def affine_sample(
     mode: str,
     padding_mode: str,
     align_corners: bool,
-    fill: float,
+    fill: Any,
+    layout: str | None,
+    pixels: bool,
     *,
     out: Tensor | None,
 ) -> Tensor:
-    images = _checked_input(ops, input)
-    sampling = sampling_for(ops.dtype(images), mode, padding_mode, align_corners, fill)
+    images, axes = _as_nchw(ops, input, layout)
+    sampling = sampling_for(ops.dtype(images), ops.shape(images)[1], mode, padding_mode, align_corners, fill, pixels)
     matrices = _batched(ops, "theta", ops.tensor(theta, "theta"), ops.shape(images)[0])
     sides = ops.sizes(images)[2:] if size is None else _result_size(size, ops.shape(images))[1:]
-    if ops.fused:
+    if pixels:
+        inverses = inverted(ops.cast(matrices, np.float64), ops.xp.stack)[..., None, None]
+        x, y = (_along_row(ops, [inverses[:, axis, k] for k in range(3)], sides, ops.real(images)) for axis in range(2))
+        return _sample(ops, images, axes, x, y, sampling, out)
+    if ops.fused and not (axes or sampling.fill_step):
         return ops.fused.sample(ops, images, matrices, True, sides, sampling, out)
     sizes = [ops.cast(size, np.float64) for size in ops.sizes(images)[:1:-1]]
     spans, centres = [size - int(sampling.align_corners) for size in sizes], [(size - 1) / 2 for size in sizes]
     x, y = _along_matrices(ops, matrices, sides, sampling.align_corners, spans, centres, ops.real(images))
-    return _sample(ops, images, x, y, sampling, out)
+    return _sample(ops, images, axes, x, y, sampling, out)
 
 
 def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
@@ -78,10 +87,12 @@ def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
     return result_size(size, None if input_shape is None or None in input_shape[:2] else input_shape)
 
 
-def _checked_input(ops: Ops, input: Any) -> Tensor:
+def _as_nchw(ops: Ops, input: Any, layout: str | None) -> tuple[Tensor, Layout | None]:
     images = ops.tensor(input, "input")
-    check_input_shape(ops.shape(images))
-    return images
+    if axes := layout if layout is None else Layout.of(stand_in(ops.shape(images), layout), layout):
+        images = to_nchw(ops, images, axes)
+    check_input_shape(ops.shape(images), layout)
+    return images, axes
 
 
 def _batched(ops: Ops, name: str, places: Tensor, count: Size) -> Tensor:
@@ -104,14 +115,22 @@ def _along_matrices(
             for slope, extent in ((a, width - int(align_corners)), (b, height - int(align_corners)))
         )
         origin = centres[axis] + (c - a * (width - 1) - b * (height - 1)) / 2
-        row_starts = b * ops.arange(sides[0], np.float64)[:, None] + origin
-        positions.append(ops.arange(sides[1], real) * ops.cast(a, real) + ops.cast(row_starts, real))
+        positions.append(_along_row(ops, [a, b, origin], sides, real))
     return positions
 
 
-def _sample(ops: Ops, images: Tensor, x: Tensor, y: Tensor, sampling: Sampling, out: Tensor | None) -> Tensor:
+def _along_row(ops: Ops, row: list[Tensor], sides: Any, real: Any) -> Tensor:
+    """One row of each matrix, at every pixel."""
+    per_column, per_row, origin = row
+    row_starts = per_row * ops.arange(sides[0], np.float64)[:, None] + origin
+    return ops.arange(sides[1], real) * ops.cast(per_column, real) + ops.cast(row_starts, real)
+
+
+def _sample(
+    ops: Ops, images: Tensor, axes: Layout | None, x: Tensor, y: Tensor, sampling: Sampling, out: Tensor | None
+) -> Tensor:
     xp, (count, channels, height, width), (maps, *sides) = ops.xp, ops.sizes(images), ops.sizes(x)
-    fill = ops.constant(np.frombuffer(sampling.fill, ops.dtype(images)))
+    fill = ops.constant(np.frombuffer(sampling.fill, ops.dtype(images))[:, None])
     pixels = xp.reshape(images, (count, channels, height * width))
     if sampling.taps > 1:
         pixels = ops.cast(pixels, x.dtype)
@@ -130,9 +149,10 @@ def _sample(ops: Ops, images: Tensor, x: Tensor, y: Tensor, sampling: Sampling, 
     else:
         blended = [blend([tap(column, row) for column in columns], tx[:, None]) for row in rows]
         values = ops.saturated(blend(blended, ty[:, None]), images)
-    strides = ops.strides(images)
-    packed = strides is not None and is_channels_last(ops.shape(images), strides)
-    return ops.deliver(xp.reshape(values, (count, channels, *sides)), out, packed)
+    result, strides = xp.reshape(values, (count, channels, *sides)), ops.strides(images)
+    if axes and axes != ("chw", True):
+        return ops.deliver(from_nchw(ops, result, axes), out)
+    return ops.deliver(result, out, strides is not None and is_channels_last(ops.shape(images), strides))
 
 
 def _taps(ops: Ops, position: Tensor, size: Size, sampling: Sampling) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:

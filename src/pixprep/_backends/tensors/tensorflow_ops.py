@@ -112,12 +112,12 @@ class TensorFlowOps(Ops):
         wide = values if values.dtype.is_floating else tf.cast(values, tf.int64)
         return tf.cast(tf.scatter_nd(indices[:, None], wide, [count]), values.dtype)
 
-    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
+    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any, columns: int) -> Any:
         """A list, or a RaggedTensor where the batch size is not known yet."""
         if batch.shape[0] is not None:
             return [function(batch[index], index) for index in range(batch.shape[0])]
         return tf.map_fn(
             lambda index: function(batch[index], index),
             tf.range(tf.shape(batch)[0]),
-            fn_output_signature=tf.RaggedTensorSpec([None, 6], dtype, ragged_rank=0),
+            fn_output_signature=tf.RaggedTensorSpec([None, columns], dtype, ragged_rank=0),
         )

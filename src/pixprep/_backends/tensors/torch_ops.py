@@ -159,7 +159,7 @@ class TorchOps(Ops):
     def sum_at(self, indices: Tensor, values: Tensor, count: int) -> Tensor:
         return _moving_bits(lambda items: items.new_zeros(count).index_add_(0, indices, items), values)
 
-    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any) -> Any:
+    def each_image(self, function: Callable[[Tensor, Size], Tensor], batch: Tensor, dtype: Any, columns: int) -> Any:
         return [function(item, index) for index, item in enumerate(batch)]
 
 

@@ -21,11 +21,12 @@ PyObject* py_nms(PyObject*, PyObject* args) {
 PyObject* py_candidates(PyObject*, PyObject* args) {
     Array rows, found;
     int objectness;
-    double confidence;
-    if (!PyArg_ParseTuple(args, "O&pdO&", Array::input, &rows, &objectness, &confidence, Array::output, &found)) {
+    double confidence, picture[4];
+    if (!PyArg_ParseTuple(args, "O&pd(dddd)O&", Array::input, &rows, &objectness, &confidence, picture, picture + 1,
+                          picture + 2, picture + 3, Array::output, &found)) {
         return nullptr;
     }
-    return finish([&] { return PIXPREP_DISPATCH(candidates)(rows.view, objectness, confidence, found.view); });
+    return finish([&] { return PIXPREP_DISPATCH(candidates)(rows.view, objectness, confidence, picture, found.view); });
 }
 
 }  // namespace

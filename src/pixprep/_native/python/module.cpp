@@ -28,6 +28,7 @@ PyMethodDef methods[] = {
     {"resize", py_resize, METH_VARARGS, nullptr},
     {"reach", py_reach, METH_VARARGS, nullptr},
     {"resize_part", py_resize_part, METH_VARARGS, nullptr},
+    {"resize_frame", py_resize_frame, METH_VARARGS, nullptr},
     {"pad", py_pad, METH_VARARGS, nullptr},
     {"warp", py_warp, METH_VARARGS, nullptr},
     {"jitter", py_jitter, METH_VARARGS, nullptr},

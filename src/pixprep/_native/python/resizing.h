@@ -37,6 +37,30 @@ PyObject* py_resize(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(resize)(source.view, target.view, resizing, scaling.given, write); });
 }
 
+int parse_frame_format(PyObject* object, void* address) {
+    Frames& frames = *static_cast<Frames*>(address);
+    return PIXPREP_READ(object, frames, interleaved) && PIXPREP_READ(object, frames, black) &&
+           PIXPREP_READ(object, frames, luma) && PIXPREP_READ(object, frames, red_from_v) &&
+           PIXPREP_READ(object, frames, green_from_u) && PIXPREP_READ(object, frames, green_from_v) &&
+           PIXPREP_READ(object, frames, blue_from_u);
+}
+
+PyObject* py_resize_frame(PyObject*, PyObject* args) {
+    Array y, u, v, target;
+    Frames frames;
+    Resizing resizing;
+    Scaling scaling;
+    long long top, left, height, width;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&(LLLL)O&O&O&", Array::input, &y, Array::input, &u, Array::input, &v,
+                          parse_frame_format, &frames, &top, &left, &height, &width, Array::output, &target,
+                          parse_resizing, &resizing, parse_scaling, &scaling)) {
+        return nullptr;
+    }
+    frames.y = y.view, frames.u = u.view, frames.v = v.view;
+    frames.top = top, frames.left = left, frames.height = height, frames.width = width;
+    return finish([&] { return PIXPREP_DISPATCH(resize_frame)(frames, target.view, resizing, scaling); });
+}
+
 PyObject* py_reach(PyObject*, PyObject* args) {
     Resizing resizing;
     long long from, to, start, stop;

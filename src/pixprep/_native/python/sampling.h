@@ -15,7 +15,8 @@ bool parse(PyObject* name, Padding& padding, Field) {
 int parse_sampling(PyObject* object, void* address) {
     Sampling& sampling = *static_cast<Sampling*>(address);
     return PIXPREP_READ(object, sampling, taps) && PIXPREP_READ(object, sampling, padding) &&
-           PIXPREP_READ(object, sampling, align_corners) && PIXPREP_READ(object, sampling, fill);
+           PIXPREP_READ(object, sampling, align_corners) && PIXPREP_READ(object, sampling, fill) &&
+           PIXPREP_READ(object, sampling, fill_step) && PIXPREP_READ(object, sampling, pixels);
 }
 
 PyObject* py_sample(PyObject*, PyObject* args) {

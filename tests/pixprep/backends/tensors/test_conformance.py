@@ -19,6 +19,8 @@ THETA = (np.eye(2, 3) + RNG.normal(0, 0.6, (2, 2, 3))).astype("f4")
 GRID = RNG.uniform(-2.5, 2.5, (2, 6, 7, 2)).astype("f4")
 GRID[0, 0, :4, 0] = np.inf, 3e38, -np.inf, np.nan
 WIDE = pixprep.Palette(RNG.choice(2**24, 700, replace=False)[:, None] >> [0, 8, 16] & 255)
+FRAMES = random_pixels(np.random.default_rng(1), (2, 15, 14), "u1")
+PLACEMENT = pixprep.Placement(2, 1, 9, 15, 0.5, 0.25)
 CHANNELS, LEVEL = (-3,), 1.01
 
 
@@ -29,6 +31,11 @@ def case(function, *arrays, tolerance=2e-6, known=(-1,), **options):
 
 def nchw(images):
     return images.transpose(0, 3, 1, 2)
+
+
+def letterbox_list(images):
+    batch, placements = pixprep.letterbox(images, 34)
+    return batch, tuple(placements)  # tf.data takes no list
 
 
 CASES = [
@@ -50,6 +57,14 @@ CASES = [
     case(pixprep.resize, U8, size=(7, 6), interpolation="nearest", exact=True, known=(-3, -2, -1), tolerance=0),
     case(pixprep.letterbox, F32, size=24, bgr=True, fill=(1, 2, 3)),
     case(pixprep.letterbox, U8[0], size=40, stride=8, scale_up=False),
+    case(pixprep.letterbox, U8, size=24, interpolation="bicubic", dtype="uint8", tolerance=LEVEL),
+    case(letterbox_list, [F32[0], F32[1, :7].copy()]),
+    case(pixprep.to_tensor, FRAMES, pixel_format="nv12", known=(-2, -1)),
+    case(
+        pixprep.letterbox, FRAMES[0], size=28, pixel_format="i420", color_space="bt709", known=(-2, -1), tolerance=0.005
+    ),
+    case(pixprep.affine_sample, F32, THETA * [1, 1, 4], pixels=True, layout="hwc", fill=(1, 2, 3), tolerance=5e-5),
+    case(pixprep.grid_sample, U8[0], GRID[1], mode="nearest", layout="hwc", fill=(1, 2, 3)),
     case(pixprep.affine_grid, THETA, size=(2, 3, 4, 5), align_corners=True),
     *(
         case(
@@ -104,11 +119,22 @@ CASES = [
     case(pixprep.stack, [U8[1], U8[0]]),
     case(pixprep.densify, RNG.integers(0, 3, (40, 3)), F32.ravel()[:40], shape=(3, 4, 3), known=(-2, -1)),
     case(pixprep.densify, RNG.integers(0, 6, 40), U16.ravel()[:40], shape=(2, 3), known=()),
-    case(pixprep.Placement(2, 1, 9, 12, 0.5, 0.25).restore, F32.reshape(-1, 6) * 20, tolerance=1e-5),
+    *(
+        case(method, F32.reshape(-1, 6) * 20, tolerance=1e-5)
+        for method in (PLACEMENT.restore, PLACEMENT.restore_points, PLACEMENT.apply)
+    ),
+    *(case(PLACEMENT.restore_mask, masks[..., 0].copy(), known=(-2, -1)) for masks in (U8, F32[0])),
 ]
 PREDICTION = np.concatenate([inputs.prediction("yolov5")[:, :3000], inputs.prediction("yolov5")[:, 3000:6000]])
 OF_VARIABLE_LENGTH = [
     case(pixprep.decode_detections, np.float32([[[5, 5, 2, 2, 1, np.nan, 0.9], [9, 9, 2, 2, 0.2, 1.04, 3]]])),
+    case(pixprep.decode_detections, PREDICTION, extra=3, tolerance=1e-4),
+    case(
+        pixprep.decode_detections,
+        np.float32([[[5, 0, 9, 2, 1, 3, 7], [5, 5, 9, 9, 0.5, 3, 8]]]),
+        format="end2end",
+        placement=PLACEMENT,
+    ),
     case(pixprep.nms, *inputs.boxes(200), iou_threshold=0.2),
     case(
         pixprep.decode_detections,
@@ -176,6 +202,7 @@ def test_bad_values_raise_wherever_they_can(runner, function, array, message, un
     ("function", "arrays", "message"),
     [
         (partial(pixprep.to_tensor, mode="imagenet"), [U8[..., :1].copy()], "needs 3 channels"),
+        (partial(pixprep.to_tensor, pixel_format="nv12", bgr=True), [FRAMES], "leave out bgr="),
         (partial(pixprep.resize, size=0), [U8], "size must be from 1"),
         (partial(pixprep.affine_sample, mode="cubic"), [nchw(F32), THETA], "mode must be one of"),
     ],

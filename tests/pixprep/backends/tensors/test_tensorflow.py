@@ -62,8 +62,8 @@ def in_graph(function, *arrays):
 
 def test_unknown_sizes_are_still_checked():
     wide, tall = np.zeros((4, 6, 3), np.uint8), np.zeros((6, 4, 3), np.uint8)
-    with pytest.raises(ValueError, match="a Placement each"):
-        in_graph(lambda a, b: pixprep.letterbox([a, b], 8), wide, tall)
+    _, placements = in_graph(lambda a, b: pixprep.letterbox([a, b], 8), wide, tall)
+    assert [int(placement.width) for placement in placements] == [8, 5]
     with pytest.raises(tf.errors.InvalidArgumentError, match="differ in length"):
         in_graph(lambda i, v: pixprep.densify(i, v, (4,)), np.arange(3), np.ones(1))
     with pytest.raises(TypeError, match="must be constant"):

@@ -182,3 +182,11 @@ def test_tensors_as_small_arguments():
     assert pixprep.as_batch(rows[:, :8], (4, 2), dtype="f4").data_ptr() == rows.data_ptr()
     with pytest.raises(ValueError, match="offset 1"):
         pixprep.as_batch(rows[0, 1:5], (-1,), dtype="f4")
+
+
+def test_a_palette_mask_stays_one_under_nearest():
+    v2, mask = optional("torchvision.transforms.v2"), Image.fromarray(np.arange(600, dtype=np.uint8).reshape(20, 30))
+    mask.putpalette(bytes(range(256)) * 3)
+    ours = pixprep.transforms.Resize(10, "nearest")(mask)
+    theirs = v2.Resize(10, v2.InterpolationMode.NEAREST)(mask)
+    assert (ours.mode, ours.getpalette(), ours.tobytes()) == ("P", theirs.getpalette(), theirs.tobytes())

@@ -87,7 +87,8 @@ class RowConverter {
     int64_t convert_rgb(const char* from, char* to, int64_t count) {
         if constexpr (kFastShuffle && std::is_same_v<Real, float>) {
             if (source_.type == Type::u8 && slots_ == 3 && channels_ == 3 && source_.stride[kColumn] > 0 &&
-                target_.stride[kColumn] == target_.item_size && write_ && !scaling_.divide) {
+                target_.stride[kColumn] == target_.item_size && write_ && !scaling_.divide &&
+                target_.type != Type::u8) {
                 const bool reversed = source_.stride[kChannel] < 0, swap = reversed != scaling_.swap;
                 const int order[] = {swap ? 2 : 0, 1, swap ? 0 : 2};
                 auto run = target_.type == Type::f32 ? scale_rgb_to_planes<float> : scale_rgb_to_planes<Half>;

@@ -168,15 +168,15 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
 template <class Real>
 using ScaleRun = bool (*)(const char*, char*, int64_t, const Terms<Real>&, const Scaling&);
 
-// Real is double exactly when either type is f64. Integers go only to floats.
+// Real is double exactly when either type is f64. Integers go only to floats and bytes.
 template <class Real, class In>
 ScaleRun<Real> scale_run_to(Type out, bool write) {
     if (!write) return check_run<Real, In>;
     if constexpr (std::is_same_v<Real, double> && !std::is_same_v<In, double>) {
         return scale_run<Real, In, double>;
     } else {
+        if (out == Type::u8) return scale_run<Real, In, uint8_t>;
         if constexpr (!std::is_integral_v<In>) {
-            if (out == Type::u8) return scale_run<Real, In, uint8_t>;
             if (out == Type::u16) return scale_run<Real, In, uint16_t>;
         }
         if (out == Type::f16) return scale_run<Real, In, Half>;

@@ -24,9 +24,9 @@ void raise_bounds(const View& rows, const char* scores, int64_t length, Real* bo
 }
 
 template <class Real>
-int64_t candidates_as(const View& rows, bool objectness, Real confidence, const View& found) {
+int64_t candidates_as(const View& rows, bool objectness, Real confidence, const double* picture, const View& found) {
     const int64_t row_step = rows.stride[0], step = rows.stride[1], first_class = 4 + objectness,
-                  values = rows.shape[1];
+                  extra = found.shape[1] - 6, values = rows.shape[1] - extra;
     int64_t count = 0;
     Real bound[kStretch];  // no score of the candidate is higher
     for (int64_t start = 0; start < rows.shape[0]; start += kStretch) {
@@ -49,7 +49,10 @@ int64_t candidates_as(const View& rows, bool objectness, Real confidence, const 
             if (label < 0) continue;
             const Real row[] = {at(0) - at(2) / 2, at(1) - at(3) / 2, at(0) + at(2) / 2, at(1) + at(3) / 2, best,
                                 Real(label)};
-            std::memcpy(found.data + count++ * found.stride[0], row, sizeof row);
+            if (!(row[2] > picture[0] && row[3] > picture[1] && row[0] < picture[2] && row[1] < picture[3])) continue;
+            char* const out = found.data + count++ * found.stride[0];
+            std::memcpy(out, row, sizeof row);
+            for (int64_t c = 0; c < extra; ++c) store(out + sizeof row + c * sizeof(Real), at(values + c));
         }
     }
     return count;
@@ -57,9 +60,10 @@ int64_t candidates_as(const View& rows, bool objectness, Real confidence, const 
 
 }  // namespace
 
-int64_t PIXPREP_ISA::candidates(const View& rows, bool objectness, double confidence, const View& found) {
-    return rows.type == Type::f32 ? candidates_as(rows, objectness, float(confidence), found)
-                                  : candidates_as(rows, objectness, confidence, found);
+int64_t PIXPREP_ISA::candidates(const View& rows, bool objectness, double confidence, const double* picture,
+                                const View& found) {
+    return rows.type == Type::f32 ? candidates_as(rows, objectness, float(confidence), picture, found)
+                                  : candidates_as(rows, objectness, confidence, picture, found);
 }
 
 }  // namespace pixprep

@@ -1,7 +1,10 @@
 // Carries resized rows to the target, a band at a time, so that no full-size intermediate exists.
 #pragma once
 
+#include <optional>
+
 #include "kernels/convert/convert.h"
+#include "kernels/resizing/frames.h"
 #include "kernels/resizing/resize.h"
 #include "runtime/pool.h"
 #include "runtime/scratch.h"
@@ -10,7 +13,6 @@
 namespace pixprep {
 namespace {
 
-constexpr int kBandRows = 16;
 constexpr int kRowSlack = 128;  // bytes past a band's row that a resampler may write
 constexpr int64_t kItemsPerThread = 256 * 1024;
 
@@ -41,6 +43,7 @@ struct Job {
     const bool write;
     int together;   // channels that are resized at once, interleaved: all of them, or one
     bool reversed;  // `source` was turned round to have its channels in the order of their addresses
+    const FramePlan* frames = nullptr;  // where `source` is still to be made, band by band
 };
 
 inline void copy_band(const View& band, const View& target, int together) {
@@ -80,7 +83,9 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
     const int64_t work = kBandRows * (items_read_per_row * planes + target.shape[kColumn] * channels * 4);
     bool all_in_range = true;
     parallel_for(source.shape[kBatch] * bands, (kItemsPerThread + work - 1) / work, [&](int64_t begin, int64_t end) {
-        Resampler resampler(job, plan);
+        std::optional<Resampler> resampler(std::in_place, job, plan);
+        std::optional<FrameRows> frame_rows;
+        if (job.frames) frame_rows.emplace(*job.frames);
         Scratch<char> buffer(planes * kBandRows * pitch);
         View band = source, part = target;
         band.stride[kChannel] = job.together == 1 ? kBandRows * pitch : job.reversed ? -size : size;
@@ -93,9 +98,13 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
         for (int64_t index = begin; index < end; ++index) {
             const int64_t image = index / bands, top = index % bands * kBandRows;
             const int rows = int(lesser<int64_t>(kBandRows, height - top));
+            const char* const pixels =
+                frame_rows ? frame_rows->make(image, top) : source.data + image * source.stride[kBatch];
+            // A resampler knows the rows that it has seen by their addresses, and a frame's bands share theirs.
+            if (frame_rows && index > begin) resampler.emplace(job, plan);
             for (int64_t p = 0; p < planes; ++p) {
-                const char* const plane = source.data + image * source.stride[kBatch] + p * source.stride[kChannel];
-                resampler.fill(plane, top, rows, buffer.data() + p * kBandRows * pitch, pitch);
+                resampler->fill(pixels + p * source.stride[kChannel], top, rows, buffer.data() + p * kBandRows * pitch,
+                                pitch);
             }
             band.shape[kRow] = part.shape[kRow] = rows;
             part.data = target.data + image * target.stride[kBatch] + top * target.stride[kRow] +

@@ -71,11 +71,9 @@ void fill_pixels(const View& target, char* start, int64_t count, const char* ite
     });
 }
 
-}  // namespace
-
-bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing& resizing, const Scaling* scaling,
-                         bool write) {
-    const Job job(source, target, resizing, scaling, write);
+bool run(const Job& job) {
+    const View& source = job.source;
+    const Resizing& resizing = job.resizing;
     const bool same_size = source.shape[kRow] == resizing.height && source.shape[kColumn] == resizing.width;
     if (resizing.filter == Filter::nearest || same_size) {
         return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
@@ -91,6 +89,21 @@ bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing&
         case Type::f32: return resize_separably<FloatingPoint<float>>(job);
         default: return resize_separably<FloatingPoint<double>>(job);
     }
+}
+
+}  // namespace
+
+bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing& resizing, const Scaling* scaling,
+                         bool write) {
+    return run(Job(source, target, resizing, scaling, write));
+}
+
+bool PIXPREP_ISA::resize_frame(const Frames& frames, const View& target, const Resizing& resizing,
+                               const Scaling& scaling) {
+    const FramePlan plan(frames, target, resizing);
+    Job job(plan.source(), target, resizing, &scaling, true);
+    job.frames = &plan;
+    return run(job);
 }
 
 void PIXPREP_ISA::reach(const Resizing& resizing, int64_t from, int64_t to, int64_t& first, int64_t& end) {

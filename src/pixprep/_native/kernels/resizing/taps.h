@@ -8,6 +8,8 @@
 namespace pixprep {
 namespace {
 
+constexpr int kBandRows = 16;  // of the target, that are made at a time
+
 // The source pixel under the centre of result pixel `index`.
 inline int64_t nearest_index(int64_t index, int64_t from, int64_t to) { return (2 * index + 1) * from / (2 * to); }
 
@@ -41,7 +43,10 @@ class AxisFilter {
           scale_(double(from) / double(to)),
           stretch_(antialias_ ? greater(scale_, 1.0) : 1) {
         const double lobes = antialias_ ? 3 : 4, box = antialias_ ? 0.5 : (scale_ + 1) / 2;
-        radius_ = filter_ == Filter::box ? box : filter_ == Filter::bicubic ? 2 : filter_ == Filter::lanczos ? lobes : 1;
+        radius_ = filter_ == Filter::box       ? box
+                  : filter_ == Filter::bicubic ? 2
+                  : filter_ == Filter::lanczos ? lobes
+                                               : 1;
     }
 
     int64_t most_taps() const { return int64_t(__builtin_ceil(2 * radius_ * stretch_)) + 1; }
@@ -98,7 +103,9 @@ class AxisFilter {
     static double sinc(double x) { return x ? __builtin_sin(x * kPi) / (x * kPi) : 1; }
 
     // Pillow has the window's constants in single precision.
-    static double hamming(double x) { return x == 0 ? 1 : x < 1 ? sinc(x) * (0.54f + 0.46f * __builtin_cos(x * kPi)) : 0; }
+    static double hamming(double x) {
+        return x == 0 ? 1 : x < 1 ? sinc(x) * (0.54f + 0.46f * __builtin_cos(x * kPi)) : 0;
+    }
 
     double cubic(double x) const {
         const double a = antialias_ ? -0.5 : -0.75;

@@ -16,6 +16,15 @@ struct Matrix {
 
     Matrix() = default;
 
+    // From one that is in pixels already.
+    Matrix(const View& given, int64_t image) {
+        for (int axis = 0; axis < 2; ++axis) {
+            const char* row = given.data + image % given.shape[0] * given.stride[0] + axis * given.stride[1];
+            auto at = [&](int i) { return load<double>(row + i * given.stride[2]); };
+            per_column[axis] = at(0), per_row[axis] = at(1), origin[axis] = at(2);
+        }
+    }
+
     // `span` is the length of -1..1 in the position's units, and `centre` is where 0 lies. Working
     // from the centres keeps flips, quarter turns and the identity in whole numbers.
     Matrix(const View& theta, int64_t image, int64_t height, int64_t width, bool align_corners, const double* span,

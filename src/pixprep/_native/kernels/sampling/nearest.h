@@ -46,7 +46,7 @@ void nearest_edge(const Span<Real>& span) {
         const bool inside = x >= 0 && x < source.shape[kColumn] && y >= 0 && y < source.shape[kRow];
         const char* from =
             inside ? span.image + x * source.stride[kColumn] + y * source.stride[kRow] : span.sampling.fill;
-        const int64_t step = inside ? source.stride[kChannel] : 0;
+        const int64_t step = inside ? source.stride[kChannel] : span.sampling.fill_step;
         for (int64_t c = 0; c < source.shape[kChannel]; ++c) {
             store(span.out + i * span.pixel_step + c * span.channel_step, load<Word>(from + c * step));
         }

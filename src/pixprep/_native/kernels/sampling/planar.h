@@ -118,7 +118,6 @@ void interpolate_edge(const Span<Real>& span) {
     using V = Vec<Real>;
     using Item = std::conditional_t<std::is_integral_v<T>, int32_t, T>;
     const View& source = span.source;
-    const V fill = splat(Real(load<T>(span.sampling.fill)));
     for (int i = span.begin; i < span.end; i += kLanes<Real>) {
         const V x = load<V>(span.positions.x + i), y = load<V>(span.positions.y + i);
         const PaddedTaps<Real, Taps> columns(x, source.shape[kColumn], source.stride[kColumn], span.sampling);
@@ -126,6 +125,7 @@ void interpolate_edge(const Span<Real>& span) {
         const auto across = Weights<V, Taps>::at(x), down = Weights<V, Taps>::at(y);
         for (int64_t c = 0; c < source.shape[kChannel]; ++c) {
             const char* const plane = span.image + c * source.stride[kChannel];
+            const V fill = splat(Real(load<T>(span.sampling.fill + c * span.sampling.fill_step)));
             V blended[Taps];
 #pragma GCC unroll 1
             for (int row = 0; row < Taps; ++row) {

@@ -43,12 +43,19 @@ Loops<Real> interpolating_loops(const View& source) {
 
 template <class Real>
 void fill_outside(const Span<Real>& span, bool packed) {
-    const int64_t channels = span.source.shape[kChannel], count = (span.end - span.begin) * (packed ? channels : 1);
+    const int64_t channels = span.source.shape[kChannel], pixels = span.end - span.begin;
+    const int fill_step = span.sampling.fill_step;
+    const bool one_run = packed && !fill_step;
     with_word(span.source.item_size, [&](auto word) {
-        word = load<decltype(word)>(span.sampling.fill);
-        for (int64_t c = 0; c < (packed ? 1 : channels); ++c) {
+        for (int64_t c = 0; c < (one_run ? 1 : channels); ++c) {
+            word = load<decltype(word)>(span.sampling.fill + c * fill_step);
             char* const out = span.out + c * span.channel_step + span.begin * span.pixel_step;
-            for (int64_t i = 0; i < count; ++i) store(out + i * sizeof word, word);
+            const int64_t count = one_run ? pixels * channels : pixels, step = span.pixel_step;
+            if (one_run || !packed) {
+                for (int64_t i = 0; i < count; ++i) store(out + i * sizeof word, word);
+            } else {
+                for (int64_t i = 0; i < count; ++i) store(out + i * step, word);
+            }
         }
     });
 }
@@ -59,6 +66,7 @@ struct Job {
     const Sampling& sampling;
 
     Matrix matrix(int64_t image) const {
+        if (sampling.pixels) return {map, image};
         const int64_t height = source.shape[kRow], width = source.shape[kColumn];
         const double span[] = {extent(width, sampling.align_corners), extent(height, sampling.align_corners)};
         const double centre[] = {double(width - 1) / 2, double(height - 1) / 2};

@@ -13,6 +13,8 @@ struct Sampling {
     Padding padding;
     bool align_corners;
     const char* fill;
+    int fill_step;
+    bool pixels;
 };
 
 // Fills `target` from `source`, at the places that `map` gives: a float32 or float64 grid
