@@ -65,6 +65,11 @@ class Contest(abc.ABC):
 
     _params: tuple[Any, ...] | None = None
 
+    @property
+    @abc.abstractmethod
+    def params(self) -> list[list[Any]]:
+        """A class attribute. Without it a class is only a base, which asv passes over."""
+
     @abc.abstractmethod
     def prepare(self, *case: Any) -> None:
         """Keep the case's inputs on `self`."""

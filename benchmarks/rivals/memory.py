@@ -13,9 +13,7 @@ from typing import Any
 from .contest import Contest, library
 
 
-class WithMemory:
-    """Mixed into a Contest."""
-
+class WithMemory(Contest):
     def track_memory(self, *params: Any) -> float:
         """In a fresh process: the peak of the proportional set size, less that before the first call."""
         if sys.platform != "linux":
