@@ -23,6 +23,8 @@ LIBRARIES = [
     "tensorflow",
     "torch",
     "torchvision",
+    "transformers",
+    "timm",
 ]
 
 

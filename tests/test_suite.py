@@ -1,7 +1,9 @@
 """The benchmark suites, run once against the working tree."""
 
+import functools
 import itertools
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,22 @@ BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 NOT_KERNELS = {"get_num_threads", "set_num_threads", "info", "scratch_peak"}
 
 
+@functools.cache
 def discover(suite):
+    """asv imports a suite under its folder's name. It is only lent: transformers has a package "kernels" too."""
+
+    def take_modules():
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == suite}
+
+    others = take_modules()
     update_sys_path(str(BENCHMARKS / suite))
-    return {benchmark.name: benchmark for benchmark in disc_benchmarks(str(BENCHMARKS / suite))}
+    finder = sys.meta_path[0]
+    try:
+        return {benchmark.name: benchmark for benchmark in disc_benchmarks(str(BENCHMARKS / suite))}
+    finally:
+        sys.meta_path.remove(finder)
+        take_modules()
+        sys.modules.update(others)
 
 
 def cases(suite):
@@ -75,6 +90,8 @@ def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
     monkeypatch.setenv("PIXPREP_VOC", str(tmp_path))
     if kind.__module__.endswith("bench_loader"):
         optional("torch")
+    if kind.__module__.endswith("bench_presets"):
+        optional("transformers")
     if kind.param_names[0].startswith("photo"):
         optional("skimage")
     contest = kind()
