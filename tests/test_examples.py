@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pydoc
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from PIL import Image
 
 import pixprep
+from tests.pixprep.presets.support import downloaded
 from tests.pixprep.support import optional
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -29,29 +31,27 @@ def run(script, *arguments):
     return subprocess.run([sys.executable, EXAMPLES / script, *arguments], capture_output=True, text=True)
 
 
-def test_classify(picture):
-    assert "float32 batch of shape (2, 3, 224, 224)" in run("classify.py", picture, picture).stdout
-
-
 def test_detect(picture):
     assert "from (200, 100) to (600, 400)" in run("detect.py", picture).stdout
 
 
-@pytest.mark.parametrize("script", ["classify.py", "detect.py"])
-def test_a_file_that_is_no_image_is_named(script):
-    done = run(script, __file__)
+def test_a_file_that_is_no_image_is_named():
+    done = run("detect.py", __file__)
     assert done.returncode == 2 and "test_examples.py' is not an image" in done.stderr
 
 
-def test_classify_with_a_model(picture, tmp_path):
-    torch, models = optional("torch"), optional("torchvision.models")
-    model = models.resnet18()
-    model.fc.bias.data[1] = 1000
-    torch.save(model.state_dict(), tmp_path / "weights.pt")
-    assert (
-        "goldfish (100%)"
-        in run("classify.py", picture, "--model", "resnet18", "--weights", tmp_path / "weights.pt").stdout
-    )
+def test_classify_with_real_weights(monkeypatch, capsys):
+    """In this process, which spares importing timm again."""
+    downloaded("timm/resnet18.a1_in1k", "config.json", "model.safetensors")
+    cat = Path(optional("skimage").__file__).with_name("data") / "chelsea.png"
+    main = runpy.run_path(str(EXAMPLES / "classify.py"))["main"]
+    monkeypatch.setattr(sys, "argv", ["classify.py", str(cat)])
+    main()
+    assert re.search(r"chelsea\.png: .*cat \(\d+%\)", capsys.readouterr().out)
+    monkeypatch.setattr(sys, "argv", ["classify.py", __file__])
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    assert "test_examples.py' is not an image" in capsys.readouterr().err
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
