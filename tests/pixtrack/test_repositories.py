@@ -50,6 +50,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
         (0, "accept --bench track --reason Intended"),
         (0, "calibrate --bench Race --budget 0.1"),
         (0, "run --bench track"),
+        (0, "merge results"),
         (0, "publish"),
         (0, "nightly measure --bench track"),
         (0, "nightly publish"),

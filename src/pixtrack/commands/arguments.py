@@ -12,6 +12,7 @@ from typing import Any, Self
 from pixtrack.asvlink.config import CONFIG_NAMES, find_config, read_config
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
+from pixtrack.model.shard import Shard
 from pixtrack.vcs import git
 from pixtrack.vcs.clones import working_copy
 
@@ -80,6 +81,13 @@ def positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0, got {text!r}")
 
 
+def shard(text: str) -> Shard:
+    found = re.fullmatch("([0-9]{1,9})/([0-9]{1,9})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, such as 2/4, got {text!r}")
+    return Shard(int(found[1]), int(found[2]))
+
+
 def output_file(text: str) -> Path:
     path = Path(text).absolute()
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -98,6 +106,11 @@ def common_options() -> argparse.ArgumentParser:
     add("--env", action="append", metavar="NAME", help="asv's name for an environment, or an alias; may repeat")
     add("--python", metavar="PYTHON", help="a version or an interpreter to build with, in place of those configured")
     return common
+
+
+def add_shard(parser: argparse.ArgumentParser) -> None:
+    text = "measure only the I-th of N parts of the suite; `pixtrack merge` joins them"
+    parser.add_argument("--shard", type=shard, metavar="I/N", help=text)
 
 
 def add_threshold(parser: argparse.ArgumentParser) -> None:

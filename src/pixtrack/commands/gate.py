@@ -8,34 +8,34 @@ from pathlib import Path
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.project import Project
-from pixtrack.commands.arguments import CommonOptions, add_threshold, output_file, positive
+from pixtrack.commands.arguments import add_shard, add_threshold, positive
+from pixtrack.commands.gate_reports import ReportOptions, add_report_arguments, report
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
 from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
 from pixtrack.gate.candidates import Candidates, Say
 from pixtrack.gate.rows import row_of
-from pixtrack.gate.suites import judge_suite
+from pixtrack.gate.suites import find_suite, judge_suite
 from pixtrack.model.comparison import Comparison
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.shard import Shard
 from pixtrack.paired import cpus, discovery
-from pixtrack.report import gate_json, gate_markdown, gate_terminal
 from pixtrack.report.terminal import Progress
+from pixtrack.shards import splitting
+from pixtrack.storage.ledger import stored_costs
 
 SUMMARY = "tell whether HEAD is slower than BASE"
 
 
 @dataclass(frozen=True)
-class Options(CommonOptions):
+class Options(ReportOptions):
     base: str | None
     head: str | None
     base_python: str | None
     head_python: str | None
     threshold: float  # in percent
     budget: float | None
-    markdown: Path | None
-    json: Path | None
-    strict: bool
-    all: bool
+    shard: Shard | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,27 +46,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--head-python", metavar="PYTHON", help="the other of the two")
     add_threshold(parser)
     add("--budget", type=positive, metavar="SECONDS", help="time to spend measuring (default: by the suite's size)")
-    add("--markdown", type=output_file, metavar="FILE", help="also write the report for a pull request")
-    add("--json", type=output_file, metavar="FILE", help="also write the report as JSON")
-    add("--strict", action="store_true", help="exit with 1 for inconclusive and removed cases too")
-    add("--all", action="store_true", help="list the unchanged cases too")
+    add_shard(parser)
+    add_report_arguments(parser)
 
 
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project()
-    try:
-        comparison = _compare(project, options)
-    except TrackerError as error:
-        if options.markdown:
-            options.markdown.write_text(gate_markdown.render_error(str(error)), encoding="utf-8")
-        raise
-    gate_terminal.show(comparison, unfold=options.all)
-    if options.markdown:
-        options.markdown.write_text(gate_markdown.render(comparison), encoding="utf-8")
-    if options.json:
-        options.json.write_text(gate_json.render(comparison), encoding="utf-8")
-    return comparison.exit_code(strict=options.strict)
+    return report(lambda: _compare(project, options), options)
 
 
 def _compare(project: Project, options: Options) -> Comparison:
@@ -75,17 +62,21 @@ def _compare(project: Project, options: Options) -> Comparison:
         base, head = prepared.base, prepared.head
         accepted = acceptances_of(project, prepared)
         started = time.monotonic()
+        suite, shard = find_suite(base, head, options.bench, progress.say), options.shard
+        if not options.bench:
+            warn_of_unused(accepted, [case.id for case in suite.cases], progress.say)
+        if shard:
+            shard, cases = splitting.take(shard, suite.cases, stored_costs(project.results_dir), whole_benchmarks=False)
+            suite = suite.part(cases)
         outcomes = judge_suite(
             base,
             head,
-            options.bench,
+            suite,
             options.threshold / 100,
             options.budget,
             progress.say,
             lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"),
         )
-        if not options.bench:
-            warn_of_unused(accepted, [each.trial.case.id for each in outcomes], progress.say)
         return Comparison(
             base=base.id,
             head=head.id,
@@ -99,6 +90,7 @@ def _compare(project: Project, options: Options) -> Comparison:
             threshold=options.threshold,
             seconds=time.monotonic() - started,
             rows=[with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes],
+            shard=shard,
         )
 
 

@@ -5,7 +5,7 @@ import importlib.metadata
 from collections.abc import Sequence
 from typing import Protocol
 
-from pixtrack.commands import accept, calibrate, gate, nightly, peers, publish, run, serve
+from pixtrack.commands import accept, calibrate, gate, merge, nightly, peers, publish, run, serve
 from pixtrack.commands.arguments import common_options
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.requirements import DISTRIBUTION
@@ -25,6 +25,7 @@ COMMANDS: dict[str, Command] = {
     "run": run,
     "gate": gate,
     "accept": accept,
+    "merge": merge,
     "calibrate": calibrate,
     "nightly": nightly,
     "peers": peers,

@@ -11,7 +11,7 @@ from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.regressions import RegressionFilter
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
-from pixtrack.commands.arguments import CommonOptions, add_threshold, positive
+from pixtrack.commands.arguments import CommonOptions, add_shard, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.history.findings import check_history
@@ -20,12 +20,14 @@ from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import context_changes
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.shard import Shard
 from pixtrack.paired import discovery
 from pixtrack.report.run_terminal import describe_context_change, describe_finding
 from pixtrack.report.terminal import Progress, console
-from pixtrack.report.text import printable
+from pixtrack.report.text import count, printable
+from pixtrack.shards import splitting
 from pixtrack.storage import site_folder
-from pixtrack.storage.ledger import PAIRED, Ledger
+from pixtrack.storage.ledger import PAIRED, Ledger, stored_costs
 from pixtrack.vcs import git
 
 SUMMARY = "measure what is not yet measured, check the steps, and publish"
@@ -41,6 +43,7 @@ class MeasureOptions(CommonOptions):
     retry_failed: bool
     budget: float  # seconds for each commit
     threshold: float  # in percent
+    shard: Shard | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ def add_measure_arguments(parser: argparse.ArgumentParser) -> None:
     add("--retry-failed", action="store_true", help="measure again what failed, and steps that stayed unchecked")
     add("--budget", type=positive, default=15.0, metavar="SECONDS", help="time to spend on each commit (default: 15)")
     add_threshold(parser)
+    add_shard(parser)
 
 
 def execute(args: argparse.Namespace) -> ExitCode:
@@ -113,6 +117,10 @@ def measure(project: Project, commits: list[Commit], options: MeasureOptions) ->
             matching = require_some(cases_of(benchmarks, options.bench), options.bench, project.benchmark_dir)
             # All of a benchmark's cases: asv would store one that was left out as skipped, never to be measured.
             cases = cases_of({case.name: case.benchmark for case in matching}.values())
+            if options.shard:
+                costs = stored_costs(project.results_dir, commits[0].hash)
+                shard, cases = splitting.take(options.shard, cases, costs, whole_benchmarks=True)
+                log.print(f"Shard {shard} of the split {shard.split} has {count(len(cases), 'case')}")
             save_benchmarks(project.results_dir, benchmarks)
             save_machine(project.results_dir, machine)
             try:
@@ -149,7 +157,10 @@ def _measure_in(
     project, progress = builds.project, Progress()
     ledger = Ledger(project.results_dir, machine["machine"], builds.env.name)
     store = Store(project, machine, builds.env)
-    recorder = Recorder(builds, store, ledger, options.budget, lambda trial: progress.update(str(trial.case)))
+    sharded_at = commits[0].hash if options.shard else None
+    recorder = Recorder(
+        builds, store, ledger, options.budget, lambda trial: progress.update(str(trial.case)), sharded_at
+    )
     pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, options.retry_failed))}
     known = ledger.contexts()
     failures = 0

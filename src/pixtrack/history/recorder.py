@@ -20,7 +20,7 @@ from pixtrack.paired import discovery, stats
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.turns import PAIR_SECONDS
-from pixtrack.storage.ledger import Anchor, Ledger, Reading, Session
+from pixtrack.storage.ledger import Anchor, Cost, Ledger, Reading, Session
 from pixtrack.vcs import git
 
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
@@ -60,11 +60,22 @@ def is_steady(trial: Trial) -> bool:
 
 
 class Recorder:
-    """`budget` is the time for one commit, after which no case gets more than the fewest pairs."""
+    """`budget` is the time for one commit, after which no case gets more than the fewest pairs.
 
-    def __init__(self, builds: Builds, store: Store, ledger: Ledger, budget: float, on_pair: OnPair) -> None:
+    For a shard, `sharded_at` is the newest commit of its run.
+    """
+
+    def __init__(
+        self,
+        builds: Builds,
+        store: Store,
+        ledger: Ledger,
+        budget: float,
+        on_pair: OnPair,
+        sharded_at: str | None = None,
+    ) -> None:
         self.builds, self.store, self.ledger, self.on_pair = builds, store, ledger, on_pair
-        self.budget = budget
+        self.budget, self._sharded_at = budget, sharded_at
 
     def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
@@ -92,6 +103,8 @@ class Recorder:
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.ledger.add_session(commit, Session(now, self._context(commit), readings))
         self.store.save(commit, {each.trial.case: each.result() for each in measured})
+        ran = (each.trial for each in measured if each.trial.pairs and not each.trial.stopped)
+        self.ledger.add_costs(Cost(trial.case.id, round(trial.cost, 4), self._sharded_at) for trial in ran)
         return failures
 
     def _context(self, commit: str) -> Context:

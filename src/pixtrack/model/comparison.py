@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.shard import Shard
 from pixtrack.model.verdict import Verdict
 
 
@@ -70,6 +71,7 @@ class Comparison:
     threshold: float
     seconds: float
     rows: list[Row]
+    shard: Shard | None = None
 
     def exit_code(self, *, strict: bool) -> ExitCode:
         return max((row.exit_code(strict=strict) for row in self.rows), default=ExitCode.OK)

@@ -40,10 +40,12 @@ def decide(
     threshold: float,
     budget: float | None,
     longest: float = _LONGEST_BUDGET,
+    share: float = 1,
 ) -> list[Judgement]:
     """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, reaches its first look.
 
     Without a budget, the later looks end `longest` seconds after the start, at the latest.
+    Trials that are one part of a report may spend only their `share` of its false alarms.
     """
 
     def needs_statistics(trial: Trial) -> bool:
@@ -61,7 +63,7 @@ def decide(
     bring(trials, 1, math.inf)
     bring(trials, EXACT_AFTER, deadline)
     active = list(filter(needs_statistics, trials))
-    plan = stats.plan(len(active))
+    plan = stats.plan(math.ceil(max(len(active), 1) / share))
     bring(active, plan.looks[0], deadline)
     usual = overtime = deadline
     if budget is None:
@@ -88,7 +90,8 @@ def compare(
     budget: float | None,
     on_pair: OnPair,
     longest: float = _LONGEST_BUDGET,
+    share: float = 1,
 ) -> list[Outcome]:
     trials = [Trial(case) for case in cases]
     with Rounds(base, head, on_pair) as rounds:
-        return list(map(Outcome, trials, decide(trials, rounds.add_pairs, threshold, budget, longest)))
+        return list(map(Outcome, trials, decide(trials, rounds.add_pairs, threshold, budget, longest, share)))

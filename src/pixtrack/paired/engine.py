@@ -137,7 +137,9 @@ class Rounds:
                     break
                 for trial, fresh in random.sample(repeats, len(repeats)):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
+                        began = time.monotonic()
                         fresh.absorb(self._visit(participants, trial.case))
+                        fresh.cost = min(fresh.cost, (time.monotonic() - began) / len(participants))
                         self._on_pair(trial)
         for trial, fresh in repeats:
             trial.absorb(fresh)

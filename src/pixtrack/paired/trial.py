@@ -1,5 +1,6 @@
 """What has been measured of one case."""
 
+import math
 import statistics
 from dataclasses import dataclass, field
 
@@ -30,6 +31,7 @@ class Trial:
     head: Readings = field(default_factory=Readings)
     typical: list[float] = field(default_factory=list)
     mean: list[float] = field(default_factory=list)
+    cost: float = math.inf  # the seconds that each side took of the quickest visit, with its set-up
 
     @property
     def pairs(self) -> int:
@@ -55,6 +57,7 @@ class Trial:
             ours.threads = max(ours.threads, theirs.threads)
         self.typical += [statistics.median(visits.typical)] if visits.typical else []
         self.mean += _average(visits.mean)
+        self.cost = min(self.cost, visits.cost)
 
 
 def _average(values: list[float]) -> list[float]:

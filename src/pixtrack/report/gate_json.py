@@ -5,8 +5,7 @@ import json
 import math
 
 from pixtrack.model.comparison import Comparison
-
-VERSION = 1
+from pixtrack.storage.reports import VERSION
 
 
 def render(comparison: Comparison) -> str:

@@ -85,7 +85,7 @@ def tally(comparison: Comparison) -> str:
     parts = {verdict: f"{counts[verdict]} {verdict.label}" for verdict in Verdict if counts[verdict]}
     if accepted := sum(row.verdict is Verdict.SLOWER and bool(row.accepted) for row in comparison.rows):
         parts[Verdict.SLOWER] += f" ({accepted} accepted)"
-    return ", ".join(parts.values())
+    return ", ".join(parts.values()) or "no cases"
 
 
 def header(comparison: Comparison) -> dict[str, str]:
@@ -98,6 +98,7 @@ def header(comparison: Comparison) -> dict[str, str]:
     lines = {
         "Base": comparison.base_title,
         "Head": comparison.head_title,
+        "Shard": str(comparison.shard or ""),
         "Environment": comparison.environment or "",
         "Versions that differ": ", ".join(upgraded),
         "Only in base": some([f"{name} {base[name]}" for name in differing if name not in head], _MOST_VERSIONS),

@@ -90,10 +90,7 @@ class Acceptances:
 
 
 def _parse(data: bytes, path: Path) -> Acceptance:
-    try:
-        document = json.loads(data)
-    except ValueError as error:
-        raise CorruptFileError(f"{path} is not valid JSON: {error}") from error
+    document = documents.loads(data, path)
     if (version := documents.version(document, path)) > VERSION:
         raise CorruptFileError(f"{path} has format {version}, which needs a newer pixtrack")
     return Acceptance(**dict(documents.parse(_Stored, document, path)))

@@ -46,6 +46,14 @@ def read(path: Path) -> Any:
         raise CorruptFileError.at(path, error) from error
 
 
+def loads(data: bytes, path: Path) -> Any:
+    """For a file that is no stored result, and so has to be mended or made again."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise CorruptFileError(f"{path} is not valid JSON: {error}") from error
+
+
 def version(document: Any, path: Path) -> int:
     return parse(_Versioned, document, path).version
 

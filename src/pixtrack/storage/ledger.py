@@ -3,9 +3,11 @@
 Each machine and environment has one ledger, a folder beside that machine's results.
 """
 
+import collections
 import dataclasses
 import hashlib
 import json
+import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +59,15 @@ class Session:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """How long one process of a case takes. `sharded_at` is the newest commit of the sharded run that measured that."""
+
+    case: CaseId
+    seconds: Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
+    sharded_at: str | None
+
+
+@dataclass(frozen=True)
 class _SharedContext:
     context: Context
     commits: list[str]
@@ -91,6 +102,15 @@ class Ledger:
     def explanations(self, commit: str) -> dict[StepId, Explanation]:
         """Of the steps at `commit`."""
         return {row.id: row.explanation for row in self._read(f"explanations/{commit}", StepExplanation)}
+
+    def costs(self) -> list[Cost]:
+        return self._read("costs", Cost)
+
+    def add_costs(self, costs: Iterable[Cost]) -> None:
+        """A case keeps its first, so that shards which read this at different times split the suite alike."""
+        known = {cost.case: cost for cost in self.costs()}
+        if new := [cost for cost in costs if cost.case not in known]:
+            self._write("costs", [*known.values(), *new])
 
     def set_anchors(self, anchors: Iterable[Anchor]) -> None:
         self._write("anchors", (self.anchors() | {anchor.case: anchor for anchor in anchors}).values())
@@ -127,6 +147,16 @@ class Ledger:
 
     def _write(self, name: str, rows: Iterable[Any]) -> None:
         atomic.write(self.folder / f"{name}{_SUFFIX}", encode(rows).encode())
+
+
+def stored_costs(results_dir: Path, sharded_at: str | None = None) -> dict[CaseId, float]:
+    """Each case's median over all machines and environments, without what the shards of that run have added."""
+    found = collections.defaultdict(list)
+    for path in results_dir.glob(f"*/ledger/*/costs{_SUFFIX}"):
+        for cost in Ledger(results_dir, path.parents[2].name, path.parent.name).costs():
+            if not sharded_at or cost.sharded_at != sharded_at:
+                found[cost.case].append(cost.seconds)
+    return {case: statistics.median(seconds) for case, seconds in found.items()}
 
 
 def encode(rows: Iterable[Any]) -> str:

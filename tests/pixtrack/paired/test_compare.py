@@ -35,7 +35,7 @@ def two_modes(rng):
 NOISES = [white, drift, outliers, two_modes]
 
 
-def simulate(noise, factors, rng, threshold=0.03):
+def simulate(noise, factors, rng, threshold=0.03, share=1):
     """`factors` has a function for each case, which gives the head's slowdown in each turn of a pair."""
     trials = [Trial(case()) for _ in factors]
     factor_of = dict(zip(map(id, trials), factors, strict=True))
@@ -49,7 +49,7 @@ def simulate(noise, factors, rng, threshold=0.03):
             trial.base.values.append(base[0])
             trial.head.values.append(head[0])
 
-    return trials, decide(trials, add_pairs, threshold, math.inf)
+    return trials, decide(trials, add_pairs, threshold, math.inf, share=share)
 
 
 def steady(factor):
@@ -73,6 +73,12 @@ def test_five_percent_is_caught_and_the_rest_is_left_alone(noise):
     assert set(same) <= {"unchanged", "inconclusive"}
     assert same.count("unchanged") >= 15
     assert all(j.low <= 1.05 <= j.high for j in judgements[::3])
+
+
+def test_a_part_of_a_report_needs_the_evidence_that_the_whole_would():
+    (alone,), _ = simulate(white, [steady(2)], np.random.default_rng(3))
+    (in_a_shard,), _ = simulate(white, [steady(2)], np.random.default_rng(3), share=1 / 2000)
+    assert alone.pairs < in_a_shard.pairs == stats.plan(2000).looks[0]
 
 
 def test_further_pairs_go_only_to_undecided_cases():

@@ -9,7 +9,7 @@ from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.step import Step
 from pixtrack.storage.ledger import Anchor, Ledger, Session
-from pixtrack.storage.merging import merge
+from pixtrack.storage.merging import merge, merge_into
 from tests.pixtrack.support.state import files_in
 
 A, B, C = (letter * 40 for letter in "abc")
@@ -154,3 +154,23 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_merged(bad):
     outcome = merge(stored, stored | {name: bad, "notes.txt": b"mine"})
     assert outcome.conflicts == [name]
     assert outcome.files == {each: data for each, data in stored.items() if each != name} | {"notes.txt": b"mine"}
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_folders_join_in_any_order_and_twice_without_harm(sides, order):
+    """The second has measured a newer version of time_y, and both have measured time_x at B."""
+    for side, commits, version in (sides[0], {A: 1.0, B: 2.0}, 1), (sides[1], {B: 4.0, C: 8.0}, 2):
+        side.write("benchmarks.json", {"version": 2, "time_y": {"version": str(version)}})
+        side.ledger.set_anchors([Anchor(CASE, *next(iter(commits.items())))])
+        for commit, value in commits.items():
+            side.measure(commit, time_x=value, time_y=([value], [], str(version), version))
+            side.ledger.add_session(commit, Session(f"2026-01-0{version}", Context("one", {}), ()))
+    target, before = sides[2], [files_in(side.root) for side in sides[:2]]
+    for index in order:
+        assert merge_into(target.root, sides[index].root).conflicts == []
+    times = [target.values(commit)["time_x"] for commit in (A, B, C)]
+    assert [time / times[0] for time in times] == [1, 2, 4]
+    assert len(target.ledger.sessions(B)) == 2
+    assert json.loads((target.root / "benchmarks.json").read_text())["time_y"] == {"version": "2"}
+    assert [merge_into(target.root, side.root).files for side in sides] == [{}, {}, {}]
+    assert [files_in(side.root) for side in sides[:2]] == before

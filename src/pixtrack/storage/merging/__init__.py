@@ -1,5 +1,5 @@
 """Merges two results folders, case by case and ledger row by ledger row. docs/formats.md has the rules."""
 
-from pixtrack.storage.merging.folders import Merged, files_of, merge
+from pixtrack.storage.merging.folders import Merged, files_of, merge, merge_into
 
-__all__ = ["Merged", "files_of", "merge"]
+__all__ = ["Merged", "files_of", "merge", "merge_into"]

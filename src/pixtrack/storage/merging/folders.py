@@ -1,5 +1,6 @@
 """Chooses the rule for each file of a results folder."""
 
+import collections
 import contextlib
 import json
 from collections.abc import Callable, Mapping
@@ -40,6 +41,7 @@ _FORMATS = (
     _Format("anchors.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
     _Format("steps.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
     _Format("drifts.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
+    _Format("costs.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
     _Format("contexts.ledger", ledger.VERSION, documents.contexts, _as_ledger),
     _Format("*.ledger", ledger.VERSION, by_rows("rows"), _as_ledger),
     _Format(
@@ -76,6 +78,9 @@ def merge(first: Files, second: Files, ancestor: Files | None = None) -> Merged:
     ones, others, old = map(_parse, (first, second, ancestor))
     with contextlib.suppress(*_MALFORMED):
         rebase(ones, others, old)
+    with contextlib.suppress(*_MALFORMED):
+        if not ancestor:
+            _describe_latest_versions(ones, others)
     merged = Merged({}, [])
     for name in sorted({*first, *second}):
         versions = [side[name] for side in (first, second) if name in side]
@@ -90,6 +95,17 @@ def merge(first: Files, second: Files, ancestor: Files | None = None) -> Merged:
     return merged
 
 
+def merge_into(folder: Path, other: Path) -> Merged:
+    """Adds all that `other` has to `folder`, which wins where both measured a case. Returns the files that changed."""
+    ours, theirs = ({name: path.read_bytes() for name, path in files_of(each).items()} for each in (folder, other))
+    merged = merge(ours, theirs)
+    changed = {name: data for name, data in merged.files.items() if data != ours.get(name)}
+    # The ledger goes first, as in a run, so that a result always has its raw timings.
+    for name in sorted(changed, key=lambda name: name.endswith(".json")):
+        atomic.write(folder / name, changed[name])
+    return Merged(changed, merged.conflicts)
+
+
 def _merge_file(name: str, versions: list[bytes], one: Document | None, other: Document | None, old: Document) -> bytes:
     form, parsed = _format_of(name), [each for each in (one, other) if each]
     if not form or len(parsed) < len(versions):
@@ -97,6 +113,18 @@ def _merge_file(name: str, versions: list[bytes], one: Document | None, other: D
     document = form.rule(one, other, old) if one and other and one != other else parsed[0]
     unchanged = (each for each in versions if canonical(json.loads(each)) == canonical(document))
     return next(unchanged, None) or form.encode(document).encode()
+
+
+def _describe_latest_versions(first: Mapping[str, Document], second: Mapping[str, Document]) -> None:
+    """Where two lists of benchmarks differ in a version, the one that was measured last stays. The other is hidden."""
+    measured: dict[tuple[str, str | None], float] = collections.defaultdict(float)
+    for document in *first.values(), *second.values():
+        for name, row in documents.rows_of(document).items() if "result_columns" in document else ():
+            key = name, row.get("version")
+            measured[key] = max(measured[key], row.get("started_at") or 0)
+    ones, others = first["benchmarks.json"], second["benchmarks.json"]
+    for name in ones.keys() & others.keys() - {"version"}:
+        ones[name] = max(ones[name], others[name], key=lambda each: measured[name, each.get("version")])
 
 
 def _format_of(name: str) -> _Format | None:

@@ -1,0 +1,1 @@
+"""Divides a suite among jobs that never talk to each other, and joins their reports."""
