@@ -29,7 +29,7 @@ def frame(size: str, dtype: str = "uint8") -> NDArray:
 
 def image_file(size: str, format: str) -> bytes:
     """A picture with smooth shading and some grain, which compresses about as a photograph does."""
-    y, x = np.indices(dimensions(size))
+    y, x = np.indices(dimensions(size), sparse=True)
     shading = 112 + 100 * np.sin(x[..., None] / [31, 47, 59]) * np.cos(y[..., None] / [43, 29, 37])
     stream = io.BytesIO()
     Image.fromarray((shading + frame(size) // 16).astype(np.uint8)).save(stream, format, compress_level=1)
