@@ -48,6 +48,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
     uses = [
         (0, "gate --bench track"),
         (0, "accept --bench track --reason Intended"),
+        (0, "explain --bench Race.*toy --budget 0.1"),
         (0, "calibrate --bench Race --budget 0.1"),
         (0, "run --bench track"),
         (0, "merge results"),

@@ -5,7 +5,7 @@ import importlib.metadata
 from collections.abc import Sequence
 from typing import Protocol
 
-from pixtrack.commands import accept, calibrate, gate, merge, nightly, peers, publish, run, serve
+from pixtrack.commands import accept, calibrate, explain, gate, merge, nightly, peers, publish, run, serve
 from pixtrack.commands.arguments import common_options
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.requirements import DISTRIBUTION
@@ -24,6 +24,7 @@ class Command(Protocol):
 COMMANDS: dict[str, Command] = {
     "run": run,
     "gate": gate,
+    "explain": explain,
     "accept": accept,
     "merge": merge,
     "calibrate": calibrate,

@@ -7,9 +7,9 @@ import random
 import signal
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pixtrack.errors import last_lines
 from pixtrack.model.case import Case
@@ -22,6 +22,19 @@ from pixtrack.paired.trial import Problem, Readings, Trial
 MOST_VISITS, REVISIT_SECONDS = 3, 0.5
 
 OnPair = Callable[[Trial], None]
+
+
+class Running(Protocol):
+    """A side's process, with a timed case set up and warm. It answers the requests of workers/fork_profiling.py."""
+
+    readings: Readings
+
+    def send(self, **request: Any) -> None: ...
+
+    def receive(self) -> dict[str, Any]: ...
+
+
+AfterTurns = Callable[[Mapping[str, Running]], None]  # by the name of the side
 
 
 class _Participant:
@@ -101,10 +114,17 @@ class Rounds:
     """
 
     def __init__(
-        self, base: Side | None, head: Side, on_pair: OnPair, pair_seconds: float = turns.PAIR_SECONDS
+        self,
+        base: Side | None,
+        head: Side,
+        on_pair: OnPair,
+        pair_seconds: float = turns.PAIR_SECONDS,
+        *,
+        after_turns: AfterTurns | None = None,
     ) -> None:
+        """`after_turns` gets the processes of each pair that was timed in turns, before they end."""
         self._sides = {name: side for name, side in (("base", base), ("head", head)) if side}
-        self._on_pair, self._pair_seconds = on_pair, pair_seconds
+        self._on_pair, self._pair_seconds, self._after_turns = on_pair, pair_seconds, after_turns
         self._waiting: dict[str, Worker] = {}
         self._starts_ahead = False
         self._apart: set[Case] = set()
@@ -147,7 +167,7 @@ class Rounds:
     def _visit(self, participants: dict[str, _Participant], case: Case) -> Trial:
         """A case may fail only for being forked, called so often, or run beside its twin. So it gets a second try."""
         if case not in self._apart:
-            _measure(participants, visit := Trial(case), self._pair_seconds)
+            _measure(participants, visit := Trial(case), self._pair_seconds, self._after_turns)
             if not any(participant.raised for participant in participants.values()):
                 return visit
             self._apart.add(case)
@@ -159,7 +179,9 @@ class Rounds:
             self._waiting[name] = Worker(self._sides[name])
 
 
-def _measure(participants: dict[str, _Participant], trial: Trial, seconds: float) -> None:
+def _measure(
+    participants: dict[str, _Participant], trial: Trial, seconds: float, after_turns: AfterTurns | None
+) -> None:
     seed = random.getrandbits(32)
     order = _shuffled(list(participants))
     for name in order:
@@ -167,6 +189,9 @@ def _measure(participants: dict[str, _Participant], trial: Trial, seconds: float
     if not trial.case.timed:
         return _take_values([participants[name] for name in order])
     _take_turns([participants[name] for name in order], seconds)
+    if after_turns and not trial.stopped:
+        after_turns(participants)
+    _end_turns([participants[name] for name in order])
     if "base" in participants and not trial.stopped:
         trial.add_ratios(*turns.log_ratios(participants["base"].turns, participants["head"].turns, order[0] == "base"))
 
@@ -223,6 +248,9 @@ def _take_turns(participants: list[_Participant], seconds: float) -> None:
                 participant.turns.append(participant.receive())
                 signal_all(signal.SIGSTOP, [participant])
     signal_all(signal.SIGCONT, participants)
+
+
+def _end_turns(participants: list[_Participant]) -> None:
     for participant in participants:
         participant.send()
     for participant in participants:

@@ -7,6 +7,8 @@ from pixtrack.model.explanation import Explanation, Function, Instructions
 from pixtrack.model.quantity import change, number, seconds
 from pixtrack.report.text import count, parameters, printable
 
+NOTHING_CHANGED = "No timed case changed. To profile one all the same, name it with --bench."
+
 _MOST_ROWS = 5
 _LONGEST_TEXT = 120
 _SAME_WORK = 0.01  # Two processes of one build differ by less than this share of their instructions.

@@ -20,10 +20,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pixtrack.workers import case_keys
+    from pixtrack.workers import case_keys, fork_profiling
     from pixtrack.workers.fork_server import Channel
 else:
     import case_keys
+    import fork_profiling
 
 WARM_UP_SECONDS = 0.002
 BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
@@ -233,6 +234,10 @@ class _Clock:
         counted = undisturbed or [min(times)]
         return {"median": statistics.median(counted[1:] or counted), "mean": math.fsum(counted) / len(counted)}
 
+    def answer(self, profile: str, **arguments: Any) -> dict[str, Any]:
+        """A profiler's request."""
+        return fork_profiling.REQUESTS[profile](self._timer, self._number, **arguments)
+
 
 def _preemptions() -> int:
     return resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nivcsw
@@ -249,6 +254,8 @@ def _take_turns(benchmark: Any, channel: Channel) -> None:
         os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
     while "batches" in request:
         request = channel.ask(**clock.turn(request["batches"], RETRIES if cost < RETRIED_SECONDS else 0))
+    while "profile" in request:
+        request = channel.ask(**clock.answer(**request))
 
 
 def thread_count() -> int | None:

@@ -1,0 +1,91 @@
+"""Samples the native code of every thread with perf, on a software clock: no hardware counter is needed."""
+
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pixtrack.explain.samples import ProfilerError, tool_environment
+
+PERIOD_SECONDS = 0.001399  # No round number, which a benchmark's own period might divide.
+_DEPTH = 16  # Unwinding is most of the time that reading takes.
+
+_HEADER = re.compile(r"\s*(\d+)/(\d+)\s+([\d.]+):")
+_FRAME = re.compile(r"\s+([0-9a-f]+) (.*?) \(([/\[].*)\)")
+
+
+class Address(NamedTuple):
+    library: str
+    offset: int  # in the library's file
+    symbol: str
+
+
+class Sample(NamedTuple):
+    pid: int
+    thread: int
+    time: float  # on the monotonic clock
+    stack: tuple[Address, ...]  # the outermost call first
+
+
+class Perf:
+    """Attaches in the background: `wait` before the calls to be sampled, and `close` in any case."""
+
+    def __init__(self, pids: Iterable[int], output: Path) -> None:
+        if not shutil.which("perf"):
+            raise ProfilerError("it is not installed")
+        self._output = output
+        output.unlink(missing_ok=True)  # perf would keep the old one beside it.
+        command = ["perf", "record", "--event=cpu-clock", f"--count={round(PERIOD_SECONDS * 1e9)}"]
+        # Unwinding by DWARF works without frame pointers. The build IDs and BPF events would take a second to collect.
+        command += ["--clockid=monotonic", "--call-graph=dwarf", "--user-callchains", "--no-buildid"]
+        command += ["--no-buildid-cache", "--no-bpf-event", "--delay=-1", "--control=fd:0,1"]
+        command += [f"--pid={','.join(map(str, pids))}", f"--output={output}"]
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, env=tool_environment()
+        )
+
+    def wait(self) -> None:
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(b"enable\n")
+            if self._process.stdout.readline() == b"ack\n":
+                return
+        except BrokenPipeError:
+            pass
+        self._process.kill()
+        raise _error(self._process.communicate()[1].decode(errors="replace"))
+
+    def stop(self) -> list[Sample]:
+        self._process.send_signal(signal.SIGINT)
+        self._process.communicate()
+        command = ["perf", "script", f"--input={self._output}", "--fields=pid,tid,time,ip,sym,dso", "--no-inline"]
+        done = subprocess.run(
+            [*command, f"--max-stack={_DEPTH}"], capture_output=True, errors="surrogateescape", env=tool_environment()
+        )
+        if done.returncode:
+            raise _error(done.stderr)
+        return list(parse(done.stdout))
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+
+def parse(script: str) -> Iterator[Sample]:
+    for record in script.split("\n\n"):
+        first, *lines = record.strip("\n").split("\n")
+        if header := _HEADER.match(first):
+            frames = filter(None, map(_FRAME.fullmatch, reversed(lines)))
+            stack = tuple(Address(frame[3], int(frame[1], 16), frame[2]) for frame in frames)
+            yield Sample(int(header[1]), int(header[2]), float(header[3]), stack)
+
+
+def _error(output: str) -> ProfilerError:
+    if "perf_event_paranoid" in output:
+        return ProfilerError("it needs `sysctl kernel.perf_event_paranoid=2`, and in a container CAP_PERFMON")
+    lines = [line for line in output.splitlines() if line.strip() not in ("", "Error:", "Events disabled")]
+    return ProfilerError(lines[0].strip().rstrip(".") if lines else "it ended early")

@@ -1,0 +1,150 @@
+"""Profiles a pair of processes while they take turns, so that a change in the machine's speed reaches both."""
+
+import bisect
+import contextlib
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixtrack.explain import perf
+from pixtrack.explain.line_tables import LineTables
+from pixtrack.explain.locating import Locator
+from pixtrack.explain.py_spy import PySpy
+from pixtrack.explain.samples import Frame, ProfilerError, Samples, Stack
+from pixtrack.paired.engine import Running
+from pixtrack.workers.fork_profiling import SIGNAL_SECONDS
+
+_TURN_SECONDS = 0.02
+_TIMED_LINES = 5, 6  # of timeit's template: its loop, and the call
+
+
+class SideFailedError(Exception):
+    """The benchmark raised, crashed or hung."""
+
+
+def ask(process: Running, request: str, **arguments: Any) -> dict[str, Any]:
+    process.send(profile=request, **arguments)
+    if not (reply := process.receive()):
+        problem = process.readings.problem
+        raise SideFailedError(problem.text.strip().rpartition("\n")[2] if problem else "")
+    return reply
+
+
+def allow_profilers(process: Running) -> int:
+    """Returns the ID of the process."""
+    return int(ask(process, "allow", tracer=os.getpid())["pid"])
+
+
+@dataclass
+class _Recording:
+    pid: int
+    samples: Samples = field(default_factory=Samples)
+    edges: list[float] = field(default_factory=list)
+    python_threads: set[int] = field(default_factory=set)
+
+
+class Profiler:
+    """A tool that has failed is not tried again, and `failures` says why. `used` names those that gave samples."""
+
+    def __init__(self, locators: Mapping[str, Locator], scratch: Path) -> None:
+        self._locators, self._scratch = locators, scratch
+        self._line_tables = {side: LineTables(locator.owns) for side, locator in locators.items()}
+        self.failures: dict[str, str] = {}
+        self.used: dict[str, None] = {}
+
+    def record(self, processes: Mapping[str, Running], seconds: float) -> dict[str, Samples]:
+        """Each side's samples, over `seconds` for both."""
+        sides = {side: _Recording(allow_profilers(process)) for side, process in processes.items()}
+        threaded = any(process.readings.threads > 1 for process in processes.values())
+        with contextlib.ExitStack() as stack:
+            spies, native = self._attach(stack, sides, threaded)
+            end = time.monotonic() + seconds
+            while time.monotonic() < end:
+                for side, process in processes.items():
+                    _take_turn(process, sides[side], by_signal=not spies)
+            try:
+                for side, spy in spies.items():
+                    _add_python_threads(sides[side], spy.stop())
+                self.used["py-spy" if spies else "a timer signal"] = None
+            except ProfilerError as error:
+                self.failures["py-spy"] = str(error)
+                return {side: Samples() for side in sides}
+            if native:
+                with self._trying("perf"):
+                    self._add_native(sides, native.stop())
+        return {side: recording.samples for side, recording in sides.items()}
+
+    def _attach(
+        self, stack: contextlib.ExitStack, sides: Mapping[str, _Recording], threaded: bool
+    ) -> tuple[dict[str, PySpy], perf.Perf | None]:
+        """They start side by side. perf is of no use without py-spy, which tells how much of the time is native."""
+        spies, native = {}, None
+        if "py-spy" not in self.failures:
+            with self._trying("py-spy"):
+                for side, recording in sides.items():
+                    spies[side] = PySpy(recording.pid, self._scratch / f"{side}.speedscope")
+                    stack.callback(spies[side].close)
+        if not self.failures and (threaded or any(self._has_native_code(side, sides[side].pid) for side in sides)):
+            with self._trying("perf"):
+                native = perf.Perf([recording.pid for recording in sides.values()], self._scratch / "perf.data")
+                stack.callback(native.close)
+                native.wait()
+        with self._trying("py-spy"):
+            for spy in spies.values():
+                spy.wait()
+        return {} if "py-spy" in self.failures else spies, None if self.failures else native
+
+    @contextlib.contextmanager
+    def _trying(self, tool: str) -> Iterator[None]:
+        try:
+            yield
+        except ProfilerError as error:
+            self.failures[tool] = str(error)
+
+    def _has_native_code(self, side: str, pid: int) -> bool:
+        try:
+            maps = os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes()).splitlines()
+        except OSError:
+            return True  # It may have, so the user is to hear that perf is missing.
+        return any(self._locators[side].owns(line.split(maxsplit=5)[-1]) for line in maps if " r-xp " in line)
+
+    def _add_native(self, sides: Mapping[str, _Recording], found: list[perf.Sample]) -> None:
+        for side, recording in sides.items():
+            timed = [s for s in found if s.pid == recording.pid and bisect.bisect(recording.edges, s.time) % 2]
+            tables, samples = self._line_tables[side], recording.samples
+            tables.read(address for sample in timed for address in sample.stack)
+            for sample in timed:
+                others = samples.perf_others if sample.thread in recording.python_threads else samples.perf_native
+                (samples.perf_main if sample.thread == recording.pid else others)[tables.stack(sample.stack)] += 1
+        self.used["perf"] = None
+
+
+def _take_turn(process: Running, recording: _Recording, *, by_signal: bool) -> None:
+    reply = ask(process, "repeat", seconds=_TURN_SECONDS, sample=by_signal)
+    recording.samples.calls += reply["calls"]
+    recording.edges += reply["edges"]
+    stacks = ((tuple(Frame(*frame) for frame in stack), seconds) for stack, seconds in reply["stacks"])
+    recording.samples.main += timed_calls((stack, round(seconds / SIGNAL_SECONDS)) for stack, seconds in stacks)
+
+
+def _add_python_threads(recording: _Recording, threads: Mapping[int, Counter[Stack]]) -> None:
+    recording.python_threads = set(threads)
+    for stacks in threads.values():
+        if any(frame.file.endswith("fork_profiling.py") for stack in stacks for frame in stack):
+            recording.samples.main += timed_calls(stacks.items())
+        else:
+            recording.samples.others += stacks
+
+
+def timed_calls(stacks: Iterable[tuple[Stack, int]]) -> Counter[Stack]:
+    """What lies under timeit's loop. That leaves out setup, and the wait for the other side's turn."""
+    found: Counter[Stack] = Counter()
+    for stack, count in stacks:
+        depth = next((depth for depth, frame in enumerate(stack) if frame.file == "<timeit-src>"), None)
+        if depth is not None and stack[depth].line in _TIMED_LINES:
+            found[tuple(frame for frame in stack[depth + 1 :] if "/asv_runner/" not in frame.file)] += count
+    return found

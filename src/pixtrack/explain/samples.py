@@ -1,0 +1,50 @@
+"""What the profilers saw."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class ProfilerError(Exception):
+    """A profiler is missing, or may not run here. The message is one line."""
+
+
+class Frame(NamedTuple):
+    """`file` is the source file, or the library of native code that has no line tables."""
+
+    name: str
+    file: str
+    line: int | None = None
+    library: str | None = None  # where the profiler tells it
+    inlined: bool = False
+
+    @property
+    def is_python(self) -> bool:
+        return self.file.endswith(".py") or self.file.startswith("<")
+
+
+Stack = tuple[Frame, ...]  # the outermost call first
+
+
+@dataclass
+class Samples:
+    """Of one process during its timed calls: how often each stack was seen. The main thread makes the calls.
+
+    Threads with Python frames are sampled by the wall clock, whether they run or wait. perf samples by CPU time.
+    """
+
+    calls: int = 0
+    main: Counter[Stack] = field(default_factory=Counter)
+    others: Counter[Stack] = field(default_factory=Counter)
+    perf_main: Counter[Stack] = field(default_factory=Counter)
+    perf_others: Counter[Stack] = field(default_factory=Counter)
+    perf_native: Counter[Stack] = field(default_factory=Counter)  # threads that have no Python frames
+
+    def total(self) -> int:
+        return sum(each.total() for each in (self.main, self.perf_main, self.perf_others, self.perf_native))
+
+
+def tool_environment() -> dict[str, str]:
+    """Output in one format, and no downloads of debug information."""
+    return os.environ | {"LC_ALL": "C", "DEBUGINFOD_URLS": "", "PERF_CONFIG": os.devnull}
