@@ -57,12 +57,14 @@ class Params(NamedTuple):
     def from_box(self, size: Sides) -> Affine:
         """From the box's own coordinates to the result's."""
         (height, width), sign = size, -1 if self.flip else 1
-        centred = Affine(sign * width / self.box.width, 0, -sign * width / 2, 0, height / self.box.height, -height / 2)
-        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
-        along_x, along_y = math.tan(math.radians(self.shear[0])), math.tan(math.radians(self.shear[1]))
-        sheared = Affine(1, -along_x, 0, -along_y, 1 + along_x * along_y, 0)
-        turned = Affine(cos, -sin, width / 2 + self.translate[0], sin, cos, height / 2 + self.translate[1])
-        return centred.then(sheared).then(turned)
+        across, down, angle = sign * width / self.box.width, height / self.box.height, math.radians(self.angle)
+        cos, sin, along_x, along_y = math.cos(angle), math.sin(angle), *map(math.tan, map(math.radians, self.shear))
+        # The shear and then the turn, about the centre.
+        both = 1 + along_x * along_y
+        xx, xy, yx, yy = cos + sin * along_y, -cos * along_x - sin * both, sin - cos * along_y, cos * both - sin * along_x
+        x0 = (width - xx * sign * width - xy * height) / 2 + self.translate[0]
+        y0 = (height - yx * sign * width - yy * height) / 2 + self.translate[1]
+        return Affine(xx * across, xy * down, x0, yx * across, yy * down, y0)
 
 
 @dataclass(frozen=True)

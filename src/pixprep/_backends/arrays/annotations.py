@@ -8,7 +8,7 @@ from pixprep._backends import kernels
 from pixprep._inputs.arguments import item_of
 from pixprep._inputs.arrays import Array, coordinate_type, in_native_order, new_array
 from pixprep._inputs.sizes import Sides
-from pixprep._plans.augmentation import Affine, Params
+from pixprep._plans.augmentation import Params
 from pixprep._plans.sampling import Sampling
 
 Polygon: TypeAlias = list[tuple[float, float]]
@@ -26,13 +26,11 @@ def moved_mask(mask: Array, source: Sides, params: Params, size: Sides, fill: fl
     box = params.box.of(in_native_order(mask).reshape(-1, 1, *source))
     target = new_array((len(box), 1, *size), box.dtype)
     if target.size and params.warps:
-        # The sampler's matrix goes from -1..1 across the result to -1..1 across the box.
-        result, whole = Affine(size[1] / 2, 0, size[1] / 2, 0, size[0] / 2, size[0] / 2), params.box
-        theta = result.then(params.from_box(size).inverse()).then(
-            Affine(2 / whole.width, 0, -1, 0, 2 / whole.height, -1)
-        )
+        # The sampler counts pixels from their centres.
+        xx, xy, x0, yx, yy, y0 = params.from_box(size).inverse()
+        matrix = np.array([[[xx, xy, x0 + (xx + xy - 1) / 2], [yx, yy, y0 + (yx + yy - 1) / 2]]])
         outside = item_of(box.dtype, fill == 1 if box.dtype == bool else fill, "mask_fill").tobytes()
-        kernels.active.sample(box, np.array(theta).reshape(1, 2, 3), True, target, Sampling(1, "zeros", False, outside))
+        kernels.active.sample(box, matrix, True, target, Sampling(1, "zeros", False, outside, pixels=True))
     elif target.size:
         resizing = params.geometry(source, size, "nearest").resizing
         kernels.active.resize(box, target[..., ::-1] if params.flip else target, resizing, None, True)
@@ -81,10 +79,14 @@ def moved_keypoints(keypoints: Array, params: Params, size: Sides) -> Array:
 
 def _visible(polygon: Polygon, size: Sides) -> tuple[float, float, float, float] | None:
     """The bounds of a convex polygon's part within the result. Clipping its bounds would leave them too wide."""
-    for axis, limit, sign in (0, 0, 1), (1, 0, 1), (0, size[1], -1), (1, size[0], -1):
-        depths = [sign * (corner[axis] - limit) for corner in polygon]
-        if min(depths) >= 0:
+    xs, ys = zip(*polygon, strict=True)
+    bounds = min(xs), min(ys), max(xs), max(ys)
+    if bounds[0] >= 0 and bounds[1] >= 0 and bounds[2] <= size[1] and bounds[3] <= size[0]:
+        return bounds
+    for bound, (axis, limit, sign) in zip(bounds, ((0, 0, 1), (1, 0, 1), (0, size[1], -1), (1, size[0], -1)), strict=True):
+        if sign * (bound - limit) >= 0:
             continue
+        depths = [sign * (corner[axis] - limit) for corner in polygon]
         corners, polygon = polygon, []
         for i, depth in enumerate(depths):
             if depth * depths[i - 1] < 0:

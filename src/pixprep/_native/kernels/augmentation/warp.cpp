@@ -66,6 +66,15 @@ struct AxisTaps {
     int64_t count;
 };
 
+// Where each lane's first tap lies.
+template <class Offset>
+struct Corners {
+    PIXPREP_INLINE const char* at(int lane, int64_t offset) const { return image + (offset + offsets[lane]); }
+
+    const char* image;
+    Offset offsets[kPixels];
+};
+
 // Each of these gives the group of taps at `offset` from each lane's corner, for each channel.
 struct Interleaved {
     explicit Interleaved(const View& source) {
@@ -76,13 +85,14 @@ struct Interleaved {
 
     static bool suits(const View& source) {
         const int64_t step = source.stride[kColumn];
-        return kFastShuffle && step > 0 && 3 * step + 2 * magnitude(source.stride[kChannel]) < 16;
+        return kFastShuffle && step > 0 && 3 * step + 2 * magnitude(source.stride[kChannel]) < 16 &&
+               source.shape[kRow] * magnitude(source.stride[kRow]) + source.shape[kColumn] * step < INT32_MAX / 2;
     }
 
-    PIXPREP_INLINE void operator()(const char* const* corners, int64_t offset, int64_t, I32* taps) const {
+    PIXPREP_INLINE void operator()(const Corners<int32_t>& corners, int64_t offset, int64_t, I32* taps) const {
         I32 pixels[4];
         for (int j = 0; j < 4; ++j) {
-            const U8 run = load_halves(corners[j] + (offset + start), corners[(j + 4) % kPixels] + (offset + start));
+            const U8 run = load_halves(corners.at(j, offset + start), corners.at((j + 4) % kPixels, offset + start));
             pixels[j] = I32(shuffle_bytes(run, order));
         }
         transpose(pixels);
@@ -94,9 +104,9 @@ struct Interleaved {
 };
 
 struct Planar {
-    PIXPREP_INLINE void operator()(const char* const* corners, int64_t offset, int64_t, I32* taps) const {
+    PIXPREP_INLINE void operator()(const Corners<int64_t>& corners, int64_t offset, int64_t, I32* taps) const {
         for (int c = 0; c < 3; ++c, offset += source.stride[kChannel]) {
-            taps[c] = from_lanes<I32>([&](int i) { return load<int32_t>(corners[i] + offset); });
+            taps[c] = from_lanes<I32>([&](int i) { return load<int32_t>(corners.at(i, offset)); });
         }
     }
 
@@ -105,12 +115,13 @@ struct Planar {
 
 // For any strides, and for an image that ends within the group.
 struct Bytewise {
-    PIXPREP_OUTLINE void operator()(const char* const* corners, int64_t offset, int64_t remaining, I32* taps) const {
+    PIXPREP_OUTLINE void operator()(const Corners<int64_t>& corners, int64_t offset, int64_t remaining,
+                                    I32* taps) const {
         for (int c = 0; c < 3; ++c, offset += source.stride[kChannel]) {
             U8 bytes{};
             for (int i = 0; i < kPixels; ++i) {
                 for (int k = 0; k < lesser<int64_t>(remaining, kGroup); ++k) {
-                    bytes[kGroup * i + k] = corners[i][offset + k * source.stride[kColumn]];
+                    bytes[kGroup * i + k] = *corners.at(i, offset + k * source.stride[kColumn]);
                 }
             }
             taps[c] = I32(bytes);
@@ -139,24 +150,36 @@ class Warper {
     }
 
     // Writes whole vectors to three planes.
+    void row(int64_t y, int64_t width, char* planes, int64_t pitch) const {
+        const bool one_group = across_.count == kGroup;
+        if (one_group && down_.count == 2) return row<2>(y, width, planes, pitch);
+        if (one_group && down_.count == 3) return row<3>(y, width, planes, pitch);
+        if (one_group && down_.count == 4) return row<4>(y, width, planes, pitch);
+        row<0>(y, width, planes, pitch);
+    }
+
+  private:
+    // For one group of taps in each of `Rows` rows, or with 0 for any number of taps.
+    template <int Rows>
     __attribute__((noinline)) void row(int64_t y, int64_t width, char* planes, int64_t pitch) const {
-        const bool wide = source_.shape[kColumn] >= across_.count, interleaved = wide && Interleaved::suits(source_);
+        const bool interleaved = source_.shape[kColumn] >= across_.count && Interleaved::suits(source_);
+        const AxisTaps across = across_, down = down_;
         for (int64_t x = 0; x < width; x += kPixels) {
-            const F32 u = across_.positions(x, y), v = down_.positions(x, y);
-            const F32 covered = across_.covered<Kind>(u) * down_.covered<Kind>(v);
+            const F32 u = across.positions(x, y), v = down.positions(x, y);
+            const F32 covered = across.covered<Kind>(u) * down.covered<Kind>(v);
             F32 levels[] = {fill_[0], fill_[1], fill_[2]};
             if (any(covered > 0)) {
                 F32 du, dv;
-                const I32 left = across_.first<Kind>(u, du), top = down_.first<Kind>(v, dv);
-                const char* corners[kPixels];
-                int64_t furthest = INT64_MIN;
-                for (int i = 0; i < kPixels; ++i) {
-                    const int64_t offset = left[i] * source_.stride[kColumn] + top[i] * source_.stride[kRow];
-                    corners[i] = source_.data + offset, furthest = greater(furthest, offset);
+                bool done = false;
+                const I32 left = across.first<Kind>(u, du), top = down.first<Kind>(v, dv);
+                if (interleaved) {
+                    const I32 offsets = left * int32_t(source_.stride[kColumn]) + top * int32_t(source_.stride[kRow]);
+                    done = !any(offsets > int32_t(last_corner_));
+                    Corners<int32_t> corners{source_.data, {}};
+                    store(corners.offsets, offsets);
+                    if (done) sum<Rows>(interleaved_, corners, du, dv, levels);
                 }
-                if (interleaved && furthest <= last_corner_) sum(interleaved_, corners, du, dv, levels);
-                else if (wide && source_.stride[kColumn] == 1) sum(Planar{source_}, corners, du, dv, levels);
-                else sum(Bytewise{source_}, corners, du, dv, levels);
+                if (!done) sum_anywhere(left, top, du, dv, levels);
                 for (int c = 0; c < 3; ++c) {
                     levels[c] = multiply_add(clamp(levels[c], F32{}, splat(255.0f)) - fill_[c], covered, fill_[c]);
                 }
@@ -165,15 +188,25 @@ class Warper {
         }
     }
 
-  private:
-    template <class Load>
-    PIXPREP_INLINE void sum(const Load& load_taps, const char* const* corners, F32 du, F32 dv, F32* levels) const {
-        F32 sums[3] = {}, across_total{}, down_total{};
-        F32* const row_weights = row_weights_.data();
-        for (int64_t row = 0; row < down_.count; ++row) {
+    __attribute__((noinline)) void sum_anywhere(I32 left, I32 top, F32 du, F32 dv, F32* levels) const {
+        Corners<int64_t> corners{source_.data, {}};
+        for (int i = 0; i < kPixels; ++i) {
+            corners.offsets[i] = left[i] * source_.stride[kColumn] + top[i] * source_.stride[kRow];
+        }
+        const bool planar = source_.shape[kColumn] >= across_.count && source_.stride[kColumn] == 1;
+        if (planar) sum<0>(Planar{source_}, corners, du, dv, levels);
+        else sum<0>(Bytewise{source_}, corners, du, dv, levels);
+    }
+
+    template <int Rows, class Load, class Offset>
+    PIXPREP_INLINE void sum(const Load& load_taps, const Corners<Offset>& corners, F32 du, F32 dv, F32* levels) const {
+        const int64_t rows = Rows ? Rows : down_.count, columns = Rows ? kGroup : across_.count;
+        F32 sums[3] = {}, across_total{}, down_total{}, few_weights[Rows + 1];
+        F32* const row_weights = Rows ? few_weights : row_weights_.data();
+        for (int64_t row = 0; row < rows; ++row) {
             down_total += row_weights[row] = AxisTaps::weight<Kind>(dv + float(row) * down_.per_stretch);
         }
-        for (int64_t column = 0; column < across_.count; column += kGroup) {
+        for (int64_t column = 0; column < columns; column += kGroup) {
             const int64_t remaining = source_.shape[kColumn] - column;
             I32 w[kGroup] = {};
             for (int k = 0; k < kGroup; ++k) {
@@ -182,7 +215,7 @@ class Warper {
             }
             across_total += to_float(w[0] + w[1] + w[2] + w[3]);
             const I32 even = (w[0] & 0xffff) | I32(U32(w[2]) << 16), odd = (w[1] & 0xffff) | I32(U32(w[3]) << 16);
-            for (int64_t row = 0; row < down_.count; ++row) {
+            for (int64_t row = 0; row < rows; ++row) {
                 I32 taps[3];
                 load_taps(corners, row * source_.stride[kRow] + column * source_.stride[kColumn], remaining, taps);
                 for (int c = 0; c < 3; ++c) {
