@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,7 +98,13 @@ def check_same_shapes(shapes: Sequence[tuple[int, ...]]) -> None:
 
 
 def in_native_order(array: Array) -> Array:
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    return array if array.dtype.isnative else copied(array, array.dtype.newbyteorder("="))
+
+
+def copied(array: Array, dtype: np.dtype[Any], order: Literal["C", "K"] = "K") -> Array:
+    """A broadcast or memory-mapped array may be far larger than the memory."""
+    check_fits_memory(array.shape, dtype.itemsize)
+    return array.astype(dtype, order)
 
 
 def coordinate_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:

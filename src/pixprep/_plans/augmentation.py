@@ -61,7 +61,12 @@ class Params(NamedTuple):
         cos, sin, along_x, along_y = math.cos(angle), math.sin(angle), *map(math.tan, map(math.radians, self.shear))
         # The shear and then the turn, about the centre.
         both = 1 + along_x * along_y
-        xx, xy, yx, yy = cos + sin * along_y, -cos * along_x - sin * both, sin - cos * along_y, cos * both - sin * along_x
+        xx, xy, yx, yy = (
+            cos + sin * along_y,
+            -cos * along_x - sin * both,
+            sin - cos * along_y,
+            cos * both - sin * along_x,
+        )
         x0 = (width - xx * sign * width - xy * height) / 2 + self.translate[0]
         y0 = (height - yx * sign * width - yy * height) / 2 + self.translate[1]
         return Affine(xx * across, xy * down, x0, yx * across, yy * down, y0)

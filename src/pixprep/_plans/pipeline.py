@@ -20,6 +20,7 @@ from pixprep._plans.geometry import Arithmetic, Geometry, Letterbox, Reshaping, 
 from pixprep._plans.scaling import Scaling, Values, full_scale, scaling_for
 
 _PLAIN_NUMBERS = Arithmetic()
+_LONGEST_ENLARGED_SIDE = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, ge
         if geometry is None:
             geometry = reshaping.geometry(_resizable(sides), _PLAIN_NUMBERS)
             sides = geometry.sides
+            _check_enlargement(geometry)
     result_dtype, scaling = scaling_for(channels, dtype, values) if values else (dtype.newbyteorder("="), None)
     result_shape = target.shape(count, channels, *sides)
     check_fits_memory(result_shape, result_dtype.itemsize)
@@ -150,6 +152,15 @@ def _resizable(sides: Sides) -> Sides:
     if not 0 < min(sides) <= max(sides) <= LONGEST_SIDE:
         raise ValueError(f"an image to resize needs 1 to {LONGEST_SIDE} pixels a side, got height and width {sides}")
     return sides
+
+
+def _check_enlargement(geometry: Geometry) -> None:
+    """Each row and each column of the result has weights of its own, which for a long strip dwarf its pixels."""
+    for source, result in zip(geometry.source, geometry.picture[2:], strict=True):
+        if result > max(source, _LONGEST_ENLARGED_SIDE):
+            raise ValueError(
+                f"a side can be enlarged to at most {_LONGEST_ENLARGED_SIDE:,} pixels, got {result:,}; check the size"
+            )
 
 
 def _fill(levels: Stats, channels: int, dtype: np.dtype[Any], values: Values) -> Stats:

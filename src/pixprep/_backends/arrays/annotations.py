@@ -83,7 +83,9 @@ def _visible(polygon: Polygon, size: Sides) -> tuple[float, float, float, float]
     bounds = min(xs), min(ys), max(xs), max(ys)
     if bounds[0] >= 0 and bounds[1] >= 0 and bounds[2] <= size[1] and bounds[3] <= size[0]:
         return bounds
-    for bound, (axis, limit, sign) in zip(bounds, ((0, 0, 1), (1, 0, 1), (0, size[1], -1), (1, size[0], -1)), strict=True):
+    for bound, (axis, limit, sign) in zip(
+        bounds, ((0, 0, 1), (1, 0, 1), (0, size[1], -1), (1, size[0], -1)), strict=True
+    ):
         if sign * (bound - limit) >= 0:
             continue
         depths = [sign * (corner[axis] - limit) for corner in polygon]

@@ -19,6 +19,7 @@ from pixprep._inputs.arrays import (
     check_fits_memory,
     check_same_dtypes,
     checked_out,
+    copied,
     in_native_order,
     new_array,
     plain_amounts,
@@ -34,7 +35,7 @@ _CLEARED_BY_US = range(2 << 20, 32 << 20)
 def as_batch(buffer: Any, shape: Sequence[int], dtype: DTypeLike | None, copy: bool) -> Array:
     array = _buffer_as_array(buffer)
     if copy:
-        array = array.copy(order="C")
+        array = copied(array, array.dtype, "C")
     if dtype is not None:
         array = _reinterpreted(array, numpy_dtype(dtype))
     if array.flags.c_contiguous and type(shape) is tuple and all(type(size) is int and size >= -1 for size in shape):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pixprep._backends import kernels
-from pixprep._inputs.arrays import Array, ImageLike, Out, apart_from, as_array, checked_out, in_native_order
+from pixprep._inputs.arrays import Array, ImageLike, Out, apart_from, as_array, checked_out, in_native_order, new_array
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.pillow import is_pil
 from pixprep._plans.color_table import packed
@@ -21,7 +21,7 @@ def decode_mask(
     source = axes.nchw(array)[:, :3]
     labels = Layout("hw", axes.batched)
     shape = labels.shape(len(source), 1, *source.shape[2:])
-    result = np.empty(shape, dtype) if out is None else checked_out(out, shape, dtype)
+    result = new_array(shape, dtype) if out is None else checked_out(out, shape, dtype)
     if out is not None:
         source = apart_from(source, result)
 
@@ -42,6 +42,7 @@ def encode_mask(labels: ImageLike, palette: PaletteTables) -> Array:
     indexed = is_pil(labels) and getattr(labels, "mode", "") in ("P", "1")
     array = in_native_order(as_array(np.asarray(labels) if indexed else labels, "labels"))
     check_labels(array.shape, array.dtype, most_axes=2 if is_pil(labels) else 3)
+    result = new_array((*array.shape, 3), np.dtype(np.uint8))
     known, colors = palette.by_label
     source = array != 0 if array.dtype.kind == "b" else array  # Pillow's True is the byte 255
     if known[-1] - known[0] < _WIDEST_TABLE:
@@ -49,7 +50,6 @@ def encode_mask(labels: ImageLike, palette: PaletteTables) -> Array:
     else:
         rank = np.searchsorted(known, source).clip(max=len(known) - 1)
         source, table, lowest = np.where(known[rank] == source, rank, -1), packed(colors), 0
-    result = np.empty((*array.shape, 3), np.uint8)
     batched = array.ndim == 3
     bad = kernels.active.encode_mask(
         Layout("hw", batched).nchw(source), Layout("hwc", batched).nchw(result), table, lowest

@@ -16,6 +16,7 @@ from pixprep._inputs.arrays import (
     apart_from,
     as_array,
     checked_out,
+    copied,
     in_native_order,
     is_same_view,
     new_array,
@@ -107,11 +108,11 @@ def apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wri
     """A new result is checked as it is written. The caller's `out` gets a dry run first."""
     backend, geometry = kernels.active, plan.geometry
     if source.dtype.char == "?":
-        source = source.view(np.uint8) != 0  # True may be any byte but 0, and Pillow's is 255
+        source = copied(source.view(np.uint8), source.dtype)  # True may be any byte but 0, and Pillow's is 255
     if geometry is None:
         in_range = backend.convert(source, target, scaling, write)
     elif plan.frame:
-        planes = plan.frame.planes(source if source.strides[3] == 1 else source.copy(), np.reshape)
+        planes = plan.frame.planes(source if source.strides[3] == 1 else copied(source, source.dtype, "C"), np.reshape)
         box, target = geometry.window or Box(0, 0, *geometry.source), picture_in(target, plan, source.dtype)
         in_range = backend.resize_frame(*planes, plan.frame, box, target, geometry.resizing, scaling)
     else:

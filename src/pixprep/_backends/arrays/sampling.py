@@ -18,6 +18,7 @@ from pixprep._inputs.arrays import (
     as_numbers,
     checked_out,
     coordinate_type,
+    copied,
     in_native_order,
     is_channels_last,
     new_array,
@@ -122,7 +123,7 @@ def _sample(
     if source.dtype.char == "e" and sampling.taps > 1:
         fill = np.frombuffer(sampling.fill, np.float16).astype(np.float32).tobytes()
         wide = replace(sampling, fill=fill, fill_step=2 * sampling.fill_step)
-        target[...] = _sample(source.astype(np.float32), None, places, affine, sides, wide, None)
+        target[...] = _sample(copied(source, np.dtype(np.float32)), None, places, affine, sides, wide, None)
     elif target.size:
         kernels.active.sample(source, places, affine, target, sampling)
     return result if out is None else out

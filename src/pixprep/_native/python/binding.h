@@ -8,6 +8,7 @@
 #include <new>
 #include <type_traits>
 
+#include "runtime/interrupt.h"
 #include "runtime/view.h"
 
 namespace pixprep {
@@ -99,6 +100,14 @@ class Block {
     Py_buffer buffer_{};
 };
 
+// Runs the interpreter's signal handlers from a thread that has let go of the GIL. True if one of them raised.
+inline bool handler_raises(void* thread_state) {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(thread_state));
+    const bool raised = PyErr_CheckSignals() != 0;
+    PyEval_SaveThread();
+    return raised;
+}
+
 // Runs `work` with the GIL released, and returns what it does: nothing, a bool or an integer.
 template <class Work>
 PyObject* finish(const Work& work) {
@@ -107,13 +116,16 @@ PyObject* finish(const Work& work) {
     bool finished = true;
     PyThreadState* state = PyEval_SaveThread();
     try {
+        const InterruptWatch watch(handler_raises, state);
         if constexpr (std::is_void_v<Result>) work();
         else result = work();
     } catch (const std::bad_alloc&) {
         finished = false;
+    } catch (const Interrupted&) {
+        finished = false;
     }
     PyEval_RestoreThread(state);
-    if (!finished) return PyErr_NoMemory();
+    if (!finished) return PyErr_Occurred() ? nullptr : PyErr_NoMemory();
     if (std::is_void_v<Result>) Py_RETURN_NONE;
     return std::is_same_v<Result, bool> ? PyBool_FromLong(result) : PyLong_FromLongLong(result);
 }

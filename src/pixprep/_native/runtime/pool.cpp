@@ -12,11 +12,15 @@
 #include <system_error>
 #include <thread>
 
+#include "runtime/interrupt.h"
+
 namespace pixprep {
 namespace {
 
 // More pieces than threads, so that a thread that wakes late or shares its core holds nobody up.
 constexpr int kPiecesPerThread = 4;
+// A grain takes up to a millisecond or so, and Ctrl-C is seen between pieces.
+constexpr int kMostGrainsPerPiece = 128;
 
 // Waking a thread can take as long as a small image does, above all on a virtual machine. So a thread
 // stays awake for this long before it sleeps. An idle worker yields meanwhile. The caller does not,
@@ -61,6 +65,11 @@ struct Job {
     std::exception_ptr error = nullptr;
 
     int64_t boundary(int64_t piece) const { return count / pieces * piece + std::min(piece, count % pieces); }
+
+    void run(int64_t piece) const {
+        if (piece) check_interrupt();
+        task(context, boundary(piece), boundary(piece + 1));
+    }
 };
 
 class Pool {
@@ -90,12 +99,12 @@ class Pool {
             lock.unlock();
             std::exception_ptr error;
             try {
-                job.task(job.context, job.boundary(piece), job.boundary(piece + 1));
+                job.run(piece);
             } catch (...) {
                 error = std::current_exception();
             }
             acquire(lock);
-            if (error) job.error = error;
+            if (error) job.error = error, job.finished += job.pieces - job.started, job.started = job.pieces;
             if (++job.finished == job.pieces) done_.notify_one();
         }
     }
@@ -148,13 +157,16 @@ void work_alone() { alone = true; }
 
 void run_ranges(int64_t count, int64_t grain, RangeTask task, const void* context) {
     if (count <= 0) return;
-    const int64_t most = thread_count();
-    const int64_t pieces = std::min(count / std::max<int64_t>(grain, 1), most * kPiecesPerThread);
-    if (most > 1 && pieces > 1 && !alone) {
+    const int64_t most = alone ? 1 : thread_count(), grains = count / std::max<int64_t>(grain, 1);
+    const int64_t fewest_pieces = grains / kMostGrainsPerPiece + 1;
+    if (most > 1 && grains > 1) {
+        const int64_t pieces = std::max(std::min(grains, most * kPiecesPerThread), fewest_pieces);
         Job job{task, context, count, pieces, int(std::min(most, pieces))};
         if (pool->try_run(job)) return;
     }
-    task(context, 0, count);
+    if (fewest_pieces == 1) return task(context, 0, count);
+    const Job job{task, context, count, fewest_pieces, 1};
+    for (int64_t piece = 0; piece < job.pieces; ++piece) job.run(piece);
 }
 
 }  // namespace pixprep

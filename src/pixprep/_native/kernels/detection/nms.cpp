@@ -2,6 +2,7 @@
 // boxes are listed in each cell of a coarse grid that they cover.
 #include "kernels/detection/nms.h"
 
+#include "runtime/interrupt.h"
 #include "runtime/scratch.h"
 #include "simd/vec.h"
 
@@ -14,30 +15,52 @@ constexpr int kMostCellsPerBox = 9;
 template <class Real>
 struct Box {
     Real low[2], high[2], area, label;
+
+    // An empty or an infinite box has no IoU above 0 with any other.
+    bool can_overlap() const { return high[0] > low[0] && high[1] > low[1] && area < Real(__builtin_inf()); }
 };
 
-// The cells along one axis.
+// A few values in order.
+struct Sample {
+    static constexpr int kSize = 32;
+
+    void add(double value) {
+        int i = count++;
+        for (; i && values[i - 1] > value; --i) values[i] = values[i - 1];
+        values[i] = value;
+    }
+
+    double at_eighth(int eighths) const { return values[eighths * (count - 1) / 8]; }
+
+    double values[kSize];
+    int count = 0;
+};
+
+// The cells along one axis. They go by where most boxes lie, since one stray box must not leave the rest in one cell.
 class Ruler {
   public:
+    // `solid` is how many of the boxes can overlap.
     template <class Real>
-    Ruler(const Box<Real>* boxes, int64_t count, int axis) {
-        double least = __builtin_inf(), most = -least, length = 0;
-        for (int64_t i = 0; i < count; ++i) {
-            const double low = boxes[i].low[axis], high = boxes[i].high[axis];
-            least = lesser(low, least), most = greater(high, most), length += greater(high - low, 0.0);
+    Ruler(const Box<Real>* boxes, int64_t solid, int axis) {
+        const double most_cells = __builtin_sqrt(double(solid) / 64);  // with enough boxes in each to fill some vectors
+        if (most_cells < 2) return;
+        Sample centres, sizes;
+        for (int64_t seen = 0; centres.count < Sample::kSize; ++boxes) {
+            if (!boxes->can_overlap() || seen++ < centres.count * (solid / Sample::kSize)) continue;
+            centres.add(boxes->low[axis] / 2.0 + boxes->high[axis] / 2.0),
+                sizes.add(boxes->high[axis] - boxes->low[axis]);
         }
-        // Cells of twice a box's mean size, with enough boxes in each to fill some vectors.
-        const double wanted = lesser((most - least) * double(count) / (2 * length), __builtin_sqrt(double(count) / 64));
-        cells = int(clamp<double>(wanted, 1, kMostCells));
-        origin_ = least, scale_ = cells / (most - least);
+        const double span = (centres.at_eighth(7) - centres.at_eighth(1)) * 4 / 3 + sizes.at_eighth(4);
+        cells = int(clamp<double>(lesser(span / (2 * sizes.at_eighth(5)), most_cells), 1, kMostCells));
+        origin_ = (centres.at_eighth(1) + centres.at_eighth(7) - span) / 2, scale_ = cells / span;
     }
 
     int cell(double position) const { return int(clamp<double>((position - origin_) * scale_, 0, cells - 1)); }
 
-    int cells;
+    int cells = 1;
 
   private:
-    double origin_, scale_;
+    double origin_ = 0, scale_ = 0;
 };
 
 // Linked lists of boxes, a vector of them to a node.
@@ -91,6 +114,7 @@ int64_t nms_as(const View& given, const View& classes, const View& order, Real t
     const int64_t count = order.shape[0], room = kept.shape[0];
     auto index_of = [&](int64_t rank) { return load<int64_t>(order.data + rank * order.stride[0]); };
     Scratch<Box<Real>> boxes(count);
+    int64_t solid = 0;
     for (int64_t rank = 0; rank < count; ++rank) {
         const int64_t index = index_of(rank);
         auto at = [&](int i) { return load<Real>(given.data + index * given.stride[0] + i * given.stride[1]); };
@@ -98,13 +122,19 @@ int64_t nms_as(const View& given, const View& classes, const View& order, Real t
                        {at(2), at(3)},
                        (at(2) - at(0)) * (at(3) - at(1)),
                        load<Real>(classes.data + index * classes.stride[0])};
+        solid += boxes[rank].can_overlap();
     }
-    const Ruler across(boxes.data(), count, 0), down(boxes.data(), count, 1);
+    const Ruler across(boxes.data(), solid, 0), down(boxes.data(), solid, 1);
     const int64_t large = across.cells * down.cells;  // the list of boxes that cover too many cells
     BoxLists<Real> lists(large + 1, room * lesser<int64_t>(kMostCellsPerBox, large));
     int64_t found = 0;
     for (int64_t rank = 0; rank < count && found < room; ++rank) {
         const Box<Real>& box = boxes[rank];
+        if (rank % 4096 == 4095) check_interrupt();
+        if (!box.can_overlap()) {
+            store(kept.data + found++ * kept.stride[0], index_of(rank));
+            continue;
+        }
         const int left = across.cell(box.low[0]), right = across.cell(box.high[0]);
         const int top = down.cell(box.low[1]), bottom = down.cell(box.high[1]);
         auto in_any_cell = [&](const auto& test) {
