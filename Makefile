@@ -21,7 +21,7 @@ serve: $(VENV)/installed  ## Serve html/ on the loopback address
 test: $(VENV)/installed-dev  ## Run the tests
 	$(BIN)/python -m pytest $(ARGS)
 
-test-all: $(CDN)/node_modules $(VENV)/installed-all  ## The same, with nothing skipped (several GB)
+test-all: $(CDN)/node_modules $(VENV)/installed-all $(VENV)/for-albumentations  ## The same, with nothing skipped (several GB)
 	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
 
 sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under AddressSanitizer and UBSan
@@ -36,13 +36,13 @@ lint: $(VENV)/installed-dev  ## Check style, types and the layers of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-peers: $(VENV)/installed-peers  ## Install the rival libraries (several GB) and time them beside ours
+peers: $(VENV)/installed-peers $(VENV)/for-albumentations  ## Install the rival libraries (several GB) and time them beside ours
 	@$(BIN)/pixtrack peers $(ARGS)
 
-figures: $(VENV)/installed-peers  ## The contests alone, and rewrite their figures in docs/performance.md
+figures: $(VENV)/installed-peers $(VENV)/for-albumentations  ## The contests alone, and rewrite their figures in docs/performance.md
 	@$(BIN)/pixtrack peers --only contests --figures docs/performance.md $(ARGS)
 
-study-figures: $(VENV)/installed-peers  ## The studies alone, and rewrite their figures in docs/studies.md
+study-figures: $(VENV)/installed-peers $(VENV)/for-albumentations  ## The studies alone, and rewrite their figures in docs/studies.md
 	@$(BIN)/pixtrack peers --only studies --figures docs/studies.md $(ARGS)
 
 tools:
@@ -67,3 +67,8 @@ $(VENV)/installed-%: setup.cfg | $(VENV)/installed
 	@echo "Installing the $* extra into $(VENV)"
 	@PIXPREP_REQUIRE_NATIVE=1 $(INSTALL) --editable ".[$(subst all,$(ALL_EXTRAS),$*)]"
 	@touch $@
+
+# A rival that pins an older release of another rival. See benchmarks/rivals/bench_augment.py.
+$(VENV)/for-albumentations: | $(VENV)/installed
+	@$(INSTALL) --no-deps albumentations==2.0.8
+	@$(INSTALL) --no-deps --target $@ albucore==0.0.24 simsimd stringzilla

@@ -96,10 +96,30 @@ def classification_tensor(image: NDArray) -> NDArray:
 
 
 def letterboxed(frame: NDArray) -> NDArray:
-    """A uint8 BGR frame as a 640x640 RGB tensor."""
+    """A BGR frame, in levels, as a 640x640 RGB tensor."""
     size = tuple(round(side * 640 / max(frame.shape)) for side in frame.shape[:2])
     margins = [((640 - side) // 2, (641 - side) // 2) for side in size]
     return chw(np.pad(resized(frame, size, antialias=False), [*margins, (0, 0)], constant_values=114)[..., ::-1] / 255)
+
+
+def jittered(image: NDArray, brightness: float, contrast: float, saturation: float, hue: float) -> NDArray:
+    """HWC values in 0..1, changed in that order."""
+    image = (image * brightness).clip(0, 1)
+    for factor, axes in (contrast, None), (saturation, ()):
+        grey = (image @ [0.2989, 0.587, 0.114]).mean(axes, keepdims=True)[..., None]
+        image = (grey + factor * (image - grey)).clip(0, 1)
+    top, span, strongest = image.max(-1, keepdims=True), np.ptp(image, -1, keepdims=True), image.argmax(-1)[..., None]
+    leaning = np.take_along_axis(np.roll(image, -1, -1) - np.roll(image, 1, -1), strongest, -1)
+    sixths = (2 * strongest + leaning / np.where(span, span, 1) + 6 * hue + np.array([5, 3, 1])) % 6
+    return top - span * np.minimum(sixths, 4 - sixths).clip(0, 1)
+
+
+def bgr_of_nv12(frame: NDArray) -> NDArray:
+    height = len(frame) * 2 // 3
+    luma = (frame[:height] - 16.0) / 219
+    u, v = ((frame[height:, i::2].repeat(2, 0).repeat(2, 1) - 128.0) / 224 for i in range(2))
+    red, blue = luma + 1.402 * v, luma + 1.772 * u
+    return 255 * np.dstack([blue, (luma - 0.299 * red - 0.114 * blue) / 0.587, red]).clip(0, 1)
 
 
 def kept_boxes(boxes: NDArray, scores: NDArray, classes: NDArray | None = None) -> NDArray:

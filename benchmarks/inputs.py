@@ -106,3 +106,11 @@ def prediction(format: str) -> NDArray:
     rows[seeing, :4] = rng.uniform([100, 100, 40, 40], [540, 540, 200, 200], (20, 4))[seen] + rng.normal(0, 4, (300, 4))
     rows[seeing, 4], rows[seeing, 5 + 4 * seen] = rng.uniform(0.3, 1, (2, 300))
     return rows[None] if format == "yolov5" else np.delete(rows, 4, axis=1).T[None].copy()
+
+
+def nv12(picture: NDArray) -> NDArray:
+    """An RGB picture as a camera gives it: BT.601 in limited range."""
+    red, green, blue = np.moveaxis(picture / 255, -1, 0)
+    luma = 0.299 * red + 0.587 * green + 0.114 * blue
+    chroma = np.dstack([(blue - luma) / 1.772, (red - luma) / 1.402])[::2, ::2].reshape(len(luma) // 2, -1)
+    return np.rint(np.vstack([16 + 219 * luma, 128 + 224 * chroma])).astype(np.uint8)

@@ -31,6 +31,17 @@ def run(script, *arguments):
     return subprocess.run([sys.executable, EXAMPLES / script, *arguments], capture_output=True, text=True)
 
 
+@pytest.mark.parametrize("loader", ["threads", "torch"])
+def test_train(picture, tmp_path, loader):
+    if loader == "torch":
+        optional("torch")
+    (tmp_path / "cats").mkdir()
+    Image.open(picture).save(tmp_path / "cats/1.JPEG")
+    done = run("train.py", tmp_path, "--loader", loader, "--picture", tmp_path / "samples.out")
+    assert "epoch 1: 2 photos of 2 classes" in done.stdout
+    assert Image.open(tmp_path / "samples.out").size == (6 * 224, 2 * 224)
+
+
 def test_detect(picture):
     assert "from (200, 100) to (600, 400)" in run("detect.py", picture).stdout
 

@@ -15,6 +15,7 @@ from tests.tools import lacking
 
 LIBRARIES = [
     "albucore",
+    "albumentations",
     "cv2",
     "cykooz_resizer",
     "kornia_rs",

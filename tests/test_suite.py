@@ -60,7 +60,7 @@ def to_tensor_case():
 
 
 def test_every_kernel_has_a_benchmark():
-    functions = {name for name in pixprep.__all__ if name.islower()} - NOT_KERNELS
+    functions = {name for name in pixprep.__all__ if name.islower()} - NOT_KERNELS | {"transforms.Augment"}
     assert {benchmark.func.__self__.kernel for benchmark in discover("kernels").values()} == functions
 
 

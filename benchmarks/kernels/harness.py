@@ -2,6 +2,7 @@
 
 import abc
 import ctypes
+import pkgutil
 import platform
 import tracemalloc
 from collections.abc import Callable
@@ -65,11 +66,13 @@ class Kernel(abc.ABC):
             return
         if pixprep.info()["isa"] == "reference":
             raise RuntimeError("this build of pixprep runs without its extension")
-        if not hasattr(pixprep, self.kernel):
-            raise NotImplementedError(f"this commit has no {self.kernel}")
+        try:
+            kernel = pkgutil.resolve_name(f"pixprep.{self.kernel}")
+        except AttributeError:
+            raise NotImplementedError(f"this commit has no {self.kernel}") from None
         keep_freed_memory()
         pixprep.set_num_threads(1)
-        self._work = self.workload(getattr(pixprep, self.kernel), *params)
+        self._work = self.workload(kernel, *params)
         self._params = params
 
     def time_call(self, *params: Any) -> None:

@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 import pixprep
 from benchmarks import exact, inputs
 
+from . import photos
 from .contest import Call, Contest, filler, library
 
 
@@ -51,6 +52,50 @@ class Letterbox(Contest):
         return filler((3, 640, 640))
 
 
+class LetterboxFrame(Letterbox):
+    """The same from an NV12 frame of photographs."""
+
+    param_names = ["photo", "contender"]
+    params = [["1080x1920"], ["pixprep", "opencv", "opencv_blob", "kornia_rs", "floor"]]
+    tolerance = 2 / 255
+
+    def prepare(self, size: str) -> None:
+        self.sides = inputs.dimensions(size)
+        self.frame = inputs.nv12(np.asarray(photos.mosaic(*self.sides, 0)))
+
+    def exact(self) -> NDArray:
+        return exact.letterboxed(exact.bgr_of_nv12(self.frame))
+
+    def by_pixprep(self) -> Call:
+        return lambda: pixprep.letterbox(self.frame, pixel_format="nv12")[0]
+
+    def padded(self) -> Call:
+        cv2 = library("cv2")
+
+        def call() -> NDArray:
+            resized = cv2.resize(cv2.cvtColor(self.frame, cv2.COLOR_YUV2RGB_NV12), (640, 360))
+            return cv2.copyMakeBorder(resized, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3)
+
+        return call
+
+    def by_opencv(self) -> Call:
+        """cvtColor, resize and copyMakeBorder; NumPy scales."""
+        padded, scale = self.padded(), np.float32(1 / 255)
+        return lambda: np.multiply(padded().transpose(2, 0, 1), scale, dtype=np.float32, order="C")
+
+    def by_opencv_blob(self) -> Call:
+        """The same, with dnn.blobFromImage."""
+        padded, cv2 = self.padded(), library("cv2")
+        return lambda: cv2.dnn.blobFromImage(padded(), 1 / 255)[0]
+
+    def by_kornia_rs(self) -> Call:
+        """rgb_from_nv12, then its Preprocessor, which reads NV12 only on a GPU."""
+        kornia, (height, width) = library("kornia_rs"), self.sides
+        preprocessor = kornia.Preprocessor(mode="letterbox", format="rgb", sampling="bilinear", pad_value=114)
+        to_rgb, flat = kornia.imgproc.rgb_from_nv12, self.frame.ravel()
+        return lambda: preprocessor.run(to_rgb(flat, width, height).ravel(), width, height, 640, 640)
+
+
 class Nms(Contest):
     """Boxes spread over a 640x640 frame, at an IoU of 0.45."""
 
@@ -75,6 +120,32 @@ class Nms(Contest):
         cv2 = library("cv2")
         rectangles = np.hstack([self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]]).tolist()
         return lambda: cv2.dnn.NMSBoxes(rectangles, self.scores, 0, 0.45)
+
+
+class NmsWithStrays(Contest):
+    """100,000 boxes spread over a large scene, with and without some that are infinite, far off or all zero."""
+
+    param_names = ["strays", "contender"]
+    params = [["infinite", "far", "zeros"], ["pixprep", "pixprep_without_them"]]
+
+    def prepare(self, strays: str) -> None:
+        self.clean, self.scores = inputs.boxes(100_000)
+        self.clean += np.tile(np.random.default_rng(1).integers(0, 40, (100_000, 2)) * 640, 2)
+        self.boxes = self.clean.copy()
+        self.boxes[:: 2 if strays == "zeros" else 100_000] = {
+            "infinite": (0, 0, np.inf, np.inf),
+            "far": (1e9, 1e9, 1e9 + 640, 1e9 + 640),
+            "zeros": 0,
+        }[strays]
+
+    def exact(self) -> NDArray:
+        return np.argsort(-self.scores, kind="stable")[:5]
+
+    def by_pixprep(self) -> Call:
+        return lambda: pixprep.nms(self.boxes, self.scores)[:5]
+
+    def by_pixprep_without_them(self) -> Call:
+        return lambda: pixprep.nms(self.clean, self.scores)[:5]
 
 
 class DecodeDetections(Contest):

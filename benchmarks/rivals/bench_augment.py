@@ -1,0 +1,178 @@
+"""Random augmentation to normalised 224x224 tensors, by each library's own pipeline."""
+
+import importlib.util
+import io
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from benchmarks import exact, inputs
+from pixprep import transforms
+
+from . import photos
+from .contest import Call, Contest, library
+
+MEAN, STD = inputs.MEAN.tolist(), inputs.STD.tolist()
+
+
+@dataclass(frozen=True)
+class Ranges:
+    scale: tuple[float, float]
+    ratio: tuple[float, float]
+    flip: float
+    degrees: tuple[float, float]
+    colors: dict[str, tuple[float, float]]
+
+
+# The area is held at RandomResizedCrop's mean, so that no contender is timed on luckier draws.
+TIMED = Ranges(
+    (0.45, 0.45),
+    (3 / 4, 4 / 3),
+    0.5,
+    (-30, 30),
+    {"brightness": (0.6, 1.4), "contrast": (0.6, 1.4), "saturation": (0.6, 1.4), "hue": (-0.1, 0.1)},
+)
+# These leave one outcome, which can be checked. The order of the colours is still random, but moves it little.
+CHECKED = Ranges(
+    (1, 1),
+    (4 / 3, 4 / 3),
+    1,
+    (90, 90),
+    {"brightness": (0.7, 0.7), "contrast": (0.7, 0.7), "saturation": (0.8, 0.8), "hue": (0.04, 0.04)},
+)
+
+Pipeline = Callable[[int], Any]  # from a photo's index to its tensor
+
+
+def import_albumentations() -> None:
+    """It needs an albucore that is slower than the one which is a rival in its own right. So `make peers` puts the old
+    one in a folder that only this import sees."""
+    if "albumentations" in sys.modules or not importlib.util.find_spec("albumentations"):
+        return
+
+    def forget_albucore() -> dict[str, Any]:
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == "albucore"}
+
+    os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or it asks PyPI for its newest release
+    newer = forget_albucore()
+    sys.path.insert(0, str(Path(sys.prefix, "for-albumentations")))
+    try:
+        importlib.import_module("albumentations")
+    finally:
+        sys.path.pop(0)
+        forget_albucore()
+        sys.modules.update(newer)
+
+
+class Augment(Contest):
+    """Four JPEG photos: a random crop and flip. Albumentations decodes with OpenCV, and does not antialias."""
+
+    param_names = ["photos", "contender"]
+    params = [["375x500 q90"], ["pixprep", "albumentations", "torchvision"]]
+    tolerance = np.inf  # the mean error decides
+    changes_colors = has_labels = False
+
+    def prepare(self, case: str) -> None:
+        self.files = photos.jpegs(case)
+        self.images = [np.array(Image.open(io.BytesIO(data))) for data in self.files]
+        self.mask, self.boxes = inputs.label_masks(1, "regions")[0, :375, :500].copy(), inputs.boxes(8)[0] * 0.58
+
+    def exact(self) -> NDArray:
+        image = exact.resized(self.images[0], (224, 224))[:, ::-1] / 255
+        if self.changes_colors:
+            image = exact.jittered(image, **{name: low for name, (low, _) in CHECKED.colors.items()})
+        return exact.chw(((np.rot90(image, -1) if self.has_labels else image) - inputs.MEAN) / inputs.STD)
+
+    def error(self, result: Any) -> float:
+        checked = np.asarray(self.build(CHECKED)(0))
+        if (mean := np.abs(checked - self.exact()).mean()) > 0.08:
+            raise ValueError(f"this is another job: the result is off by {mean:g} on average")
+        return super().error(checked)
+
+    def each(self, build: Callable[[Ranges], Pipeline]) -> Call:
+        self.build, pipeline = build, build(TIMED)
+        return lambda: [pipeline(index) for index in range(len(self.files))]
+
+    def by_pixprep(self) -> Call:
+        def build(ranges: Ranges) -> Pipeline:
+            more = ranges.colors if self.changes_colors else {"degrees": ranges.degrees} if self.has_labels else {}
+            augment = transforms.Augment(
+                224, scale=ranges.scale, ratio=ranges.ratio, flip=ranges.flip, mode="imagenet", device=None, **more
+            )
+            if self.has_labels:
+                return lambda index: augment(self.images[index], mask=self.mask, boxes=self.boxes).image
+            return lambda index: augment(self.files[index])
+
+        return self.each(build)
+
+    def by_albumentations(self) -> Call:
+        """Its result is left channels-last in memory."""
+        import_albumentations()
+        cv2, a, labels = library("cv2"), library("albumentations"), np.arange(len(self.boxes))
+
+        def build(ranges: Ranges) -> Pipeline:
+            steps = [a.RandomResizedCrop((224, 224), ranges.scale, ranges.ratio), a.HorizontalFlip(ranges.flip)]
+            if self.changes_colors:
+                steps.append(a.ColorJitter(**ranges.colors, p=1))
+            if self.has_labels:
+                steps.append(a.Rotate((-ranges.degrees[1], -ranges.degrees[0]), fill_mask=255, p=1))
+            boxes = a.BboxParams("pascal_voc", label_fields=["labels"]) if self.has_labels else None
+            augment = a.Compose([*steps, a.Normalize(MEAN, STD)], boxes)
+
+            def pipeline(index: int) -> NDArray:
+                if self.has_labels:
+                    sample = augment(image=self.images[index], mask=self.mask, bboxes=self.boxes, labels=labels)
+                else:
+                    sample = augment(
+                        image=cv2.imdecode(np.frombuffer(self.files[index], np.uint8), cv2.IMREAD_COLOR_RGB)
+                    )
+                return sample["image"].transpose(2, 0, 1)
+
+            return pipeline
+
+        return self.each(build)
+
+    def by_torchvision(self) -> Call:
+        """decode_jpeg and v2, on uint8 until the end."""
+        torch, v2, tv = library("torch"), library("torchvision.transforms.v2"), library("torchvision.tv_tensors")
+        decode_jpeg = library("torchvision.io").decode_jpeg
+        files = [torch.frombuffer(bytearray(data), dtype=torch.uint8) for data in self.files]
+        images = [tv.Image(torch.from_numpy(image).permute(2, 0, 1)) for image in self.images]
+        labels = tv.Mask(self.mask), tv.BoundingBoxes(self.boxes, format="XYXY", canvas_size=(375, 500))
+
+        def build(ranges: Ranges) -> Pipeline:
+            steps = [v2.RandomResizedCrop(224, ranges.scale, ranges.ratio), v2.RandomHorizontalFlip(ranges.flip)]
+            if self.changes_colors:
+                steps.append(v2.ColorJitter(**ranges.colors))
+            if self.has_labels:
+                fill = {tv.Mask: 255, "others": 0}
+                steps.append(v2.RandomAffine(ranges.degrees, interpolation=v2.InterpolationMode.BILINEAR, fill=fill))
+            steps += [
+                v2.ToDtype(torch.float32),
+                v2.Normalize((inputs.MEAN * 255).tolist(), (inputs.STD * 255).tolist(), inplace=True),
+            ]
+            augment = v2.Compose(steps)
+            if self.has_labels:
+                return lambda index: augment(images[index], *labels)[0]
+            return lambda index: augment(decode_jpeg(files[index]))
+
+        return self.each(build)
+
+
+class AugmentColors(Augment):
+    """The same, with brightness, contrast, saturation and hue."""
+
+    changes_colors = True
+
+
+class AugmentLabels(Augment):
+    """Four decoded photos, each with a mask and eight boxes: a random crop, flip and rotation."""
+
+    has_labels = True
