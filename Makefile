@@ -9,7 +9,7 @@ NATIVE := $(shell find src/pixprep/_native -type f)
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 
-.PHONY: track serve test test-all sanitize test-aarch64 lint peers figures study-figures tools browser
+.PHONY: track serve test test-all sanitize test-aarch64 lint peers figures study-figures tools browser actionlint
 
 track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commits, and publish to html/
 	@$(BIN)/python -c 'import pixprep; print("Kernels: {isa}. JPEG decoder: {jpeg}".format(**pixprep.info()))'
@@ -21,7 +21,7 @@ serve: $(VENV)/installed  ## Serve html/ on the loopback address
 test: $(VENV)/installed-dev  ## Run the tests
 	$(BIN)/python -m pytest $(ARGS)
 
-test-all: $(CDN)/node_modules $(VENV)/installed-all $(VENV)/for-albumentations  ## The same, with nothing skipped (several GB)
+test-all: actionlint $(CDN)/node_modules $(VENV)/installed-all $(VENV)/for-albumentations  ## The same, with nothing skipped (several GB)
 	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
 
 sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under AddressSanitizer and UBSan
@@ -50,6 +50,9 @@ tools:
 
 browser:
 	@sh tools/install-browser.sh
+
+actionlint: | $(BIN)/pip
+	@sh tools/install-actionlint.sh $(VENV)
 
 $(CDN)/node_modules: $(CDN)/package.json | browser
 	npm install --prefix $(CDN) --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -28,17 +28,14 @@ jobs:
           - { env: vision, config: asv.frameworks.conf.json }
           - { env: tensorflow, config: asv.frameworks.conf.json }
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: ./
         with:
-          python-version: "3.11"
-      - run: PIXPREP_BUILD_CACHE="$PWD/.asv/objects" pip install .
-      - run: pixtrack nightly measure --config "$CONFIG" --env "$ENVIRONMENT" --machine github --budget 90
-        env:
-          CONFIG: ${{ matrix.config }}
-          ENVIRONMENT: ${{ matrix.env }}
+          command: measure
+          config: ${{ matrix.config }}
+          arguments: --env ${{ matrix.env }} --budget 90
 
   publish:
     needs: measure
@@ -49,21 +46,17 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: ./
         with:
-          python-version: "3.11"
-      - run: pip install .
-      - run: pixtrack nightly publish
-      - uses: actions/upload-pages-artifact@v3
-        with:
-          path: html
+          command: publish
 
   deploy:
     needs: publish
-    if: ${{ !cancelled() && needs.publish.result == 'success' }}
+    # A refused push fails `publish`, with the site complete.
+    if: ${{ !cancelled() && needs.publish.result != 'skipped' }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
@@ -74,4 +67,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -44,9 +44,12 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
     counter.write("untracked.txt", "mine")
     counter.write("results/notes.txt", "ignored, and mine")
     counter.environ |= {"GIT_DIR": f"{counter.root}/.git", "GIT_INDEX_FILE": f"{counter.root}/.git/index"}
+    counter.environ["GITHUB_TOKEN"] = ""  # A real one is not for tests.
 
     uses = [
+        (0, "init --workflows"),
         (0, "gate --bench track"),
+        (2, "comment staged.txt --pr 1"),
         (0, "accept --bench track --reason Intended"),
         (0, "explain --bench Race.*toy --budget 0.1"),
         (0, "calibrate --bench Race --budget 0.1"),
@@ -64,7 +67,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
         counter.run("pixtrack", *shlex.split(line), code=code)
         after = users_state(counter.root)
         assert {name: after.get(name) for name in before} == before, line
-    ours = "results/", "html/", ".git/logs/", ".accepted-slowdowns/"
+    ours = "results/", "html/", ".git/logs/", ".accepted-slowdowns/", ".github/"
     added = {name for name in after.keys() - before.keys() if not name.startswith(ours)}
     refs = "heads/nightly", "remotes/origin/nightly", "remotes/origin/benchmark-results"
     assert added == {f".git/refs/{name}" for name in (*refs, "pixtrack/merged/benchmark-results")}

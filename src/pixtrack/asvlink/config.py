@@ -79,7 +79,9 @@ def find_config(start: Path) -> Path:
         for name in CONFIG_NAMES:
             if (folder / name).is_file():
                 return folder / name
-    raise TrackerError(f"there is no asv.conf.json in or above {start.resolve()}. Name one with --config")
+    raise TrackerError(
+        f"there is no asv.conf.json in or above {start.resolve()}. Run `pixtrack init`, or name one with --config"
+    )
 
 
 def load_config(path: Path, repo: str | None) -> Any:

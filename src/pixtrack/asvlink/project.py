@@ -19,6 +19,10 @@ from pixtrack.errors import TrackerError
 from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.vcs import git
 
+BUILD_COMMAND = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"
+_INSTALL = "in-dir={env_dir} python -m pip install {wheel_file}"
+INSTALL_COMMANDS = f"{_INSTALL} --no-deps --force-reinstall", _INSTALL  # Then any missing dependency.
+
 
 class Project:
     def __init__(self, config: Path, conf: Any, *, pull: bool = True) -> None:
@@ -129,8 +133,7 @@ def _with_default_commands(conf: Any) -> Any:
     if conf.build_command is None:
         # A project's own install command may expect what asv's first step leaves in dist/.
         first = [] if conf.install_command is None else ["PIP_NO_BUILD_ISOLATION=0 python -m build"]
-        conf.build_command = [*first, "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
+        conf.build_command = [*first, BUILD_COMMAND]
     if conf.install_command is None:
-        install = "in-dir={env_dir} python -m pip install {wheel_file}"
-        conf.install_command = [f"{install} --no-deps --force-reinstall", install]  # Then any missing dependency.
+        conf.install_command = list(INSTALL_COMMANDS)
     return conf

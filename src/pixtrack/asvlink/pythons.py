@@ -42,6 +42,14 @@ def use_python(conf: Any, python: str) -> None:
     conf.include = [entry for entry in conf.include if entry.get("python") == python]
 
 
+def installed_version(name: str) -> str | None:
+    """asv's name for the version of that interpreter, if it runs. A version manager's shim may not."""
+    try:
+        return _describe(find_interpreter(name))[0]
+    except (TrackerError, OSError):
+        return None
+
+
 def _runs(command: str, executable: Path) -> bool:
     try:
         return _describe(find_interpreter(command))[1] == executable

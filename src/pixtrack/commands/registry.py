@@ -5,7 +5,20 @@ import importlib.metadata
 from collections.abc import Sequence
 from typing import Protocol
 
-from pixtrack.commands import accept, calibrate, explain, gate, merge, nightly, peers, publish, run, serve
+from pixtrack.commands import (
+    accept,
+    calibrate,
+    comment,
+    explain,
+    gate,
+    init,
+    merge,
+    nightly,
+    peers,
+    publish,
+    run,
+    serve,
+)
 from pixtrack.commands.arguments import common_options
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.requirements import DISTRIBUTION
@@ -22,10 +35,12 @@ class Command(Protocol):
 
 
 COMMANDS: dict[str, Command] = {
+    "init": init,
     "run": run,
     "gate": gate,
     "explain": explain,
     "accept": accept,
+    "comment": comment,
     "merge": merge,
     "calibrate": calibrate,
     "nightly": nightly,

@@ -8,17 +8,18 @@ from pixtrack.model.verdict import Verdict
 from pixtrack.report import markdown
 from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, reason, tally, title
 from pixtrack.report.markdown import block, code
-from pixtrack.report.text import printable
+from pixtrack.report.text import printable, printable_lines
 
 _LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.
 _SHORTEST_ERROR = 400
-_HARMLESS = re.compile(r"[a-zA-Z0-9µ±%.,+ -]*")
+# Outside code, GitHub would also make links of www.example.org, GH-1, a tracker's KEY-1 and a commit's hash.
+_UNSAFE = re.compile(r"[^a-z0-9µ±%.,+ -]|www\.|[a-z]-|[0-9a-f]{7}", re.IGNORECASE)
 
 
 def _line(row: Row) -> str:
     label, name, params, *figures = cells(row)
     line = [f"**{label}**" if row.exit_code() else label, code(name), code(params)]
-    line += [cell if _HARMLESS.fullmatch(cell) and "www." not in cell else code(cell) for cell in figures]
+    line += [code(cell) if _UNSAFE.search(cell) else cell for cell in figures]
     return markdown.row(line)
 
 
@@ -27,13 +28,16 @@ def _table(rows: Sequence[Row], limit: int) -> str:
     return "\n".join(lines) + (f"\n\n{len(rows) - limit} more are in the JSON report." if len(rows) > limit else "")
 
 
+def _cut(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[: room // 2]}\n[...]\n{text[-room // 2 :]}"
+
+
 def _errors(failed: Sequence[Row], room: int) -> list[str]:
     """Each in an equal share of `room` characters. Some are left out before any gets too short to help."""
     shown = failed[: room // _SHORTEST_ERROR]
     parts = []
     for row in shown:
-        text, share = "\n".join(error_lines(row)), room // len(shown)
-        cut = text if len(text) <= share else f"{text[: share // 2]}\n[...]\n{text[-share // 2 :]}"
+        cut = _cut("\n".join(error_lines(row)), room // len(shown))
         parts.append(f"Error on head in {code(title(row))}:\n\n{block(cut)}")
     return parts + [f"The JSON report has the errors of {len(failed) - len(shown)} more."] * (len(shown) < len(failed))
 
@@ -70,4 +74,6 @@ def render(comparison: Comparison) -> str:
 
 
 def render_error(message: str) -> str:
-    return f"### Benchmarks: nothing could be compared\n\n{block(message)}\n"
+    return (
+        f"### Benchmarks: nothing could be compared\n\n{block(_cut(printable_lines(message), _LONGEST_COMMENT // 4))}\n"
+    )

@@ -10,7 +10,7 @@ from pixtrack.report.text import parameters, printable, some
 
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}
 _MOST_VERSIONS = 12
-_LONGEST_CELL, _LONGEST_REASON = 200, 1000
+_LONGEST_CELL, _LONGEST_LINE = 200, 1000
 
 
 class Cells(NamedTuple):
@@ -30,7 +30,7 @@ def cells(row: Row) -> Cells:
     bounds = [bound for bound in (row.low, row.high) if bound is not None]
     return Cells(
         verdict=row.verdict.label,
-        benchmark=printable(row.name),
+        benchmark=_brief(row.name, _LONGEST_LINE),
         parameters=_brief(parameters(row.params)),
         base=_figure(row.base, row.base_spread, row.unit),
         head=_figure(row.head, row.head_spread, row.unit),
@@ -61,7 +61,8 @@ def _change(row: Row) -> str:
 
 def _brief(text: str, longest: int = _LONGEST_CELL) -> str:
     """A parameter's repr or an error's line can be of any length. The JSON has it whole."""
-    return printable(text if len(text) <= longest else f"{text[:longest]}...")
+    shown = printable(text[: longest + 1])
+    return shown if len(shown) <= longest else f"{shown[:longest]}..."
 
 
 def error_lines(row: Row) -> list[str]:
@@ -69,7 +70,7 @@ def error_lines(row: Row) -> list[str]:
 
 
 def title(row: Row) -> str:
-    return printable(row.name) + (f" ({_brief(parameters(row.params))})" if row.params else "")
+    return _brief(row.name, _LONGEST_LINE) + (f" ({_brief(parameters(row.params))})" if row.params else "")
 
 
 def condition(pattern: Pattern) -> str:
@@ -77,7 +78,7 @@ def condition(pattern: Pattern) -> str:
 
 
 def reason(text: str) -> str:
-    return _brief(" ".join(text.split()), _LONGEST_REASON)
+    return _brief(" ".join(text.split()), _LONGEST_LINE)
 
 
 def tally(comparison: Comparison) -> str:
@@ -107,7 +108,7 @@ def header(comparison: Comparison) -> dict[str, str]:
         "CPU": f"{comparison.cpu}, {comparison.cpus} available",
         "Threads": "1" if threads == 1 else f"up to {threads}",
     }
-    return {label: printable(text) for label, text in lines.items() if text}
+    return {label: _brief(text, _LONGEST_LINE) for label, text in lines.items() if text}
 
 
 def footer(comparison: Comparison) -> list[str]:

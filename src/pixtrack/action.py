@@ -1,0 +1,111 @@
+"""What action.yml runs: each of its commands, as calls of pixtrack.
+
+The action's inputs arrive as variables, never as part of a shell's script. ARTIFACTS is the folder that it uploads from
+and downloads to.
+"""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from pixtrack import cli
+from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.results import BENCHMARKS_FILE
+from pixtrack.commands import registry
+from pixtrack.commands.arguments import CommonOptions
+from pixtrack.errors import TrackerError
+from pixtrack.model.exit_code import ExitCode
+
+
+def _input(name: str) -> str:
+    return os.environ[f"PIXTRACK_{name}"]
+
+
+def _config() -> list[str]:
+    return ["--config", _input("CONFIG")] if _input("CONFIG") else []
+
+
+def _shard() -> list[str]:
+    shard = f"{_input('SHARD')}/{_input('SHARDS')}"
+    return [] if shard == "1/1" else ["--shard", shard]
+
+
+def _summary() -> list[str]:
+    return ["--markdown", os.environ["GITHUB_STEP_SUMMARY"]]
+
+
+def _project(line: list[str]) -> Project:
+    return CommonOptions.of(registry.parse(line)).project()
+
+
+def _output(name: str, path: Path) -> None:
+    with Path(os.environ["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
+        print(f"{name}={path.resolve()}", file=file)
+
+
+def _gate(artifacts: Path, more: list[str]) -> int:
+    report = ["--json", str(artifacts / f"gate-{_input('SHARD')}.json")]
+    return cli.main(["gate", _input("BASE"), _input("HEAD"), *_config(), *_shard(), *_summary(), *report, *more])
+
+
+def _merge(artifacts: Path, more: list[str]) -> int:
+    return cli.main(["merge", str(artifacts), *_summary(), *more])
+
+
+def _comment(artifacts: Path, more: list[str]) -> int:
+    return cli.main(["comment", str(artifacts), *more])
+
+
+def _measure(artifacts: Path, more: list[str]) -> int:
+    """Runners have a new host name each time, which would start a new curve."""
+    line = ["nightly", "measure", "--machine", "github", *_config(), *_shard(), *more]
+    _output("results", _project(line).results_dir)
+    return cli.main(line)
+
+
+def _publish(artifacts: Path, more: list[str]) -> int:
+    """The artifacts are the results of jobs that failed, perhaps because their push was refused."""
+    line = ["nightly", "publish", *_config(), *more]
+    project = _project(line)
+    unpushed = [str(path.parent) for path in artifacts.rglob(BENCHMARKS_FILE)]
+    codes = [cli.main(["merge", *unpushed, *_config()])] if unpushed else []
+    codes.append(cli.main(line))
+    if codes[-1]:
+        cli.main(["publish", *_config()])
+    if (project.html_dir / "index.html").exists():
+        _output("site", project.html_dir)
+    return max(codes)
+
+
+_COMMANDS: dict[str, Callable[[Path, list[str]], int]] = {
+    "gate": _gate,
+    "merge": _merge,
+    "comment": _comment,
+    "measure": _measure,
+    "publish": _publish,
+}
+
+
+def main() -> int:
+    try:
+        command, artifacts = _COMMANDS.get(_input("COMMAND")), Path(_input("ARTIFACTS"))
+        if not command:
+            raise TrackerError(f"`command` should be one of {', '.join(_COMMANDS)}, got {_input('COMMAND')!r}")
+        artifacts.mkdir(parents=True, exist_ok=True)
+        return command(artifacts, _arguments())
+    except TrackerError as error:
+        print(f"pixtrack: {error}", file=sys.stderr)
+        return ExitCode.FAILURE
+
+
+def _arguments() -> list[str]:
+    try:
+        return shlex.split(_input("ARGUMENTS"))
+    except ValueError as error:
+        raise TrackerError(f"cannot split `arguments` as a shell would: {error}") from error
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""GitHub: its API, and the pull requests and comments behind it."""

@@ -1,0 +1,1 @@
+"""What `pixtrack init` writes into a repository, from what it reads there."""

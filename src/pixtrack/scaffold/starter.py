@@ -1,0 +1,109 @@
+"""A first configuration and a first benchmark."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pixtrack.asvlink.config import CONFIG_NAMES
+from pixtrack.asvlink.project import BUILD_COMMAND, INSTALL_COMMANDS
+from pixtrack.asvlink.pythons import installed_version
+from pixtrack.errors import TrackerError
+from pixtrack.forge.addresses import address_of
+from pixtrack.scaffold.rendering import render
+from pixtrack.scaffold.survey import Survey, survey, text_of
+from pixtrack.vcs import git
+
+Say = Callable[[str], None]
+
+_OLDEST_PYTHON, _NEWEST_PYTHON = 7, 20  # minor versions
+_A_BENCHMARK = re.compile(r"^\s*def (time|timeraw|track|mem|peakmem)_", re.MULTILINE)
+# Puts the checkout on the path, as an editable install does.
+_LINK = "import os, sysconfig; open(sysconfig.get_path('purelib') + '/project.pth', 'w').write(os.getcwd())"
+
+
+def starter_files(folder: Path, top: Path, python: str | None, say: Say) -> dict[Path, str]:
+    """For the project in `folder` of the repository at `top`. The configuration comes first."""
+    project = survey(folder)
+    suite = _suite_folder(folder)
+    config = _config(project, folder, top, _python(project, folder, top, python, say), suite)
+    files = {folder / CONFIG_NAMES[0]: json.dumps(config, indent=4, ensure_ascii=False) + "\n"}
+    if not _has_benchmarks(suite):
+        files[suite / "__init__.py"] = ""
+        files[suite / "bench_import.py"] = render("bench_import.py", module=project.module and project.module.stem)
+        if not project.module:
+            say(f"warning: found no package to import in {folder}, so the first benchmark measures nothing yet")
+    if git.ask(folder, "check-ignore", "--quiet", ".asv/env") is None:
+        files[folder / ".asv/.gitignore"] = "*\n!.gitignore\n"
+    return files
+
+
+def _config(project: Survey, folder: Path, top: Path, python: str, suite: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"version": 1, "project": project.name}
+    if address := address_of(git.ask(top, "config", "remote.origin.url") or ""):
+        config |= {"project_url": address.url, "show_commit_url": address.commit_url}
+    config["repo"] = os.path.relpath(top, folder)
+    if folder != top:
+        config["repo_subdir"] = str(folder.relative_to(top))
+    return config | {
+        "branches": [git.main_branch(top) or git.git(top, "branch", "--show-current") or "HEAD"],
+        "environment_type": "virtualenv",
+        "pythons": [python],
+        **_commands(project, folder),
+        "uninstall_command": [],
+        "benchmark_dir": str(suite.relative_to(folder)),
+        **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
+    }
+
+
+def _commands(project: Survey, folder: Path) -> dict[str, list[str]]:
+    """Spelled out, because plain asv's defaults fail on a project that has a dependency."""
+    if project.is_package:
+        return {"build_command": [BUILD_COMMAND], "install_command": list(INSTALL_COMMANDS)}
+    needs = ["python -m pip install -r requirements.txt"] if (folder / "requirements.txt").is_file() else []
+    root = Path("{build_dir}", project.module.parent if project.module else "")
+    return {"build_command": [], "install_command": [*needs, f'in-dir={root} python -c "{_LINK}"']}
+
+
+def _python(project: Survey, folder: Path, top: Path, chosen: str | None, say: Say) -> str:
+    """The first that is installed and that the project allows: that of .python-version, this one, or the newest."""
+    if chosen:
+        if not (version := chosen if re.fullmatch(r"3\.\d+", chosen) else installed_version(chosen)):
+            raise TrackerError(f"--python {chosen} is neither a version, such as 3.12, nor a working Python")
+        return version
+    pinned = re.findall(r"^3\.\d+", text_of(folder / ".python-version") or text_of(top / ".python-version"), re.M)[:1]
+    running = f"3.{sys.version_info.minor}"
+    others = [f"3.{minor}" for minor in range(_NEWEST_PYTHON, _OLDEST_PYTHON - 1, -1)]
+    allowed = [
+        version
+        for version in (*pinned, running, *others)
+        if any(project.requires_python.contains(f"{version}.{patch}") for patch in (0, 99))
+    ]
+    if not allowed:
+        raise TrackerError(f"no Python from {others[-1]} on meets {project.requires_python}. Name one with --python")
+    found = next((each for each in allowed if each == running or installed_version(f"python{each}")), None)
+    if not found:
+        found = next(each for each in (*pinned, *reversed(others)) if each in allowed)
+        say(f"warning: the project needs Python {project.requires_python}. Put python{found} on the PATH")
+    elif pinned and found != pinned[0]:
+        say(f"warning: Python {pinned[0]}, of .python-version, cannot be used here, so {found} takes its place")
+    return found
+
+
+def _has_benchmarks(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file() and any(_A_BENCHMARK.search(text_of(p)) for p in folder.rglob("*.py"))
+
+
+def _suite_folder(folder: Path) -> Path:
+    """asv imports every module of a suite, so other people's scripts cannot share its folder.
+
+    setuptools would take a new folder at the top, by another name, for a second package.
+    """
+    for suite in folder / "benchmarks", folder / "benchmarks/tracked":
+        is_free = not os.path.lexists(suite) and suite.parent.is_dir()
+        if is_free or _has_benchmarks(suite) or (suite.is_dir() and not any(map(text_of, suite.rglob("*.py")))):
+            return suite
+    raise TrackerError(f"{folder / 'benchmarks'} is taken, and holds no asv suite. Write {CONFIG_NAMES[0]} by hand")

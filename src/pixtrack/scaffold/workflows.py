@@ -1,0 +1,40 @@
+"""GitHub workflows that use pixtrack's action."""
+
+import importlib.metadata
+import json
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from pixtrack.forge.addresses import address_of
+from pixtrack.requirements import DISTRIBUTION
+from pixtrack.scaffold.rendering import render
+from pixtrack.vcs import git
+
+# No account can have this name, so no stranger's action can answer to it.
+UNKNOWN_ACTION = "_OWNER_/pixprep@main"
+
+
+def workflow_files(top: Path, config: Path, pythons: list[str], action: str, shards: int) -> dict[Path, str]:
+    """`pythons` are those that the configuration names."""
+    python = next((each for each in pythons if re.fullmatch(r"3\.\d+", each)), None)
+    values = {"config": str(config.relative_to(top)), "python": python, "action": action, "shards": shards}
+    return {
+        top / f".github/workflows/pixtrack-{name}.yml": render(f"{name}.yml", **values)
+        for name in ("gate", "comment", "nightly")
+    }
+
+
+def installed_action() -> str | None:
+    """The repository on GitHub that pixtrack was installed from, or that its clone came from, at a fixed commit."""
+    source = json.loads(importlib.metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
+    url, commit = source.get("url", ""), source.get("vcs_info", {}).get("commit_id")
+    if "dir_info" in source:
+        clone = Path(url2pathname(urlsplit(url).path))
+        if not (clone / ".git").exists():
+            return None
+        url = git.ask(clone, "config", "remote.origin.url") or ""
+        commit = git.ask(clone, "merge-base", "HEAD", "origin/HEAD")  # HEAD itself may never have been pushed.
+    address = address_of(url)
+    return f"{address.path}@{commit}" if commit and address and address.origin == "https://github.com" else None
