@@ -90,17 +90,23 @@ PIXPREP_INLINE V zip_high(V a, V b) {
     return permute<InTurn<V, 1>>(a, b);
 }
 
-// Within each 16-byte half, exchanges the rows and columns of a square block.
-template <class V, int N>
-PIXPREP_INLINE void transpose(V (&rows)[N]) {
-    static_assert(N * sizeof rows[0][0] == 16);
-    unrolled<__builtin_ctz(N)>([&](int) __attribute__((always_inline)) {
+// Within each 16-byte half, each round moves the top bit of an item's (row, column) index to the bottom.
+template <int Rounds, class V, int N>
+PIXPREP_INLINE void interleave(V (&rows)[N]) {
+    unrolled<Rounds>([&](int) __attribute__((always_inline)) {
         V zipped[N];
         for (int i = 0; i < N / 2; ++i) {
             zipped[2 * i] = zip_low(rows[i], rows[i + N / 2]), zipped[2 * i + 1] = zip_high(rows[i], rows[i + N / 2]);
         }
         for (int i = 0; i < N; ++i) rows[i] = zipped[i];
     });
+}
+
+// Within each 16-byte half, exchanges the rows and columns of a square block.
+template <class V, int N>
+PIXPREP_INLINE void transpose(V (&rows)[N]) {
+    static_assert(N * sizeof rows[0][0] == 16);
+    interleave<__builtin_ctz(N)>(rows);
 }
 
 template <int Part>

@@ -27,32 +27,27 @@ struct PillowPoint : FixedPoint {
                 take(lesser(i, items - kStep), load<U8>(row + lesser(i, items - kStep)));
             return;
         }
-        for (int64_t next = 0; next < items; next += kStep) {
-            const int64_t i = lesser(next, items - kStep);
-            Sum sums[4];
-            for (int64_t k = 0; k < count; k += 2) {
-                const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
-                         both[] = {zip_low(a, b), zip_high(a, b)};
-                const Pair pair(weights + k);
-                for (int j = 0; j < 2; ++j) {
-                    sums[2 * j].add(I32(zip_low(both[j], U8{})), pair);
-                    sums[2 * j + 1].add(I32(zip_high(both[j], U8{})), pair);
-                }
-            }
-            take(i, narrow_four(sums[0].level(), sums[1].level(), sums[2].level(), sums[3].level()));
+        switch ((count + 1) / 2) {
+            case 1: return each_sum(rows, weights, Constant<1>{}, items, take);
+            case 2: return each_sum(rows, weights, Constant<2>{}, items, take);
+            default: return each_sum(rows, weights, (count + 1) / 2, items, take);
         }
     }
 
+    // A pixel's taps lie `step` vectors after those of the one before.
     template <int Channels>
-    static PIXPREP_INLINE void sum_columns(const V* taps, const Weight* weights, int64_t count, int, V* out) {
+    static PIXPREP_INLINE void sum_columns(const V* taps, const Weight* weights, int64_t count, int, V* out,
+                                           int64_t step = Channels) {
         Sum sums[Channels][2];
-        for (int64_t k = 0; k < count; k += 2, taps += 2 * Channels) {
+        auto add = [&](int64_t k) __attribute__((always_inline)) {
             const Pair pair(weights + k);
             for (int c = 0; c < Channels; ++c) {
-                sums[c][0].add(I32(zip_low(taps[c], taps[c + Channels])), pair);
-                sums[c][1].add(I32(zip_high(taps[c], taps[c + Channels])), pair);
+                const V a = taps[k * step + c], b = taps[(k + 1) * step + c];
+                sums[c][0].add(I32(zip_low(a, b)), pair), sums[c][1].add(I32(zip_high(a, b)), pair);
             }
-        }
+        };
+        add(0);
+        for (int64_t k = 2; k < count; k += 2) add(k);
         for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0].level(), sums[c][1].level());
     }
 
@@ -73,31 +68,167 @@ struct PillowPoint : FixedPoint {
 
         U32 high{}, low = splat(1u << (Weight::kBits - 1));
     };
+
+    template <class Count, class Take>
+    static PIXPREP_INLINE void each_sum(const char* const* __restrict rows, const Weight* __restrict weights,
+                                        Count pairs, int64_t items, const Take& take) {
+        for (int64_t next = 0; next < items; next += kStep) {
+            const int64_t i = lesser(next, items - kStep);
+            Sum sums[4];
+            for (int64_t k = 0; k < 2 * pairs; k += 2) {
+                const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
+                         both[] = {zip_low(a, b), zip_high(a, b)};
+                const Pair pair(weights + k);
+                for (int j = 0; j < 2; ++j) {
+                    sums[2 * j].add(I32(zip_low(both[j], U8{})), pair);
+                    sums[2 * j + 1].add(I32(zip_high(both[j], U8{})), pair);
+                }
+            }
+            take(i, narrow_four(sums[0].level(), sums[1].level(), sums[2].level(), sums[3].level()));
+        }
+    }
 };
 
-// Pillow's usual order. A resize that keeps the height narrows the source's rows, and those are then summed.
+// Pillow's usual order: the source's rows are narrowed, and those are then summed.
 struct ColumnsFirstPlan {
+    static constexpr int kRun = 16;  // bytes of a row that are transposed at once
+
     explicit ColumnsFirstPlan(const Job& job)
         : rows(job.resizing, job.source.shape[kRow], job.resizing.height, job.resizing.top, job.target.shape[kRow], 0),
-          narrowed(rows_between(job.target, rows.lowest, rows.end)),
-          narrowing(keeping_height(job, rows.lowest)),
-          first_pass(job.source, narrowed, narrowing, nullptr, true),
-          across(first_pass) {}
+          columns(job.resizing, job.source.shape[kColumn], job.resizing.width, job.resizing.left,
+                  job.target.shape[kColumn], 0),
+          width(columns.end - columns.lowest),
+          staged(!is_close(job) || (width - 1) * job.source.stride[kColumn] + job.together < kRun),
+          step(staged ? job.together : job.source.stride[kColumn]),
+          bytes(greater<int64_t>((width - 1) * step + job.together, kRun)),
+          chunk(clamp<int64_t>(kChunkPixels * job.target.shape[kColumn] / width / kRun * kRun, kRun, kChunkPixels)),
+          picker(job, staged ? width : 0, [&](int64_t i) { return columns.lowest + i; }) {
+        for (int64_t left = 0, first, end; left < job.target.shape[kColumn]; left += chunk) {
+            taps_of(left, lesser(left + chunk, job.target.shape[kColumn]), first, end);
+            widest_chunk = greater(widest_chunk, end - first);
+        }
+    }
 
-    const Taps<SplitWeight> rows;
-    const View narrowed;  // only its shape counts
-    const Resizing narrowing;
-    const Job first_pass;
-    const SeparablePlan<PillowPoint> across;
+    // The source columns that result columns left..right take.
+    void taps_of(int64_t left, int64_t right, int64_t& first, int64_t& end) const {
+        first = columns.end, end = 0;
+        for (int64_t x = left; x < right; ++x) {
+            first = lesser(first, columns.first(x)), end = greater(end, columns.first(x) + columns.count(x));
+        }
+    }
+
+    const Taps<SplitWeight> rows, columns;
+    const int64_t width;  // source columns that are read
+    const bool staged;    // source rows go through `picker`
+    const int64_t step;   // bytes from pixel to pixel
+    const int64_t bytes;  // of a row that are read
+    const int64_t chunk;  // result columns that are made at once
+    const ColumnPicker picker;
+    int64_t widest_chunk = 0;  // in source columns
 
   private:
-    static View rows_between(View view, int64_t first, int64_t end) { return view.shape[kRow] = end - first, view; }
+    static constexpr int64_t kChunkPixels = 96;  // to stay in L1 cache
 
-    static Resizing keeping_height(const Job& job, int64_t top) {
-        Resizing resizing = job.resizing;
-        resizing.height = job.source.shape[kRow], resizing.top = top;
-        return resizing;
+    // Packed, or with a spare byte to a pixel as in Pillow's own memory.
+    static bool is_close(const Job& job) {
+        const int64_t step = job.source.stride[kColumn];
+        return step >= job.together && step <= 4 && (job.together == 1 || job.source.stride[kChannel] == 1);
     }
+};
+
+// Resizes rows along their length. They are transposed as in separable.h, but while they are bytes.
+class Narrower {
+    using V = PillowPoint::V;
+    static constexpr int kRows = kLanes<int16_t>, kRun = ColumnsFirstPlan::kRun;
+
+  public:
+    Narrower(const Job& job, const ColumnsFirstPlan& plan)
+        : job_(job),
+          plan_(plan),
+          staged_(plan.staged ? kRows * (plan.bytes + 1) : 0),
+          turned_((plan.widest_chunk + 1) * plan.step + 2 * kRun),
+          outcome_(plan.chunk * job.together) {
+        std::memset(staged_.data(), 0, staged_.bytes());
+    }
+
+    // Of the kBandRows source rows from `top` on. The last that is needed stands in for any after it.
+    void fill(const char* plane, int64_t top, char* band, int64_t pitch) {
+        for (int done = 0; done < kBandRows; done += kRows) {
+            const char* rows[kRows];
+            for (int i = 0; i < kRows; ++i) {
+                const char* const row = plane + lesser(top + done + i, plan_.rows.end - 1) * job_.source.stride[kRow];
+                rows[i] = plan_.staged ? stage(row, i) : row + job_.item_offset(plan_.columns.lowest, 0);
+            }
+            const ReadAhead ahead = rows_from(plane, top + done + kRows);
+            switch (job_.together) {
+                case 1: narrow<1>(rows, band + done * pitch, pitch, ahead); break;
+                case 2: narrow<2>(rows, band + done * pitch, pitch, ahead); break;
+                case 3: narrow<3>(rows, band + done * pitch, pitch, ahead); break;
+                default: narrow<4>(rows, band + done * pitch, pitch, ahead);
+            }
+        }
+    }
+
+  private:
+    const char* stage(const char* row, int slot) {
+        char* const staged = staged_.data() + slot * (plan_.bytes + 1);
+        plan_.picker.pick(row, staged);
+        return staged;
+    }
+
+    ReadAhead rows_from(const char* plane, int64_t top) const {
+        if (plan_.staged || top >= plan_.rows.end) return {};
+        const int64_t step = job_.source.stride[kRow];
+        return {plane + top * step + job_.item_offset(plan_.columns.lowest, 0), step, plan_.bytes,
+                lesser<int64_t>(kRows, plan_.rows.end - top), job_.target.shape[kColumn]};
+    }
+
+    template <int Channels>
+    __attribute__((noinline)) void narrow(const char* const* rows, char* band, int64_t pitch, ReadAhead ahead) {
+        const auto& columns = plan_.columns;
+        const int64_t width = job_.target.shape[kColumn], step = plan_.step;
+        V *const turned = turned_.data() + kRun, *const outcome = outcome_.data();
+        for (int64_t left = 0, first, end; left < width; left += plan_.chunk) {
+            const int64_t right = lesser(left + plan_.chunk, width);
+            plan_.taps_of(left, right, first, end);
+            turn(rows, (first - columns.lowest) * step, (end - columns.lowest) * step, turned);
+            for (int64_t x = left; x < right; ++x) {
+                ahead.fetch();
+                PillowPoint::sum_columns<Channels>(turned + (columns.first(x) - first) * step, columns.weights(x),
+                                                   columns.count(x), 0, outcome + (x - left) * Channels, step);
+            }
+            turn_back(outcome, (right - left) * Channels, band + left * Channels, pitch);
+        }
+    }
+
+    // A vector for each of bytes from..to. The row's last run starts early, so some may land before `turned`.
+    __attribute__((noinline)) void turn(const char* const* rows, int64_t from, int64_t to, V* turned) const {
+        const int64_t last = plan_.bytes - kRun;
+        for (int64_t next = from; next < to; next += kRun) {
+            const int64_t i = lesser(next, last);
+            U8 block[8];
+            for (int j = 0; j < 8; ++j) block[j] = load_halves(rows[j] + i, rows[(j + 8) % kRows] + i);
+            interleave<3>(block);
+            V* const out = turned + (i - from);
+            for (int j = 0; j < 8; ++j) {
+                out[2 * j] = V(zip_low(block[j], U8{})), out[2 * j + 1] = V(zip_high(block[j], U8{}));
+            }
+        }
+    }
+
+    static __attribute__((noinline)) void turn_back(const V* turned, int64_t items, char* band, int64_t pitch) {
+        for (int64_t i = 0; i < items; i += kRun) {
+            U8 block[8];
+            for (int j = 0; j < 8; ++j) block[j] = narrow_two(turned[i + 2 * j], turned[i + 2 * j + 1]);
+            interleave<4>(block);
+            for (int j = 0; j < 8; ++j) store_apart(block[j], band + j * pitch + i, band + (j + 8) % kRows * pitch + i);
+        }
+    }
+
+    const Job& job_;
+    const ColumnsFirstPlan& plan_;
+    Scratch<char> staged_;
+    Scratch<V> turned_, outcome_;
 };
 
 // Narrowed rows are kept in blocks of kBandRows, in a ring for each plane.
@@ -105,7 +236,7 @@ class ColumnsFirstResampler {
   public:
     ColumnsFirstResampler(const Job& job, const ColumnsFirstPlan& plan)
         : plan_(plan),
-          first_pass_(plan.first_pass, plan.across),
+          narrower_(job, plan),
           items_(greater<int64_t>(job.row_items(), PillowPoint::kStep)),
           pitch_(((items_ + kRowSlack + 63) / 64 | 1) * 64),
           planes_(job.source.shape[kChannel] / job.together),
@@ -142,15 +273,14 @@ class ColumnsFirstResampler {
         const int64_t slot = first_slot + index % ring_, top = index * kBandRows;
         char* const rows = blocks_.data() + slot * kBandRows * pitch_;
         if (held_[slot].plane != plane || held_[slot].block != index) {
-            first_pass_.fill(plane, top, int(lesser<int64_t>(kBandRows, plan_.narrowed.shape[kRow] - top)), rows,
-                             pitch_);
+            narrower_.fill(plane, plan_.rows.lowest + top, rows, pitch_);
             held_[slot] = {plane, index};
         }
         return rows;
     }
 
     const ColumnsFirstPlan& plan_;
-    SeparableResampler<PillowPoint> first_pass_;
+    Narrower narrower_;
     const int64_t items_, pitch_, planes_, ring_;
     int64_t fills_ = 0;
     Scratch<Held> held_;

@@ -22,10 +22,9 @@ bool resize_separably(const Job& job) {
 }
 
 bool resize_as_pillow(const Job& job) {
-    if (job.resizing.rows_first || job.source.shape[kRow] == job.resizing.height)
-        return resize_separably<PillowPoint>(job);
+    if (job.resizing.rows_first) return resize_separably<PillowPoint>(job);
     const ColumnsFirstPlan plan(job);
-    return resize_in_bands<ColumnsFirstResampler>(job, plan, plan.across.items * plan.rows.longest);
+    return resize_in_bands<ColumnsFirstResampler>(job, plan, plan.bytes * plan.rows.longest);
 }
 
 // The choice goes by the whole image's sizes, so a crop has the same pixels as the whole.
