@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 import pixprep
 from pixprep import from_config, iter_batches
+from pixprep._inputs.pillow_memory import rgb_view
 from tests.pixprep.presets.support import CLIP, DETR, QWEN, SAM, SMALL, assert_alike, file_of, noise
 from tests.pixprep.support import assert_same, optional, reference
 
@@ -170,3 +171,29 @@ def test_the_input_is_left_alone():
     for config in VIT, CLIP:
         pixprep.from_config(config)(image)
     assert (image.tobytes(), image.info) == before
+
+
+def test_a_pil_image_gives_its_pixels_however_pillow_holds_them(backend):
+    pixels, prepare = noise(50, 70, 4), from_config(CLIP)
+    mapped = Image.frombuffer("RGB", (70, 50), pixels, "raw", "RGBX", 0, 1)
+    images = [Image.fromarray(pixels[..., :3]), mapped, Image.open(io.BytesIO(file_of(pixels[..., :3], "PPM")))]
+    block_size = Image.core.get_block_size()
+    Image.core.set_block_size(4096)
+    try:
+        images.append(images[0].copy())
+    finally:
+        Image.core.set_block_size(block_size)
+    for image in images:
+        assert_same(prepare(image), prepare(pixels[..., :3]))
+
+
+def test_a_view_of_a_pil_image_outlives_it():
+    pytest.importorskip("PIL", "12")
+    image = Image.fromarray(IMAGES[0])
+    view = rgb_view(image)
+    image.putpixel((0, 0), (1, 2, 3))
+    image.close()
+    del image
+    Image.new("RGB", (41, 30))
+    assert view[0, 0].tolist() == [1, 2, 3] and not view.flags.writeable
+    assert_same(view[1:], IMAGES[0][1:])
