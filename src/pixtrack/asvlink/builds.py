@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pixtrack.asvlink import pytest_env
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.snapshot import snapshot
 from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
-from pixtrack.model.side import Side
+from pixtrack.model.side import PYTEST_VARIABLE, Side
 from pixtrack.storage import locks
 from pixtrack.vcs import git, trees
 from pixtrack.vcs.checkout import check_out
@@ -43,6 +44,7 @@ def side_of(project: Project, python: Path, folder: Path, variables: dict[str, s
     """The working tree's suite under `python`, with the variables that asv gives a benchmark."""
     environ = os.environ | {"ASV": "true", "ASV_PROJECT": project.conf.project, "ASV_CONF_DIR": str(project.root)}
     environ |= {"PATH": f"{python.parent}{os.pathsep}{environ.get('PATH', '')}"} | variables
+    environ[PYTEST_VARIABLE] = "1" if project.settings.pytest else ""
     scratch = Path(tempfile.mkdtemp(dir=folder))
     timeout = project.conf.default_benchmark_timeout or _LONGEST_WAIT
     return Side(python, environ, _whole_suite(project, scratch.parent), scratch, project.conf.launch_method, timeout)
@@ -69,6 +71,8 @@ class Builds:
             )
         with calling_asv(project.root, f"create the environment {env.name}"):
             env.create()
+        if project.settings.pytest:
+            pytest_env.install_requirements(env, project.benchmark_dir)
         self.project, self.env = project, env
         self._folder = Path(tempfile.mkdtemp(dir=folder))
         self._repo = copy.copy(project.repo)
@@ -112,6 +116,8 @@ class Builds:
             self._broken[commit] = error
             raise
         snapshot(Path(env._path), prefix)
-        variables = env._global_env_vars | {"ASV_ENV_DIR": str(prefix)} | env.env_vars
+        # Unlike a virtualenv, conda puts the user's own packages ahead of the build.
+        isolated = {"ASV_ENV_DIR": str(prefix), "PYTHONNOUSERSITE": "True", "PIP_USER": "false"}
+        variables = env._global_env_vars | isolated | env.env_vars
         variables["PYTHONPATH"] = os.environ.get("ASV_PYTHONPATH", "")
         return side_of(project, prefix / "bin" / "python", prefix.parent, variables)

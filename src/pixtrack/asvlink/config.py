@@ -28,6 +28,7 @@ class Settings(BaseModel, frozen=True):
     environments: dict[str, dict[str, str | None]] = {}  # requirements, by alias
     library: list[str] = []  # the paths that can change a result
     headline: list[Regex] = []  # the patterns of `run --headline`
+    pytest: str | None = None  # the tests that are the cases, in place of "benchmark_dir"
     peers: str | None = None  # the configuration that holds the contests
     libraries: list[str] = []  # the modules that compete in them
 
@@ -84,9 +85,12 @@ def find_config(start: Path) -> Path:
     )
 
 
-def load_config(path: Path, repo: str | None) -> Any:
-    """asv's object for the file, with its plugins loaded. `repo` replaces the repository that it names."""
-    data = read_config(path)
+def load_config(path: Path, repo: str | None, data: dict[str, Any] | None = None) -> Any:
+    """asv's object for the file, with its plugins loaded.
+
+    `repo` replaces the repository that it names, and `data` all of its content.
+    """
+    data = data or read_config(path)
     with calling_asv(path.parent, f"load {path}"):
         conf = Config.from_json(data | ({"repo": repo} if repo else {}))
         Settings.of(conf, path)

@@ -41,6 +41,7 @@ class StoredBenchmark(BaseModel):
     code: str | None = None
     pretty_name: str | None = None
     pretty_source: str | None = None
+    pytest: str | None = None  # the file of a pytest test, from the top of its repository
     tolerance: float = Field(0, ge=0)
 
     @field_validator("param_names")

@@ -3,6 +3,7 @@
 import copy
 import functools
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -13,10 +14,12 @@ from asv.repo import get_repo
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
+from pixtrack.asvlink.pytest_env import with_pytest
 from pixtrack.asvlink.pythons import use_python
 from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.errors import TrackerError
 from pixtrack.storage.documents import InvalidKeyError
+from pixtrack.suites import pytest_project
 from pixtrack.vcs import git
 
 BUILD_COMMAND = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"
@@ -30,6 +33,8 @@ class Project:
         self.config, self.conf, self._pull = config, conf, pull
         self.root = config.parent
         self.settings = Settings.of(conf, config)
+        if self.settings.pytest:
+            conf.benchmark_dir, conf.matrix = self.settings.pytest, with_pytest(conf.matrix)
         self.benchmark_dir: Path = (self.root / self.conf.benchmark_dir).resolve()
         self.results_dir: Path = self.root / self.conf.results_dir
         self.html_dir: Path = self.root / self.conf.html_dir
@@ -41,14 +46,26 @@ class Project:
         return [self.env_dir, self.results_dir, self.html_dir]
 
     @property
+    def pytest(self) -> Path | None:
+        """The tests that are the cases, from the top of their repository."""
+        if not self.settings.pytest:
+            return None
+        return Path(os.path.relpath(self.benchmark_dir, git.top_level(self.root) or self.root))
+
+    @property
     def folders(self) -> dict[str, Path]:
         """All but the site's."""
         return folders_of(self.conf, self.root)
 
     @classmethod
-    def load(cls, config: Path, repo: str | None = None, python: str | None = None) -> Self:
-        """`repo` and `python` replace those that the configuration names."""
-        project = cls(config.absolute(), load_config(config.absolute(), repo))
+    def load(cls, config: Path, repo: str | None = None, python: str | None = None, pytest: Path | None = None) -> Self:
+        """The arguments replace what the configuration names. Given the tests for `pytest`, it need not exist."""
+        config = config.absolute()
+        default = pytest_project.default_config(config.parent) if pytest and not config.exists() else None
+        conf = load_config(config, repo, default)
+        if pytest:
+            conf.pixtrack = getattr(conf, "pixtrack", {}) | {"pytest": os.path.relpath(pytest, config.parent.resolve())}
+        project = cls(config, conf)
         if python:
             use_python(project.conf, python)
         if repo and ":" in repo and project.is_git and not Path(repo).is_dir():

@@ -45,6 +45,12 @@ def read_folder(path: Path) -> ResultsFolder:
     return folder
 
 
+def read_benchmarks(path: Path) -> dict[str, dict[str, Any]]:
+    """The `benchmarks` of `read_folder`, without the time that its results take."""
+    _add_benchmarks(path / BENCHMARKS_FILE, folder := ResultsFolder(path))
+    return folder.benchmarks
+
+
 def _add_benchmarks(path: Path, folder: ResultsFolder) -> None:
     if not path.exists():
         raise TrackerError(f"there are no results in {path.parent} yet (no {path.name}). Run `pixtrack run` first")

@@ -1,11 +1,12 @@
 """Writes asv's result files."""
 
+import contextlib
 import json
 import math
 import statistics
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from asv.benchmarks import Benchmarks
@@ -14,8 +15,8 @@ from asv.results import Results, get_filename
 from asv.runner import BenchmarkResult
 
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.results import BENCHMARKS_FILE, MACHINE_FILE, Z_99, read_file
-from pixtrack.errors import CorruptFileError
+from pixtrack.asvlink.results import BENCHMARKS_FILE, MACHINE_FILE, Z_99, read_benchmarks, read_file
+from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.model.case import Case, CaseId, cases_of
 from pixtrack.model.result import Result
 from pixtrack.storage import atomic, documents
@@ -35,8 +36,18 @@ def write_machine(folder: Path, machine: Mapping[str, Any]) -> None:
     _write_json(folder / MACHINE_FILE, machine, Machine.api_version)
 
 
-def save_benchmarks(results_dir: Path, benchmarks: Sequence[Mapping[str, Any]]) -> None:
-    _write_json(results_dir / BENCHMARKS_FILE, {each["name"]: each for each in benchmarks}, Benchmarks.api_version)
+def save_benchmarks(results_dir: Path, benchmarks: Sequence[Mapping[str, Any]], pytest: PurePath | None = None) -> None:
+    """They replace those of their suite: asv's, or else the tests under `pytest`, a path from the repository's top."""
+
+    def is_replaced(benchmark: Mapping[str, Any]) -> bool:
+        file = benchmark.get("pytest")
+        return PurePath(file).is_relative_to(pytest) if file and pytest else not file and not pytest
+
+    others = {}
+    with contextlib.suppress(TrackerError):  # A list that is missing or corrupt is written anew.
+        others = {name: each for name, each in read_benchmarks(results_dir).items() if not is_replaced(each)}
+    listed = others | {each["name"]: each for each in benchmarks}
+    _write_json(results_dir / BENCHMARKS_FILE, listed, Benchmarks.api_version)
 
 
 def _stats(result: Result) -> dict[str, float] | None:

@@ -13,6 +13,7 @@ from pixtrack.asvlink.config import CONFIG_NAMES, find_config, read_config
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.model.shard import Shard
+from pixtrack.suites import pytest_project
 from pixtrack.vcs import git
 from pixtrack.vcs.clones import working_copy
 
@@ -27,19 +28,39 @@ class CommonOptions:
     bench: list[str]
     env: list[str]
     python: str | None
+    pytest: Path | None
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> Self:
-        given: dict[str, Any] = dict.fromkeys(["config", "repo", "machine", "python"])
+        given: dict[str, Any] = dict.fromkeys(["config", "repo", "machine", "python", "pytest"])
         given |= {"bench": [], "env": []} | vars(args)
         return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
 
     def project(self) -> Project:
         repo = self.repo
         if self.config:
+            read_config(self.config.absolute())  # One that is named has to exist, with --pytest too.
             repo = str(Path(repo).resolve()) if repo and Path(repo).is_dir() else repo
-            return Project.load(self.config, repo, self.python)
+            return Project.load(self.config, repo, self.python, self.pytest and _existing(self.pytest))
+        if self.pytest:
+            tests = _existing(working_copy(repo) / self.pytest if repo else self.pytest)
+            return Project.load(_config_for(tests), python=self.python, pytest=tests)
         return Project.load(_config_in(working_copy(repo)) if repo else find_config(Path.cwd()), python=self.python)
+
+
+def _existing(tests: Path) -> Path:
+    if not tests.exists():
+        raise TrackerError(f"--pytest takes a file or a folder, and there is no {tests}. To choose tests, add --bench")
+    return tests.resolve()
+
+
+def _config_for(tests: Path) -> Path:
+    """The nearest in their repository, or else where one would lie."""
+    folder = tests if tests.is_dir() else tests.parent
+    with contextlib.suppress(TrackerError):
+        if git.top_level((nearest := find_config(folder)).parent) == git.top_level(folder):
+            return nearest
+    return pytest_project.project_folder(tests) / CONFIG_NAMES[0]
 
 
 def _config_in(folder: Path) -> Path:
@@ -105,6 +126,7 @@ def common_options() -> argparse.ArgumentParser:
     add("--bench", type=regex, action="append", metavar="REGEX", help="measure only matching benchmarks; may repeat")
     add("--env", action="append", metavar="NAME", help="asv's name for an environment, or an alias; may repeat")
     add("--python", metavar="PYTHON", help="a version or an interpreter to build with, in place of those configured")
+    add("--pytest", type=Path, metavar="PATH", help="the cases are the tests in PATH that use a `benchmark` fixture")
     return common
 
 

@@ -1,6 +1,7 @@
 """pixtrack publish: write the site from the stored results."""
 
 import argparse
+import os
 import shlex
 import shutil
 import sys
@@ -29,6 +30,8 @@ def publish_and_report(project: Project) -> None:
         console(errors=True).print(f"warning: {warning}", soft_wrap=True)
     is_default = project.config == Path.cwd() / "asv.conf.json"
     option = "" if is_default else f" --config {shlex.quote(str(project.config))}"
+    if not project.config.exists():
+        option = f" --pytest {shlex.quote(os.path.relpath(project.benchmark_dir))}"
     console().print(f"The site is in {project.html_dir}\nOpen it with: {_command()} serve{option}", soft_wrap=True)
 
 

@@ -32,7 +32,7 @@ def benchmarks(side: Side) -> list[dict[str, Any]]:
 
     A second process, with another hash seed, shows which parameters have no steady repr.
     """
-    if not (side.suite / "__init__.py").is_file():
+    if not side.runs_pytest and not (side.suite / "__init__.py").is_file():
         raise TrackerError(f"{side.suite} is no benchmark suite: it needs an __init__.py")
     doing = f"import the benchmarks in {side.suite}"
     reply = _ask(side, "discover", doing, PYTHONHASHSEED="1")

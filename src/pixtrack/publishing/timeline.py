@@ -117,6 +117,7 @@ def _benchmark(name: str, described: Mapping[str, Any]) -> Benchmark:
         param_names=described["param_names"],
         params=described["params"],
         points={},
+        pytest=described.get("pytest"),
         tolerance=max((case.tolerance for case in cases_of([{**described, "unit": unit}])), default=0),
     )
 

@@ -69,6 +69,7 @@ class Benchmark:
     params: list[list[str]]  # as asv stores them: each value's repr
     points: dict[int, dict[int, Point]]  # by source, then by commit, oldest first
     tolerance: float = 0  # the absolute difference up to which a value counts as the same
+    pytest: str | None = None  # the file of a pytest test
 
     @functools.cached_property
     def cases(self) -> list[tuple[str, ...]]:

@@ -99,6 +99,7 @@ def _finding(history: History, changes: list[Change]) -> Finding:
     hashes = [history.commits[each].hash[:10] for each in (first.base, first.commit)]
     pattern = "^" + re.escape(benchmark.name) + (r"\(" if benchmark.params else "$")
     config = ["--config", source.alias.config] if source.alias and source.alias.config else []
+    config += ["--pytest", benchmark.pytest] if benchmark.pytest else []
     command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, *config, "--env", source.env_label])
     link = chart_link(history, benchmark, first.source, first.commit, cases)
     return Finding(benchmark, source, changes, wording.affected(benchmark, cases), link, command)

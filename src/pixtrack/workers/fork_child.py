@@ -135,7 +135,7 @@ def _find(root: str, request: dict[str, Any], channel: Channel) -> Any:
     from asv_runner.discovery import get_benchmark_from_name
 
     with _without_source():
-        benchmark = get_benchmark_from_name(root, request["name"])
+        benchmark = request.get("benchmark") or get_benchmark_from_name(root, request["name"])
     case_keys.choose(benchmark, request["params"])
     channel.say(loaded=True)
     return benchmark

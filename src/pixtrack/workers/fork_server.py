@@ -13,6 +13,7 @@ ends. This runs on the project's Python, which may be as old as 3.7.
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import importlib
 import itertools
@@ -27,6 +28,7 @@ from pathlib import Path
 from typing import Any
 
 LONGEST_MESSAGE, MOST_MESSAGE_LINES = 1000, 10
+RUNS_PYTEST = bool(os.environ.get("PIXTRACK_PYTEST"))
 
 
 class Channel:
@@ -63,7 +65,10 @@ def describe_error() -> str:
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     known = len(sys.modules)
     try:
-        reply = sys.modules["fork_child"].ACTIONS[request["action"]](root, request, channel)
+        action = sys.modules["fork_child"].ACTIONS[request["action"]]
+        if RUNS_PYTEST:
+            action = functools.partial(sys.modules["pytest_cases"].handle, action)
+        reply = action(root, request, channel)
     except BaseException:
         reply = {"error": describe_error()}
     # From the end: to touch the older names would copy hundreds of the server's pages.
@@ -90,7 +95,8 @@ def serve(root: str) -> None:
     from asv_runner._aux import update_sys_path
 
     importlib.import_module("asv_runner.discovery")
-    update_sys_path(root)
+    if not RUNS_PYTEST:
+        update_sys_path(root)
     scratch = Path.cwd()
     os.chdir(tempfile.mkdtemp(dir=scratch))
     channel = Channel()
@@ -127,6 +133,8 @@ def main(lifeline: str, root: str, runner: str) -> None:
     here = str(Path(__file__).resolve().parent)
     sys.path.insert(0, here)
     importlib.import_module("fork_child")
+    if RUNS_PYTEST:
+        importlib.import_module("pytest_cases")
     sys.path[:] = [runner, *(folder for folder in sys.path if folder != here)]
     server = os.fork()
     if not server:

@@ -77,6 +77,13 @@ def test_the_command_names_the_configuration_that_has_its_environment(archive):
     assert "--config asv.old.conf.json --env old" in (archive.html / "index.html").read_text()
 
 
+def test_the_command_names_the_file_of_a_pytest_test(archive):
+    record(archive, [1] * 4 + [2] * 4)
+    archive.benchmark(next(iter(archive.benchmarks)), pytest="tests/test_speed.py")
+    archive.publish()
+    assert "--pytest tests/test_speed.py" in (archive.html / "index.html").read_text()
+
+
 def test_a_regression_that_was_undone_is_set_apart(archive):
     record(archive, [1] * 6 + [2] * 6 + [1] * 6)
     archive.publish()

@@ -1,0 +1,1 @@
+"""What a suite needs that was not written for asv."""
