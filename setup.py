@@ -24,7 +24,9 @@ KERNELS = NATIVE / "kernels"
 JPEG = NATIVE / "jpeg"
 
 # Contraction is off so that the compiler fuses a multiply and an add only where a kernel asks for it.
-FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = ["-std=c++17", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+# Line tables, from which `pixtrack explain` tells inlined functions apart. The machine code is the same without them.
+FLAGS += ["-g1"]
 # Unaligned, a kernel's speed moves by a tenth whenever the code that is linked before it changes in size.
 FLAGS += ["-falign-functions=64", "-falign-loops=32"]
 FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NATIVE}"]

@@ -27,7 +27,8 @@ jobs:
           # libjpeg-turbo is linked in statically. The distributions' own builds are too old, or for too new a macOS.
           CIBW_BEFORE_ALL_LINUX: dnf install -y --enablerepo=powertools nasm && sh {project}/tools/build-libjpeg.sh /tmp/jpeg
           CIBW_BEFORE_ALL_MACOS: MACOSX_DEPLOYMENT_TARGET=11.0 sh {project}/tools/build-libjpeg.sh /tmp/jpeg
-          CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1 CPPFLAGS=-I/tmp/jpeg/include LDFLAGS=-L/tmp/jpeg/lib
+          # -S leaves out the line tables, which are larger than the code.
+          CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1 CPPFLAGS=-I/tmp/jpeg/include LDFLAGS="-L/tmp/jpeg/lib -Wl,-S"
           CIBW_TEST_REQUIRES: pytest
           CIBW_TEST_COMMAND: >-
             python -c "import pixprep._jpeg" && cd {project} && python -m pytest -m property tests/pixprep
