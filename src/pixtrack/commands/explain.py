@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pixtrack.asvlink.builds import locked_build_dir
@@ -15,8 +15,10 @@ from pixtrack.gate import candidates
 from pixtrack.gate.candidates import Candidates
 from pixtrack.gate.rows import row_of
 from pixtrack.model.case import Case, cases_of, require_some
+from pixtrack.model.comparison import Comparison
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.explanation import Explanation
+from pixtrack.model.verdict import Verdict
 from pixtrack.paired import discovery
 from pixtrack.paired.compare import Outcome, compare
 from pixtrack.report import explain_html, explain_json, explain_markdown, explain_terminal
@@ -66,7 +68,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
         prepared = candidates.commits(builds, base, head, folder, progress.say)
         outcomes = _time(prepared, options, progress)
         chosen = [o for o in outcomes if options.bench or o.judgement.verdict.is_change or o.judgement.verdict.is_bad]
-        found = explain_outcomes(project, prepared, chosen, progress, options.budget, instructions=options.instructions)
+        found = _explain(project, prepared, chosen, progress, options.budget, instructions=options.instructions)
     explanations = sorted(found.values(), key=lambda explanation: -(explanation.ratio or 0))
     header = {"Base": str(base), "Head": str(head)}
     explain_terminal.show(header, explanations)
@@ -89,7 +91,17 @@ def _time(prepared: Candidates, options: Options, progress: Progress) -> list[Ou
     return compare(base, head, cases, options.threshold / 100, budget, lambda trial: progress.update(str(trial.case)))
 
 
-def explain_outcomes(
+def with_explanations(
+    comparison: Comparison, outcomes: Sequence[Outcome], project: Project, prepared: Candidates, progress: Progress
+) -> Comparison:
+    """For `gate --explain`, whose rows come from `outcomes`. Flame graphs, which would fill its JSON, are left out."""
+    slower = [each for each in outcomes if each.judgement.verdict is Verdict.SLOWER and each.trial.case.timed]
+    found = {case: replace(each, calls=()) for case, each in _explain(project, prepared, slower, progress).items()}
+    rows = zip(comparison.rows, outcomes, strict=True)
+    return replace(comparison, rows=[replace(row, explanation=found.get(each.trial.case)) for row, each in rows])
+
+
+def _explain(
     project: Project,
     prepared: Candidates,
     outcomes: Sequence[Outcome],
@@ -98,7 +110,6 @@ def explain_outcomes(
     *,
     instructions: bool = False,
 ) -> dict[Case, Explanation]:
-    """Of timed cases. The gate uses this too."""
     base, head = prepared.base, prepared.head
     # Two environments have no diff between them. Any commit serves to find the project's files.
     commits = (base.id, head.id) if prepared.environment else ("HEAD", "HEAD")

@@ -9,6 +9,7 @@ from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.asvlink.project import Project
 from pixtrack.commands.arguments import add_shard, add_threshold, positive
+from pixtrack.commands.explain import with_explanations
 from pixtrack.commands.gate_reports import ReportOptions, add_report_arguments, report
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
@@ -36,6 +37,7 @@ class Options(ReportOptions):
     threshold: float  # in percent
     budget: float | None
     shard: Shard | None
+    explain: bool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--head-python", metavar="PYTHON", help="the other of the two")
     add_threshold(parser)
     add("--budget", type=positive, metavar="SECONDS", help="time to spend measuring (default: by the suite's size)")
+    add("--explain", action="store_true", help="profile each slower case, and show which functions gained time")
     add_shard(parser)
     add_report_arguments(parser)
 
@@ -77,7 +80,7 @@ def _compare(project: Project, options: Options) -> Comparison:
             progress.say,
             lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}"),
         )
-        return Comparison(
+        comparison = Comparison(
             base=base.id,
             head=head.id,
             base_title=base.title,
@@ -92,6 +95,7 @@ def _compare(project: Project, options: Options) -> Comparison:
             rows=[with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes],
             shard=shard,
         )
+        return with_explanations(comparison, outcomes, project, prepared, progress) if options.explain else comparison
 
 
 def _prepare(project: Project, options: Options, folder: Path, say: Say) -> Candidates:

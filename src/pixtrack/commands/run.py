@@ -14,6 +14,7 @@ from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
 from pixtrack.commands.arguments import CommonOptions, add_shard, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.explain.steps import explain_steps
 from pixtrack.history.findings import check_history
 from pixtrack.history.recorder import Recorder
 from pixtrack.model.case import Case, cases_of, require_some
@@ -178,6 +179,8 @@ def _measure_in(
         progress.total = 0
         tips = [*project.branches, commits[0].hash]
         findings = check_history(recorder, cases, tips, options.threshold / 100, options.retry_failed, progress.say)
+        stepped = {*(commit.hash for commit in commits), *(finding.step.commit for finding in findings)}
+        explain_steps(builds, ledger, cases, stepped, options.budget, progress.say)
     for change in context_changes(ledger.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
         if change.previous not in known or change.commit not in known:
             console().print(describe_context_change(change), soft_wrap=True)

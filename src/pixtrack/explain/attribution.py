@@ -53,10 +53,12 @@ def profile(samples: Samples, locate: Locate, separate: Collection[Place], secon
         return found
 
     by_clock, by_cpu = seconds / samples.main.total(), PERIOD_SECONDS * speed / samples.calls
-    main = _refined(paths(samples.main, by_clock), _where(_in_native_code, paths(samples.perf_main, 1)))
+    has_perf = bool(samples.perf_main or samples.perf_others or samples.perf_native)
+    on_cpu = _where(_in_native_code, paths(samples.perf_main, by_cpu))
+    main = _refined(paths(samples.main, by_clock), on_cpu)
 
     others = paths(samples.others, by_clock)
-    if samples.perf_main or samples.perf_others or samples.perf_native:
+    if has_perf:
         others = _where(lambda path: not _in_native_code(path), others)
         others |= _where(_in_native_code, paths(samples.perf_others, by_cpu))
     threads: Profile = defaultdict(float)
@@ -64,11 +66,20 @@ def profile(samples: Samples, locate: Locate, separate: Collection[Place], secon
         if not _is_waiting(path):
             threads[OTHER_THREADS, *_from_the_project(path)] += time
 
-    # The wait for the case's own threads would count their work twice, and rank as high as its cause.
-    waits = _where(_is_waiting, main)
-    left = max(1 - sum(threads.values()) / sum(waits.values()), 0) if waits else 1
-    main |= {path: time * left for path, time in waits.items()}
+    # The wait for the case's own threads would count their work twice, and rank as high as its cause. Not every wait
+    # has a name, so native time beyond the CPU time that perf saw is taken for one too.
+    waits, native = _where(_is_waiting, main), _where(_in_native_code, main)
+    busy, named = sum(threads.values()), sum(waits.values())
+    main |= _shortened(waits, busy)
+    if has_perf:
+        unnamed = sum(native.values()) - sum(on_cpu.values())
+        main |= _shortened(native, max(min(busy - named, unnamed), 0))
     return {path: time for path, time in (main | threads).items() if time}
+
+
+def _shortened(times: Profile, seconds: float) -> Profile:
+    total = sum(times.values())
+    return {path: time * max(1 - seconds / total, 0) for path, time in times.items() if time}
 
 
 def _where(holds: Callable[[CallPath], bool], times: Profile) -> Profile:
@@ -106,9 +117,9 @@ def _refined(spied: Profile, native: Profile) -> Profile:
             callers[path[depth]][path[:depth]] += time
     scale = sum(coarse.values()) / sum(native.values())
     refined: Profile = defaultdict(float, _where(lambda path: path not in coarse, spied))
-    for path, count in native.items():
+    for path, cpu_time in native.items():
         path = _from_the_project(path)
         above = callers.get(path[0], entries)
         for prefix, time in above.items():
-            refined[*prefix, *path] += count * scale * time / sum(above.values())
+            refined[*prefix, *path] += cpu_time * scale * time / sum(above.values())
     return refined

@@ -57,6 +57,7 @@ def _under_callgrind(side: Side, folder: Path, name: str) -> Side:
     """Both sides get one hash seed, or their dictionaries would collide differently."""
     command = ["valgrind", "--tool=callgrind", "--quiet", "--instr-atstart=no", "--dump-before=getpgrp"]
     command += [f"--callgrind-out-file={str(folder).replace('%', '%%')}/%p.out", f"--vgdb-prefix={folder}/vgdb"]
+    command += ["--trace-children=yes", "--trace-children-skip=*"]  # Or vgdb cannot reach a forked process.
     script = folder / name
     script.write_text(f'#!/bin/sh\nexec {shlex.join([*command, str(side.python)])} "$@"\n', encoding="utf-8")
     script.chmod(0o755)

@@ -22,8 +22,9 @@ from pixtrack.paired.trial import Trial
 BUDGET = 12.0  # seconds for one case
 
 # A large change is clear after two short pairs. A small one needs long pairs, which waste less time on starting.
-_PAIR_SECONDS = 0.4, 0.8, 1.6, 2.4
+_PAIR_SECONDS = 0.5, 1.0, 2.0
 _FEWEST_PAIRS = 2
+_FEWEST_SAMPLES, _MOST_TRIES = 30, 3  # On a crowded machine, a profiler may hardly get to run.
 _INTERVAL_ERRORS = 5  # about the width of the gate's interval
 _ERROR_WITHOUT_INTERVAL = 0.03
 
@@ -75,7 +76,7 @@ class Explainer:
         return Explanation(trial.case.name, plain_params(trial.case.params), notes=(_why_not(trial),))
 
     def explain(self, case: Case, timing: Timing, budget: float) -> Explanation:
-        """One pair is profiled however small the `budget`, in seconds. What goes wrong becomes a note: the verdict
+        """It gets one usable pair however small the `budget`, in seconds. What goes wrong becomes a note: the verdict
         that is being explained must not be lost over it."""
         timed = Explanation(case.name, plain_params(case.params), timing.ratio, timing.base, timing.head)
         try:
@@ -105,16 +106,20 @@ class Explainer:
                 if trial.stopped or not fresh:
                     return replace(explanation, notes=(_why_not(trial),))
                 sides = fresh.pop()
-                if all(samples.main for samples in sides.values()):
+                if all(samples.main.total() >= _FEWEST_SAMPLES for samples in sides.values()):
                     recorded.append(_Recorded(sides, timing.base / trial.base.values[-1]))
                     explanation = self._compared(explanation, timing, recorded)
                 if len(recorded) >= _FEWEST_PAIRS and ranking.is_settled(explanation.functions, timing.ratio):
                     break
                 overhead = time.monotonic() - started - seconds
                 seconds = min(_PAIR_SECONDS[: trial.pairs + 1][-1], deadline - time.monotonic() - overhead)
+                if not recorded and trial.pairs < _MOST_TRIES:
+                    seconds = _PAIR_SECONDS[trial.pairs]
         notes = _notes(profiler.failures)
         if not recorded:
-            notes.append("No sample fell in a timed call, as when setup takes nearly all the time. Raise --budget.")
+            notes.append(
+                "Too few samples fell in the timed calls. Setup takes nearly all the time, or no core is free."
+            )
         return replace(explanation, profilers=tuple(profiler.used), notes=tuple(notes))
 
     def _compared(self, explanation: Explanation, timing: Timing, recorded: Sequence[_Recorded]) -> Explanation:
@@ -132,7 +137,7 @@ class Explainer:
             ranking.Pair(
                 profile(pair, "base", timing.base),
                 profile(pair, "head", timing.head),
-                samples=min(samples.main.total() for samples in pair.sides.values()),
+                samples=min(samples.main.total() / samples.clumping for samples in pair.sides.values()),
             )
             for pair in recorded
         ]

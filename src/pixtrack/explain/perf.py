@@ -61,7 +61,7 @@ class Perf:
 
     def stop(self) -> list[Sample]:
         self._process.send_signal(signal.SIGINT)
-        self._process.communicate()
+        self._process.wait()  # With its control pipe open: closing that makes perf 6.1 lose its data.
         command = ["perf", "script", f"--input={self._output}", "--fields=pid,tid,time,ip,sym,dso", "--no-inline"]
         done = subprocess.run(
             [*command, f"--max-stack={_DEPTH}"], capture_output=True, errors="surrogateescape", env=tool_environment()

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections import Counter
 from pathlib import Path
 
 from pixtrack.explain.samples import Frame, ProfilerError, Stack, tool_environment
@@ -47,8 +46,8 @@ class PySpy:
             said.append(line)
         raise _error("".join(said))
 
-    def stop(self) -> dict[int, Counter[Stack]]:
-        """The stacks of each thread, by its ID."""
+    def stop(self) -> dict[int, list[Stack]]:
+        """The stacks of each thread in the order of time, by its ID."""
         self._process.send_signal(signal.SIGINT)
         try:
             said = self._process.communicate(timeout=_STOP_SECONDS)[0]
@@ -63,15 +62,15 @@ class PySpy:
             self._process.kill()
 
 
-def parse(speedscope: bytes) -> dict[int, Counter[Stack]]:
+def parse(speedscope: bytes) -> dict[int, list[Stack]]:
     document = json.loads(speedscope)
     frames = [Frame(each["name"], each["file"], each["line"] or None) for each in document["shared"]["frames"]]
-    threads: dict[int, Counter[Stack]] = {}
+    threads: dict[int, list[Stack]] = {}
     for profile in document["profiles"]:
         # A thread whose ID py-spy could not find has the address of its pthread.
         found = re.search(r"Thread (0x[0-9A-Fa-f]+|\d+)", profile["name"])
-        stacks = threads.setdefault(int(found[1], 0) if found else 0, Counter())
-        stacks.update(tuple(frames[index] for index in sample) for sample in profile["samples"])
+        stacks = threads.setdefault(int(found[1], 0) if found else 0, [])
+        stacks.extend(tuple(frames[index] for index in sample) for sample in profile["samples"])
     return threads
 
 

@@ -17,7 +17,7 @@ _NARROWEST_CALL = 0.002
 
 @dataclass(frozen=True)
 class Pair:
-    """The profiles of two processes that took turns. `samples` is the number on the main thread of each."""
+    """The profiles of two processes that took turns. Each has so many independent `samples` of its main thread."""
 
     base: Profile
     head: Profile

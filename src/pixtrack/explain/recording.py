@@ -3,9 +3,9 @@
 import bisect
 import contextlib
 import os
+import re
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ from pixtrack.explain import perf
 from pixtrack.explain.line_tables import LineTables
 from pixtrack.explain.locating import Locator
 from pixtrack.explain.py_spy import PySpy
-from pixtrack.explain.samples import Frame, ProfilerError, Samples, Stack
+from pixtrack.explain.samples import Frame, ProfilerError, Samples, Stack, clumping
 from pixtrack.paired.engine import Running
 from pixtrack.workers.fork_profiling import SIGNAL_SECONDS
 
 _TURN_SECONDS = 0.02
 _TIMED_LINES = 5, 6  # of timeit's template: its loop, and the call
+_HARNESS = re.compile("/(asv_runner|pixtrack/workers)/")
 
 
 class SideFailedError(Exception):
@@ -55,6 +56,7 @@ class Profiler:
         self._line_tables = {side: LineTables(locator.owns) for side, locator in locators.items()}
         self.failures: dict[str, str] = {}
         self.used: dict[str, None] = {}
+        self._needs_perf: bool | None = None  # It takes a second for each pair.
 
     def record(self, processes: Mapping[str, Running], seconds: float) -> dict[str, Samples]:
         """Each side's samples, over `seconds` for both."""
@@ -69,7 +71,7 @@ class Profiler:
             try:
                 for side, spy in spies.items():
                     _add_python_threads(sides[side], spy.stop())
-                self.used["py-spy" if spies else "a timer signal"] = None
+                self.used["py-spy" if spies else "signal"] = None
             except ProfilerError as error:
                 self.failures["py-spy"] = str(error)
                 return {side: Samples() for side in sides}
@@ -88,7 +90,9 @@ class Profiler:
                 for side, recording in sides.items():
                     spies[side] = PySpy(recording.pid, self._scratch / f"{side}.speedscope")
                     stack.callback(spies[side].close)
-        if not self.failures and (threaded or any(self._has_native_code(side, sides[side].pid) for side in sides)):
+        if self._needs_perf is None:
+            self._needs_perf = any(self._has_native_code(side, sides[side].pid) for side in sides)
+        if not self.failures and (threaded or self._needs_perf):
             with self._trying("perf"):
                 native = perf.Perf([recording.pid for recording in sides.values()], self._scratch / "perf.data")
                 stack.callback(native.close)
@@ -120,6 +124,8 @@ class Profiler:
             for sample in timed:
                 others = samples.perf_others if sample.thread in recording.python_threads else samples.perf_native
                 (samples.perf_main if sample.thread == recording.pid else others)[tables.stack(sample.stack)] += 1
+        called = {address.library for sample in found for address in sample.stack}
+        self._needs_perf = any(locator.owns(library) for locator in self._locators.values() for library in called)
         self.used["perf"] = None
 
 
@@ -127,24 +133,25 @@ def _take_turn(process: Running, recording: _Recording, *, by_signal: bool) -> N
     reply = ask(process, "repeat", seconds=_TURN_SECONDS, sample=by_signal)
     recording.samples.calls += reply["calls"]
     recording.edges += reply["edges"]
-    stacks = ((tuple(Frame(*frame) for frame in stack), seconds) for stack, seconds in reply["stacks"])
-    recording.samples.main += timed_calls((stack, round(seconds / SIGNAL_SECONDS)) for stack, seconds in stacks)
+    for frames, seconds in reply["stacks"]:
+        if (stack := timed_part(tuple(Frame(*frame) for frame in frames))) is not None:
+            recording.samples.main[stack] += round(seconds / SIGNAL_SECONDS)
 
 
-def _add_python_threads(recording: _Recording, threads: Mapping[int, Counter[Stack]]) -> None:
-    recording.python_threads = set(threads)
+def _add_python_threads(recording: _Recording, threads: Mapping[int, list[Stack]]) -> None:
+    recording.python_threads, samples = set(threads), recording.samples
     for stacks in threads.values():
         if any(frame.file.endswith("fork_profiling.py") for stack in stacks for frame in stack):
-            recording.samples.main += timed_calls(stacks.items())
+            timed = [stack for stack in map(timed_part, stacks) if stack is not None]
+            samples.main.update(timed)
+            samples.clumping = clumping(timed, samples.calls)
         else:
-            recording.samples.others += stacks
+            samples.others.update(stacks)
 
 
-def timed_calls(stacks: Iterable[tuple[Stack, int]]) -> Counter[Stack]:
-    """What lies under timeit's loop. That leaves out setup, and the wait for the other side's turn."""
-    found: Counter[Stack] = Counter()
-    for stack, count in stacks:
-        depth = next((depth for depth, frame in enumerate(stack) if frame.file == "<timeit-src>"), None)
-        if depth is not None and stack[depth].line in _TIMED_LINES:
-            found[tuple(frame for frame in stack[depth + 1 :] if "/asv_runner/" not in frame.file)] += count
-    return found
+def timed_part(stack: Stack) -> Stack | None:
+    """What timeit's loop has called. None during setup, or the other side's turn."""
+    depth = next((depth for depth, frame in enumerate(stack) if frame.file == "<timeit-src>"), None)
+    if depth is None or stack[depth].line not in _TIMED_LINES:
+        return None
+    return tuple(frame for frame in stack[depth + 1 :] if not _HARNESS.search(frame.file))

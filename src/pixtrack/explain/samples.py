@@ -1,7 +1,9 @@
 """What the profilers saw."""
 
+import itertools
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,6 +37,7 @@ class Samples:
     """
 
     calls: int = 0
+    clumping: float = 1  # how many samples of the main thread are worth one independent sample
     main: Counter[Stack] = field(default_factory=Counter)
     others: Counter[Stack] = field(default_factory=Counter)
     perf_main: Counter[Stack] = field(default_factory=Counter)
@@ -43,6 +46,19 @@ class Samples:
 
     def total(self) -> int:
         return sum(each.total() for each in (self.main, self.perf_main, self.perf_others, self.perf_native))
+
+
+def clumping(stacks: Sequence[Stack], calls: int) -> float:
+    """While another program has the CPU, sample after sample finds the process in one place.
+
+    This compares the runs of equal stacks with those that chance, or a long call, would give.
+    """
+    counts, total = Counter(stacks), len(stacks)
+    excess = 0.0
+    for stack, run in itertools.groupby(stacks):
+        by_chance = (total + counts[stack]) / max(total - counts[stack], 1)
+        excess += len(list(run)) ** 2 / max(by_chance, counts[stack] / calls)
+    return max(excess / max(total, 1), 1)
 
 
 def tool_environment() -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.explanation import Explanation
 from pixtrack.model.shard import Shard
 from pixtrack.model.verdict import Verdict
 
@@ -31,6 +32,7 @@ class Row:
     threads: int
     note: str
     accepted: str | None = None  # why a slowdown is intended
+    explanation: Explanation | None = None
 
     def exit_code(self, *, strict: bool = False) -> ExitCode:
         if self.accepted and self.verdict is Verdict.SLOWER:
@@ -88,6 +90,9 @@ class Comparison:
             if row.accepted:
                 groups[row.accepted].append(row)
         return groups
+
+    def explanations(self) -> list[Explanation]:
+        return [row.explanation for row in self.ordered() if row.explanation]
 
     def decided_ratios(self) -> list[float]:
         """Of the times."""

@@ -9,6 +9,7 @@ from pixtrack.report.text import count, parameters, printable
 
 NOTHING_CHANGED = "No timed case changed. To profile one all the same, name it with --bench."
 
+_PROFILERS = {"py-spy": "py-spy", "perf": "perf", "signal": "a timer signal"}
 _MOST_ROWS = 5
 _LONGEST_TEXT = 120
 _SAME_WORK = 0.01  # Two processes of one build differ by less than this share of their instructions.
@@ -62,17 +63,18 @@ def _cells(function: Function) -> Cells:
 
 
 def findings(explanation: Explanation) -> list[str]:
-    """The sentences under the table, which hold no text from the project. The explanation's notes may."""
+    """The sentences under the table, which hold no text from the project or from a stranger's report. Notes may."""
     lines = []
     standouts = explanation.standouts()
     if explanation.functions and not standouts:
         lines.append("No function stands out from the sampling noise.")
     if len(standouts) > _MOST_ROWS:
         lines.append(f"Not shown: {count(len(standouts) - _MOST_ROWS, 'other function')} whose time changed.")
-    if explanation.instructions and explanation.ratio:
-        lines.append(_work(explanation.instructions, explanation.ratio))
+    counts, ratio = explanation.instructions, explanation.ratio or 0
+    if counts and all(1e-100 < figure < 1e100 for figure in (counts.base, counts.head, ratio)):
+        lines.append(_work(counts, ratio))
     if explanation.samples:
-        source = " and ".join(explanation.profilers)
+        source = " and ".join(words for name, words in _PROFILERS.items() if name in explanation.profilers)
         lines.append(f"Own time in one call, from {count(explanation.samples, 'sample')} by {source}.")
     return lines
 
@@ -85,6 +87,6 @@ def _work(instructions: Instructions, time_ratio: float) -> str:
     else:
         meaning = "it does more work" if ratio > 1 else "it does less work"
         if abs(time_ratio - 1) >= _NO_CHANGE and math.log(ratio) / math.log(time_ratio) < 0.5:
-            meaning += f", but mostly each instruction takes {'longer' if time_ratio > 1 else 'less time'}"
+            meaning += ", but most of the change is in the time that each instruction takes"
     counts = f"{number(instructions.base)} → {number(instructions.head)}"
     return f"Instructions in one call: {counts}, {change(ratio)}: {meaning}."
