@@ -11,7 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pixtrack import cli
-from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import BENCHMARKS_FILE
 from pixtrack.commands import registry
 from pixtrack.commands.arguments import CommonOptions
@@ -36,8 +35,8 @@ def _summary() -> list[str]:
     return ["--markdown", os.environ["GITHUB_STEP_SUMMARY"]]
 
 
-def _project(line: list[str]) -> Project:
-    return CommonOptions.of(registry.parse(line)).project()
+def _options(line: list[str]) -> CommonOptions:
+    return CommonOptions.of(registry.parse(line))
 
 
 def _output(name: str, path: Path) -> None:
@@ -61,19 +60,20 @@ def _comment(artifacts: Path, more: list[str]) -> int:
 def _measure(artifacts: Path, more: list[str]) -> int:
     """Runners have a new host name each time, which would start a new curve."""
     line = ["nightly", "measure", "--machine", "github", *_config(), *_shard(), *more]
-    _output("results", _project(line).results_dir)
+    _output("results", _options(line).project().results_dir)
     return cli.main(line)
 
 
 def _publish(artifacts: Path, more: list[str]) -> int:
     """The artifacts are the results of jobs that failed, perhaps because their push was refused."""
     line = ["nightly", "publish", *_config(), *more]
-    project = _project(line)
+    options = _options(line)
+    project, which = options.project(), [*_config(), *(["--pytest", str(options.pytest)] if options.pytest else [])]
     unpushed = [str(path.parent) for path in artifacts.rglob(BENCHMARKS_FILE)]
-    codes = [cli.main(["merge", *unpushed, *_config()])] if unpushed else []
+    codes = [cli.main(["merge", *unpushed, *which])] if unpushed else []
     codes.append(cli.main(line))
     if codes[-1]:
-        cli.main(["publish", *_config()])
+        cli.main(["publish", *which])
     if (project.html_dir / "index.html").exists():
         _output("site", project.html_dir)
     return max(codes)

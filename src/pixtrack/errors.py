@@ -17,6 +17,10 @@ class TrackerError(Exception):
     """Something that the user can put right. The message says what, and how."""
 
 
+class NoConfigError(TrackerError):
+    """There is no asv.conf.json in or above a folder."""
+
+
 class BuildError(TrackerError):
     """A commit did not build or install."""
 

@@ -9,7 +9,7 @@ from asv.plugin_manager import plugin_manager
 from pydantic import BaseModel, Field
 
 from pixtrack.asvlink.calls import calling_asv
-from pixtrack.errors import TrackerError
+from pixtrack.errors import NoConfigError, TrackerError
 from pixtrack.storage import documents
 from pixtrack.storage.documents import Regex
 
@@ -80,7 +80,7 @@ def find_config(start: Path) -> Path:
         for name in CONFIG_NAMES:
             if (folder / name).is_file():
                 return folder / name
-    raise TrackerError(
+    raise NoConfigError(
         f"there is no asv.conf.json in or above {start.resolve()}. Run `pixtrack init`, or name one with --config"
     )
 

@@ -4,10 +4,10 @@ import argparse
 import os
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
-from pixtrack.asvlink.project import Project
 from pixtrack.commands.arguments import CommonOptions, positive
-from pixtrack.errors import TrackerError
+from pixtrack.errors import NoConfigError, TrackerError
 from pixtrack.model.acceptance import Acceptance
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
@@ -42,14 +42,8 @@ def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     if not options.bench:
         raise TrackerError("say which cases may be slower, with --bench REGEX")
-    project = options.project()
-    repo = git.top_level(project.repo_dir)
-    if not repo:
-        raise TrackerError(
-            f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
-            f"Point to your checkout with --config {project.config} --repo PATH"
-        )
-    acceptance = _acceptance(project, options)
+    repo, main = _repository(options)
+    acceptance = _acceptance(repo, main, options)
     path = shlex.quote(os.path.relpath(acceptances.write(repo, acceptance)))
     size = "of any size" if options.up_to is None else f"of up to {options.up_to:g}%"
     lines = [f"Accepted a slowdown {size} in {_scope(acceptance)}.", f"Commit the file: git add {path}"]
@@ -59,11 +53,25 @@ def execute(args: argparse.Namespace) -> ExitCode:
     return ExitCode.OK
 
 
-def _acceptance(project: Project, options: Options) -> Acceptance:
-    """A commit that is not merged yet may be squashed, and can then be known only by the file that came with it."""
-    repo = project.repo_dir
+def _repository(options: Options) -> tuple[Path, str | None]:
+    """Its working tree and its main branch. A project that is measured with --pytest may have no configuration."""
+    try:
+        project = options.project()
+    except NoConfigError:
+        if not (top := git.top_level(Path.cwd())):
+            raise
+        return top, git.main_branch(top)
+    if not (top := git.top_level(project.repo_dir)):
+        raise TrackerError(
+            f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
+            f"Point to your checkout with --config {project.config} --repo PATH"
+        )
     project.check_branches()
-    main = git.main_branch(repo, project.conf.branches)
+    return top, git.main_branch(top, project.conf.branches)
+
+
+def _acceptance(repo: Path, main: str | None, options: Options) -> Acceptance:
+    """A commit that is not merged yet may be squashed, and can then be known only by the file that came with it."""
     merged = [tip for name in (main, f"origin/{main}") if main and name and (tip := git.find(repo, name))]
     if options.commit:
         named = git.commit(repo, options.commit).hash

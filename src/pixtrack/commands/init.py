@@ -51,9 +51,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
     if (options.shards or 1) > _MOST_JOBS:
         raise TrackerError(f"GitHub runs at most {_MOST_JOBS} jobs of a matrix, got --shards {options.shards}")
     start = Path(options.repo or ".").resolve()
-    top = git.top_level(start)
-    if not top:
-        raise TrackerError(f"{options.repo or start} is not in the working tree of a git repository")
+    top = Path(git.git(start, "rev-parse", "--show-toplevel"))
     folder = project_folder(start, top)
 
     files: dict[Path, str] = {}
@@ -61,7 +59,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
         _say(f"Kept   {os.path.relpath(config)}")
         settings = read_config(config)
     else:
-        files = starter_files(folder, top, options.python, _warn)
+        files = starter_files(folder, top, options.python, options.pytest and start / options.pytest, _warn)
         config = folder / CONFIG_NAMES[0]
         settings = json.loads(files[config])
     if options.workflows:
@@ -70,9 +68,9 @@ def execute(args: argparse.Namespace) -> ExitCode:
     # The configuration goes last: once it exists, a second `init` would leave the rest unwritten.
     for path in sorted(files, key=lambda path: path == config):
         _say(f"{'Wrote' if _create(path, files[path]) else 'Kept '}  {os.path.relpath(path)}")
-    first = "" if git.find(top, "HEAD") else "commit your code, and then run "
+    step = "run" if git.find(top, "HEAD") else "commit your code, and then run"
     option = "" if start.is_relative_to(config.parent) and not options.repo else f" --config {_quoted(config)}"
-    _say(f"For a first verdict, {first or 'run '}`pixtrack gate{option}`")
+    _say(f"For a first verdict, {step} `pixtrack gate{option}`")
     return ExitCode.OK
 
 

@@ -25,13 +25,17 @@ _A_BENCHMARK = re.compile(r"^\s*def (time|timeraw|track|mem|peakmem)_", re.MULTI
 _LINK = "import os, sysconfig; open(sysconfig.get_path('purelib') + '/project.pth', 'w').write(os.getcwd())"
 
 
-def starter_files(folder: Path, top: Path, python: str | None, say: Say) -> dict[Path, str]:
-    """For the project in `folder` of the repository at `top`. The configuration comes first."""
+def starter_files(folder: Path, top: Path, python: str | None, pytest: Path | None, say: Say) -> dict[Path, str]:
+    """For the project in `folder` of the repository at `top`. Given tests for `pytest`, those are the benchmarks."""
     project = survey(folder)
-    suite = _suite_folder(folder)
-    config = _config(project, folder, top, _python(project, folder, top, python, say), suite)
+    if pytest and not pytest.exists():
+        raise TrackerError(f"--pytest takes a file or a folder, and there is no {pytest}")
+    suite = pytest or _suite_folder(folder)
+    config = _config(project, folder, top, _python(project, folder, top, python, say))
+    relative = os.path.relpath(suite, folder)
+    config |= {"pixtrack": {"pytest": relative}} if pytest else {"benchmark_dir": relative}
     files = {folder / CONFIG_NAMES[0]: json.dumps(config, indent=4, ensure_ascii=False) + "\n"}
-    if not _has_benchmarks(suite):
+    if not pytest and not _has_benchmarks(suite):
         files[suite / "__init__.py"] = ""
         files[suite / "bench_import.py"] = render("bench_import.py", module=project.module and project.module.stem)
         if not project.module:
@@ -41,7 +45,7 @@ def starter_files(folder: Path, top: Path, python: str | None, say: Say) -> dict
     return files
 
 
-def _config(project: Survey, folder: Path, top: Path, python: str, suite: Path) -> dict[str, Any]:
+def _config(project: Survey, folder: Path, top: Path, python: str) -> dict[str, Any]:
     config: dict[str, Any] = {"version": 1, "project": project.name}
     if address := address_of(git.ask(top, "config", "remote.origin.url") or ""):
         config |= {"project_url": address.url, "show_commit_url": address.commit_url}
@@ -54,7 +58,6 @@ def _config(project: Survey, folder: Path, top: Path, python: str, suite: Path) 
         "pythons": [python],
         **_commands(project, folder),
         "uninstall_command": [],
-        "benchmark_dir": str(suite.relative_to(folder)),
         **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
     }
 

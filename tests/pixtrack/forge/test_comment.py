@@ -11,6 +11,7 @@ from pixtrack.cli import main
 from pixtrack.forge.comments import MARK
 from pixtrack.model.shard import Shard
 from pixtrack.report import gate_json
+from tests.pixtrack.support.explanations import explanation
 from tests.pixtrack.support.github import BOT
 from tests.pixtrack.support.reports import comparison, row
 
@@ -121,6 +122,8 @@ def test_shards_are_joined_and_a_missing_one_takes_the_old_verdict_away(github, 
 )
 def test_every_text_of_a_report_stays_in_code(github, text):
     odd = replace(row("slower", 2, name=text, **{text: text}), note=text, unit=text)
+    function = replace(explanation().functions[0], function=text, file=text, callee=text)
+    odd = replace(odd, explanation=explanation(name=text, functions=(function,), notes=(text,), profilers=(text,)))
     rows = odd, replace(odd, accepted=text), replace(row("failed"), note=text), replace(row("added"), note=text)
     texts = dict.fromkeys(["base_title", "head_title", "environment", "cpu"], text)
     write(*rows, row(name=text, **{text: "other"}), head_packages={text: text}, **texts)

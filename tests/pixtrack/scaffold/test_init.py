@@ -75,6 +75,12 @@ def test_the_name_and_the_package_are_read_from_the_build_files(repo, files, nam
     assert f'return "import {module}"' in (project.benchmark_dir / "bench_import.py").read_text()
 
 
+def test_tests_for_pytest_take_the_place_of_a_first_benchmark(repo):
+    repo.commit({"pyproject.toml": PYPROJECT, "tests/test_speed.py": ""})
+    assert init("--pytest", "tests").pytest == Path("tests")
+    assert not Path("benchmarks").exists()
+
+
 def test_a_loose_script_is_not_taken_for_the_library(repo, capsys):
     repo.commit({"deploy.py": "", "pyproject.toml": "[tool.ruff]"})
     assert init().conf.build_command == []
@@ -162,8 +168,9 @@ def test_nothing_is_overwritten(repo, files, suite, added):
         ({"benchmarks": "a file"}, [], "is taken"),
         ({"a/asv.conf.json": "", "b/asv.conf.json": ""}, [], "several configurations"),
         ({}, ["--python", "gone"], "nor a working Python"),
+        ({}, ["--pytest", "gone"], "there is no"),
         ({}, ["--shards", "2"], "go with --workflows"),
-        ({}, ["--repo", ".."], "not in the working tree of a git repository"),
+        ({}, ["--repo", ".."], "not a git repository"),
     ],
 )
 def test_a_refusal_writes_nothing(repo, capsys, files, arguments, message):

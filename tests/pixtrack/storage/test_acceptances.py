@@ -98,6 +98,12 @@ def test_commits_of_origin_that_the_local_main_lacks_are_not_taken_along(repo):
     assert covered(repo) == ["slow"]
 
 
+def test_it_needs_no_configuration(repo):
+    repo.git("rm", "asv.conf.json")
+    accept(change(repo, "slow"))
+    assert covered(repo) == ["slow"]
+
+
 def test_editing_a_spent_acceptance_covers_nothing_new(repo):
     accept("--up-to", "10")
     change(repo, "slow")
