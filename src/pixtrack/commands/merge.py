@@ -35,9 +35,10 @@ def execute(args: argparse.Namespace) -> ExitCode:
     for path in options.paths:
         if inner := next(path.glob(f"**/{MACHINE_FILE}"), None):
             raise TrackerError(f"{path} is no results folder: it has no {BENCHMARKS_FILE}. Try {inner.parent.parent}")
+    inputs = {file.resolve() for path in options.paths for file in reports.files_at(path)}
     for output in filter(None, [options.json, options.markdown]):
-        if output.resolve() in map(Path.resolve, options.paths):
-            raise TrackerError(f"{output} is one of the reports to merge. Write to another file")
+        if output.resolve() in inputs:
+            raise TrackerError(f"{output} is one of the reports to merge. Write to another place")
     return report(lambda: join_shards(reports.read_all(options.paths)), options)
 
 

@@ -14,12 +14,15 @@ _LARGEST_FILE = 64 << 20
 _LARGEST_FIGURE = 1e100  # Sums and percentages of such figures stay finite.
 
 
+def files_at(path: Path) -> list[Path]:
+    """A folder stands for the *.json files in it, at any depth."""
+    return sorted(path.rglob("*.json")) if path.is_dir() else [path] * path.exists()
+
+
 def read_all(paths: Iterable[Path]) -> list[tuple[Path, Comparison]]:
-    """A folder stands for the *.json files in it, at any depth, and has to hold some."""
     files = []
     for path in paths:
-        found = sorted(path.rglob("*.json")) if path.is_dir() else [path] * path.exists()
-        if not found:
+        if not (found := files_at(path)):
             raise TrackerError(f"there is no report at {path}")
         files += found
     return [(file, read(file)) for file in files]

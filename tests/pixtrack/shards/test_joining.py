@@ -104,6 +104,22 @@ def test_a_report_of_the_first_release_opens():
     assert reports.read(Path("old")) == comparison(row("slower", 2))
 
 
-def test_a_shards_report_is_not_written_over(capsys):
-    assert main(["merge", "1.json", "2.json", "3.json", "--json", "2.json"]) == 2
+def test_a_shards_report_is_not_written_over():
+    assert main(["merge", ".", "--json", "2.json"]) == 2
     assert reports.read(Path("2.json")).shard.index == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("job/results 1.json", "1.json is no results folder, as the others are"),
+        ("job/results --strict", "are for gate reports"),
+        ("job", "Try job/results"),
+    ],
+)
+def test_reports_and_results_are_not_mixed_up(capsys, arguments, message):
+    Path("job/results/ci").mkdir(parents=True)
+    for name in "benchmarks.json", "ci/machine.json":
+        Path("job/results", name).write_text("{}")
+    assert main(["merge", *arguments.split()]) == 2
+    assert message in capsys.readouterr().err
