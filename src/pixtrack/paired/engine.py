@@ -20,6 +20,7 @@ from pixtrack.paired.process import HangError, Worker, WorkerError
 from pixtrack.paired.trial import Problem, Readings, Trial
 
 MOST_VISITS, REVISIT_SECONDS = 3, 0.5
+REVISIT_STRETCH = 3  # of a pair's time. Slow calls get few turns, which is what keeps them undecided.
 
 OnPair = Callable[[Trial], None]
 
@@ -139,10 +140,12 @@ class Rounds:
     def add_pairs(self, trials: Sequence[Trial], *, deadline: float = math.inf, revisit: bool = False) -> None:
         """Add one pair to each trial, until `deadline` on the monotonic clock.
 
-        With `revisit`, a short round goes over the timed cases several times, to get more out of its interpreters.
+        With `revisit`, a noisy pair may take longer, and a short round goes over the timed cases several times.
         Forks of one interpreter are not independent, so all that they measure counts as one pair.
         """
         started = time.monotonic()
+        seconds = self._pair_seconds * (REVISIT_STRETCH if revisit else 1)
+        _import_in_one_order(*self._sides.values())
         repeats = [(trial, Trial(trial.case)) for trial in trials]
         with contextlib.ExitStack() as stack:
             self._start_workers()
@@ -158,16 +161,16 @@ class Rounds:
                 for trial, fresh in random.sample(repeats, len(repeats)):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
                         began = time.monotonic()
-                        fresh.absorb(self._visit(participants, trial.case))
+                        fresh.absorb(self._visit(participants, trial.case, seconds))
                         fresh.cost = min(fresh.cost, (time.monotonic() - began) / len(participants))
                         self._on_pair(trial)
         for trial, fresh in repeats:
             trial.absorb(fresh)
 
-    def _visit(self, participants: dict[str, _Participant], case: Case) -> Trial:
+    def _visit(self, participants: dict[str, _Participant], case: Case, seconds: float) -> Trial:
         """A case may fail only for being forked, called so often, or run beside its twin. So it gets a second try."""
         if case not in self._apart:
-            _measure(participants, visit := Trial(case), self._pair_seconds, self._after_turns)
+            _measure(participants, visit := Trial(case), seconds, self._after_turns)
             if not any(participant.raised for participant in participants.values()):
                 return visit
             self._apart.add(case)
@@ -206,6 +209,12 @@ def _measure_apart(participants: dict[str, _Participant], trial: Trial) -> None:
             readings.values = [max(value, turns.SHORTEST) for value in readings.values]
         if trial.base.values and trial.head.values:
             trial.add_ratios(*[math.log(trial.head.values[0] / trial.base.values[0])] * 2)
+
+
+def _import_in_one_order(first: Side, *others: Side) -> None:
+    """Each side learns its imports in an order of its own, which would give it a heap of its own in every pair."""
+    for side in others:
+        side.imports = {name: None for name in first.imports if name in side.imports} | side.imports
 
 
 def _shuffled(names: list[str]) -> list[str]:

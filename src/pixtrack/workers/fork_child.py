@@ -33,6 +33,7 @@ RETRIES, RETRIED_SECONDS = 3, 0.005  # A longer batch would be interrupted every
 THREADED_SHARE = 0.05
 REHEARSALS = 9  # Python specialises a function on its eighth call.
 MOST_HOLES = 4096
+HOLE_SIZES = 65536, 4096, *range(1032, 8, -16)  # glibc keeps small holes for requests of their very size.
 HUGE_PAGE = 1 << 21
 CACHE = "cache.pickle"
 
@@ -180,7 +181,7 @@ def _shift_heap(seed: int) -> None:
     malloc.argtypes = sbrk.argtypes = [ctypes.c_size_t]
     malloc.restype = sbrk.restype = ctypes.c_size_t
     end = sbrk(0)
-    for size in 65536, 4096, 1024, 256, 24:
+    for size in HOLE_SIZES:
         for _ in range(MOST_HOLES):
             if malloc(size) + size > end:
                 break

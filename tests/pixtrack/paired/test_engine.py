@@ -1,6 +1,7 @@
 """The paired workers, on real benchmark classes."""
 
 import os
+import platform
 import sys
 
 import pytest
@@ -83,6 +84,45 @@ def test_cases_do_not_see_each_others_state(measure, launch_method):
         track_seen.params = [1, 2, 3]
     """
     assert [trial.head.values for trial in measure(source, launch_method=launch_method).values()] == [[1]] * 3
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is evened out")
+def test_the_holes_that_imports_leave_in_the_heap_do_not_move_a_cases_data(measure, tmp_path):
+    source = """
+        import ctypes, os
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_size_t
+        sizes = range(24, 1000, 16)
+        for block in [libc.malloc(size) for size in sizes for _ in range(7)]:
+            if os.environ["SIDE"] == "head":
+                libc.free(ctypes.c_void_p(block))
+        class Data:
+            distance = None
+            def setup(self):
+                if not self.distance:
+                    first, *_, last = map(libc.malloc, [100_000, *sizes, 100_000])
+                    self.distance = last - first
+                    with open(os.environ["LOG"], "a") as log:
+                        print(self.distance, file=log)
+            def time_nothing(self): pass
+    """
+    measure(source)
+    base, head = (tmp_path / "log").read_text().split()
+    assert base == head
+
+
+def test_the_sides_import_what_they_share_in_one_order(measure, tmp_path):
+    source = """
+        import os, sys
+        names = ["colorsys", "sched"] if os.environ["SIDE"] == "base" else ["sched", "netrc", "colorsys"]
+        def track_imports():
+            with open(os.environ["LOG"] + os.environ["SIDE"], "w") as log:
+                print(*(name for name in sys.modules if name in ("colorsys", "sched", "netrc")), file=log)
+            return len(list(map(__import__, names)))
+    """
+    measure(source, rounds=2)
+    base, head = ((tmp_path / f"log{side}").read_text().split() for side in ("base", "head"))
+    assert (base, head) == (["colorsys", "sched"], ["colorsys", "sched", "netrc"])
 
 
 def test_setup_cache_runs_once_for_each_side(measure, tmp_path):
