@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from pixtrack.model.case import Case
@@ -16,8 +17,10 @@ from pixtrack.paired.trial import Trial
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
 # be slower is worth the overtime.
-_USUAL, _OVERTIME = 1.1, 2.1
+_USUAL, _OVERTIME = 1.15, 3.5
 _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
+# A budget too short for any verdict must not pass a plain regression. So many such cases may overrun it, for so long.
+_FAR_SLOWER, _MOST_OVERRUNNING, _LONGEST_OVERRUN = 1.25, 10, 60.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,45 @@ class AddPairs(Protocol):
     def __call__(self, trials: Sequence[Trial], *, deadline: float, revisit: bool) -> None: ...
 
 
+class _Doubts:
+    """The trials that are still undecided, and what each looks like so far."""
+
+    def __init__(self, trials: Sequence[Trial], add_pairs: AddPairs, threshold: float, plan: stats.Plan) -> None:
+        self._add_pairs, self._threshold, self._plan = add_pairs, threshold, plan
+        self._open: list[Outcome] = []
+        self._review(trials)
+
+    def judgement(self, trial: Trial) -> Judgement:
+        return judge(trial, self._threshold, self._plan.alpha(trial.pairs))
+
+    def spend(self, choose: Callable[[list[Outcome]], list[Outcome]], deadline: float) -> None:
+        """Gives a round to the undecided trials that `choose` picks, again and again."""
+        while (due := [each.trial for each in choose(self._open)]) and time.monotonic() < deadline:
+            self._add_pairs(due, deadline=deadline, revisit=all(trial.pairs >= stats.FEWEST_PAIRS for trial in due))
+            self._review([each.trial for each in self._open])
+
+    def _review(self, trials: Sequence[Trial]) -> None:
+        outcomes = (Outcome(trial, self.judgement(trial)) for trial in trials if _needs_statistics(trial))
+        self._open = [each for each in outcomes if not self._is_over(each.trial.pairs, each.judgement.verdict)]
+
+    def _is_over(self, pairs: int, verdict: Verdict) -> bool:
+        """Any pair can clear a case, but an alarm counts only at a look."""
+        looks = self._plan.looks
+        return verdict is Verdict.UNCHANGED or (verdict.is_change and pairs in looks) or pairs >= looks[-1]
+
+
+def _needs_statistics(trial: Trial) -> bool:
+    return not trial.stopped and not is_exact(trial)
+
+
+def _with_fewer(pairs: int, outcomes: list[Outcome]) -> list[Outcome]:
+    return [each for each in outcomes if each.trial.pairs < pairs]
+
+
+def _seeming_slower(ratio: float, outcomes: list[Outcome]) -> list[Outcome]:
+    return [each for each in outcomes if each.judgement.ratio is None or each.judgement.ratio >= ratio]
+
+
 def decide(
     trials: Sequence[Trial],
     add_pairs: AddPairs,
@@ -42,44 +84,42 @@ def decide(
     longest: float = _LONGEST_BUDGET,
     share: float = 1,
 ) -> list[Judgement]:
-    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, reaches its first look.
+    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, a verdict or its first look.
 
     Without a budget, the later looks end `longest` seconds after the start, at the latest.
     Trials that are one part of a report may spend only their `share` of its false alarms.
     """
-
-    def needs_statistics(trial: Trial) -> bool:
-        return not trial.stopped and not is_exact(trial)
-
-    def bring(active: Sequence[Trial], pairs: int, deadline: float, revisit: bool = False) -> None:
-        while (due := [t for t in active if t.pairs < pairs and needs_statistics(t)]) and time.monotonic() < deadline:
-            add_pairs(due, deadline=deadline, revisit=revisit)
-
-    def judged(trial: Trial) -> Judgement:
-        return judge(trial, threshold, plan.alpha(trial.pairs))
-
     started = time.monotonic()
     deadline = math.inf if budget is None else started + budget
-    bring(trials, 1, math.inf)
-    bring(trials, EXACT_AFTER, deadline)
-    active = list(filter(needs_statistics, trials))
-    plan = stats.plan(math.ceil(max(len(active), 1) / share))
-    bring(active, plan.looks[0], deadline)
-    usual = overtime = deadline
+    for pairs in range(EXACT_AFTER):
+        until = deadline if pairs else math.inf
+        if (due := list(filter(_needs_statistics, trials))) and (not pairs or time.monotonic() < until):
+            add_pairs(due, deadline=until, revisit=False)
+    plan = stats.plan(math.ceil(max(sum(map(_needs_statistics, trials)), 1) / share))
+    doubts = _Doubts(trials, add_pairs, threshold, plan)
+    doubts.spend(partial(_with_fewer, plan.looks[0]), deadline)
     if budget is None:
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
-        usual, overtime = (started + min(multiple * first, longest) for multiple in (_USUAL, _OVERTIME))
-    for look in plan.looks[1:]:
-        active = [trial for trial in active if judged(trial).verdict is Verdict.INCONCLUSIVE]
-        bring(active, look, usual, revisit=True)
-        if time.monotonic() >= usual:
-            active = [trial for trial in active if _seems_slower(trial, threshold)]
-            bring(active, look, overtime, revisit=True)
-    return list(map(judged, trials))
+        doubts.spend(list, started + min(_USUAL * first, longest))
+        doubts.spend(partial(_seeming_slower, 1 + 0.8 * threshold), started + min(_OVERTIME * first, longest))
+    else:
+        doubts.spend(list, deadline)
+        doubts.spend(_overrunning(threshold, plan.looks[1]), time.monotonic() + _LONGEST_OVERRUN)
+    return list(map(doubts.judgement, trials))
 
 
-def _seems_slower(trial: Trial, threshold: float) -> bool:
-    return not trial.typical or stats.center(trial.typical) >= math.log1p(threshold) * 0.8
+def _overrunning(threshold: float, pairs: int) -> Callable[[list[Outcome]], list[Outcome]]:
+    """Picks the worst few of the cases that seem far slower, and keeps to those until they have so many pairs."""
+    chosen: set[int] = set()
+
+    def choose(outcomes: list[Outcome]) -> list[Outcome]:
+        far = _with_fewer(pairs, _seeming_slower(_FAR_SLOWER + threshold, outcomes))
+        for each in sorted(far, key=lambda each: -(each.judgement.ratio or 0)):
+            if len(chosen) < _MOST_OVERRUNNING:
+                chosen.add(id(each.trial))
+        return [each for each in far if id(each.trial) in chosen]
+
+    return choose
 
 
 def compare(

@@ -11,6 +11,9 @@ from pixtrack.paired.trial import Readings, Trial
 
 EXACT_AFTER = 3  # A value that repeats in this many processes is taken to be exact.
 _UNEXPLAINED_MEAN = math.log(1.15)
+# Two builds differ a little in every case, by where their code and data lie, and no number of pairs averages that out.
+# So a change has to be shown to exceed this share of the threshold, and not just zero.
+_ALLOWANCE = 2 / 3
 
 
 def middle(readings: Readings) -> float | None:
@@ -71,14 +74,13 @@ class _Evidence:
 
 
 def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> _Evidence:
-    """Only an alarm has to pass the strict interval."""
-    strict = stats.estimate(samples, alpha)
+    """An alarm needs the strict interval clear of zero, and the usual one clear of the allowance."""
+    strict, usual = (stats.estimate(samples, rate) for rate in (alpha, stats.EQUIVALENCE_ALPHA))
     verdict = classify(strict, below, above)
-    if verdict.is_change:
+    if verdict.is_change and (usual.low > _ALLOWANCE * above or usual.high < _ALLOWANCE * below):
         return _Evidence(verdict, strict)
-    usual = stats.estimate(samples, stats.EQUIVALENCE_ALPHA)
     lenient = classify(usual, below, above)
-    return _Evidence(verdict, strict) if lenient.is_change else _Evidence(lenient, usual)
+    return _Evidence(Verdict.INCONCLUSIVE, strict) if lenient.is_change else _Evidence(lenient, usual)
 
 
 def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
@@ -91,9 +93,8 @@ def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
     mean = stats.estimate(trial.mean, alpha)
     if typical.verdict is not Verdict.SLOWER and mean.low > margin:
         return in_ratios(Verdict.SLOWER, mean, "in the mean: some calls are much slower than the typical one")
-    if (
-        typical.verdict in (Verdict.UNCHANGED, Verdict.FASTER)
-        and statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN
+    if typical.verdict in (Verdict.UNCHANGED, Verdict.FASTER) and (
+        min(trial.mean) > margin or statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN
     ):
         return in_ratios(
             Verdict.INCONCLUSIVE, mean, "in the mean: some calls or processes were much slower than the rest"

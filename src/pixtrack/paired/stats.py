@@ -8,16 +8,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 FALSE_ALARM_RATE = 0.05  # for a whole report
-# The pairs at each look, as multiples of the first. Most doubts end after a few more, so the early looks lie close.
-_GROWTH = (1, 1.55, 2, 2.8, 4.5, 9)
-_FIRST_SHARE = 0.6  # of the error rate. Every case pays for the first look, and most end there.
-_FEWEST_PAIRS = 10  # With fewer, a slowdown in every second process could pass as unchanged.
+# The pairs at each look, as multiples of the first.
+_GROWTH = (1, 1.4, 1.9, 2.6, 3.5, 4.7, 6.3, 9)
 LOOKS = len(_GROWTH)
-# "Unchanged" is no alarm, so it is not corrected for the other cases: two one-sided tests at 5%, over all the looks.
-EQUIVALENCE_ALPHA = 2 * 0.05 / LOOKS
+_FIRST_SHARE = 0.3  # of the error rate. Its size sets how soon the first look can come.
+_EARLIEST_LOOK = 10
+# "Unchanged" is no alarm, so it is not corrected for the other cases, and is tested after every pair. Over all those
+# tests, a case at the threshold passes in under 5% of runs. A simulation in the tests holds this rate to that.
+EQUIVALENCE_ALPHA = 0.016
+FEWEST_PAIRS = math.ceil(math.log2(2 / EQUIVALENCE_ALPHA))  # that give an interval at that rate
 _TESTS = 1.5  # at each look: a two-sided one of the typical call, and a one-sided one of the mean
 _EFFICIENCY = 3 / math.pi  # of the signed-rank test beside the t test, on normal noise
 
@@ -30,7 +32,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """A case is judged only after so many pairs. Each test may err at the rate `total` over all the looks."""
+    """An alarm is raised only after so many pairs. Each test may err at the rate `total` over all the looks."""
 
     total: float
     looks: tuple[int, ...]
@@ -43,7 +45,7 @@ class Plan:
 def plan(cases: int) -> Plan:
     """Bonferroni over the cases, tests and looks. The first look is the earliest that can decide anything."""
     total = FALSE_ALARM_RATE / (max(cases, 1) * _TESTS)
-    first = max(math.ceil(math.log2(2 / (total * _FIRST_SHARE))), _FEWEST_PAIRS)
+    first = max(math.ceil(math.log2(2 / (total * _FIRST_SHARE))), _EARLIEST_LOOK)
     return Plan(total, tuple(math.ceil(first * multiple) for multiple in _GROWTH))
 
 
@@ -67,19 +69,27 @@ def _last_rejected(chances: ArrayLike, alpha: float) -> int:
     return int(np.count_nonzero(2 * np.cumsum(chances) <= alpha)) - 1
 
 
-def _walsh_averages(samples: Sequence[float]) -> list[float]:
-    first, second = np.triu_indices(len(samples))
+_index_pairs = functools.cache(np.triu_indices)
+
+
+def _walsh_averages(samples: Sequence[float]) -> NDArray[np.float64]:
+    """In order."""
+    first, second = _index_pairs(len(samples))
     values = np.asarray(samples, np.float64)
-    return sorted(((values[first] + values[second]) / 2).tolist())
+    return np.sort(values[first] + values[second]) / 2
 
 
 def center(samples: Sequence[float]) -> float:
     """The Hodges-Lehmann estimate: nearly as precise as the mean, and unmoved by outliers."""
-    return statistics.median(_walsh_averages(samples))
+    return _median(_walsh_averages(samples))
 
 
-def _inner(ordered: Sequence[float], index: int) -> tuple[float, float]:
-    return (ordered[index], ordered[-1 - index]) if index >= 0 else (-math.inf, math.inf)
+def _median(ordered: NDArray[np.float64]) -> float:
+    return sum(_inner(ordered, len(ordered) // 2)) / 2
+
+
+def _inner(ordered: NDArray[np.float64], index: int) -> tuple[float, float]:
+    return (float(ordered[index]), float(ordered[-1 - index])) if index >= 0 else (-math.inf, math.inf)
 
 
 def estimate(samples: Sequence[float], alpha: float) -> Estimate:
@@ -88,11 +98,11 @@ def estimate(samples: Sequence[float], alpha: float) -> Estimate:
     The signed-rank test is the stronger on even noise, and the sign test where some processes lie far out.
     """
     averages, count = _walsh_averages(samples), len(samples)
-    middle = statistics.median(averages)
+    middle = _median(averages)
     if _critical_rank_sum(count, alpha / 2) < 0:  # So few that the two would be one test.
         return Estimate(middle, *_inner(averages, _critical_rank_sum(count, alpha)))
     by_rank = _inner(averages, _critical_rank_sum(count, alpha / 2))
-    by_sign = _inner(sorted(samples), _critical_sign_count(count, alpha / 2))
+    by_sign = _inner(np.sort(samples), _critical_sign_count(count, alpha / 2))
     return Estimate(middle, min(max(by_rank[0], by_sign[0]), middle), max(min(by_rank[1], by_sign[1]), middle))
 
 
@@ -103,7 +113,7 @@ def standard_error(samples: Sequence[float]) -> float:
     return math.sqrt(2 / (_EFFICIENCY * len(samples))) * deviation(_walsh_averages(samples))
 
 
-def deviation(samples: Sequence[float]) -> float:
+def deviation(samples: Sequence[float] | NDArray[np.float64]) -> float:
     """The standard deviation that normal noise with these quartiles has."""
     low, high = np.quantile(samples, [0.25, 0.75])
     return float(high - low) / (2 * statistics.NormalDist().inv_cdf(0.75))

@@ -1,6 +1,7 @@
 """The stopping rule and its error rates, on seeded, simulated noise."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -35,19 +36,28 @@ def two_modes(rng):
 NOISES = [white, drift, outliers, two_modes]
 
 
-def simulate(noise, factors, rng, threshold=0.03, share=1):
-    """`factors` has a function for each case, which gives the head's slowdown in each turn of a pair."""
+def simulate(noise, factors, rng, threshold=0.03, share=1, *, by_looks=False):
+    """`factors` has a function for each case, which gives the head's slowdown in each turn of a pair.
+
+    `by_looks` saves time where no case can end between looks: a later round then goes on to the next one.
+    """
+    looks = stats.plan(len(factors)).looks
     trials = [Trial(case()) for _ in factors]
     factor_of = dict(zip(map(id, trials), factors, strict=True))
 
+    def add_pair(trial):
+        base_first = rng.random() < 0.5
+        base, head = np.exp(noise(rng)).reshape(TURNS, 2).T[:: 1 if base_first else -1]
+        head = head * factor_of[id(trial)](rng)
+        trial.add_ratios(*log_ratios(as_turns(base), as_turns(head), base_first))
+        trial.base.values.append(base[0])
+        trial.head.values.append(head[0])
+
     def add_pairs(due, *, deadline, revisit):
         for trial in due:
-            base_first = rng.random() < 0.5
-            base, head = np.exp(noise(rng)).reshape(TURNS, 2).T[:: 1 if base_first else -1]
-            head = head * factor_of[id(trial)](rng)
-            trial.add_ratios(*log_ratios(as_turns(base), as_turns(head), base_first))
-            trial.base.values.append(base[0])
-            trial.head.values.append(head[0])
+            add_pair(trial)
+            while by_looks and revisit and trial.pairs not in looks:
+                add_pair(trial)
 
     return trials, decide(trials, add_pairs, threshold, math.inf, share=share)
 
@@ -60,19 +70,20 @@ def steady(factor):
 def test_false_alarms_are_controlled_over_the_whole_report(noise):
     """With next to no threshold, every case uses all its looks, and only the test holds false alarms back."""
     rng = np.random.default_rng(1)
-    reports = [simulate(noise, [steady(1)] * 4, rng, threshold=1e-6)[1] for _ in range(100)]
+    reports = [simulate(noise, [steady(1)] * 4, rng, threshold=1e-6, by_looks=True)[1] for _ in range(100)]
     alarms = sum(any(j.verdict in ("slower", "faster") for j in report) for report in reports)
     assert binomtest(alarms, len(reports), stats.FALSE_ALARM_RATE, alternative="greater").pvalue > 0.05
 
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_five_percent_is_caught_and_the_rest_is_left_alone(noise):
-    _, judgements = simulate(noise, [steady(1.05), steady(1 / 1.05), steady(1)] * 20, np.random.default_rng(2))
+    trials, judgements = simulate(noise, [steady(1.05), steady(1 / 1.05), steady(1)] * 20, np.random.default_rng(2))
     slower, faster, same = ([j.verdict for j in judgements[start::3]] for start in range(3))
     assert min(slower.count("slower"), faster.count("faster")) >= 19
     assert set(same) <= {"unchanged", "inconclusive"}
     assert same.count("unchanged") >= 15
     assert all(j.low <= 1.05 <= j.high for j in judgements[::3])
+    assert {trial.pairs for trial in trials[::3]} <= set(stats.plan(60).looks)
 
 
 def test_a_part_of_a_report_needs_the_evidence_that_the_whole_would():
@@ -100,9 +111,58 @@ def test_a_jittery_doubling_is_slower(factor):
     assert {judgement.verdict for judgement in judgements} == {"slower"}
 
 
-def test_a_spent_budget_gives_one_pair_and_no_verdict():
-    def add_pairs(due, *, deadline, revisit):
-        due[0].absorb(Trial(case(), Readings([1]), Readings([2]), [math.log(2)], [math.log(2)]))
+def test_a_clearly_unchanged_case_ends_before_the_first_look():
+    trials, judgements = simulate(lambda rng: white(rng) / 4, [steady(1)] * 20, np.random.default_rng(5))
+    assert {judgement.verdict for judgement in judgements} == {"unchanged"}
+    assert {trial.pairs for trial in trials} == {stats.FEWEST_PAIRS}
 
-    (judgement,) = decide([Trial(case())], add_pairs, 0.03, 0)
-    assert (judgement.verdict, judgement.ratio, judgement.low, judgement.high) == ("inconclusive", 2, None, None)
+
+def test_a_few_slow_calls_in_every_pair_do_not_pass_early():
+    def spikes(rng):
+        return np.where(np.arange(TURNS) == 5, 2.2, 1)
+
+    _, judgements = simulate(lambda rng: white(rng) / 4, [spikes] * 5, np.random.default_rng(6))
+    assert {judgement.verdict for judgement in judgements} == {"slower"}
+
+
+@pytest.mark.parametrize("factor", [1.015, 1 / 1.015])
+def test_a_bias_of_half_the_threshold_is_no_verdict(factor):
+    _, judgements = simulate(lambda rng: 1.5 * white(rng), [steady(factor)] * 30, np.random.default_rng(7))
+    assert not any(judgement.verdict.is_change for judgement in judgements)
+
+
+def on_a_slow_machine(monkeypatch, ratios, budget, pair_seconds=0.5):
+    """Every pair of a case reads its ratio. Returns the trials, their verdicts, and the time that passed."""
+    trials = [Trial(case()) for _ in ratios]
+    ratio_of, clock = dict(zip(map(id, trials), ratios, strict=True)), SimpleNamespace(now=0)
+    monkeypatch.setattr("pixtrack.paired.compare.time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def add_pairs(due, *, deadline, revisit):
+        for trial in due:
+            if clock.now < deadline:
+                ratio = ratio_of[id(trial)]
+                trial.absorb(Trial(case(), Readings([1]), Readings([ratio]), [math.log(ratio)], [math.log(ratio)]))
+                clock.now += pair_seconds
+
+    judgements = decide(trials, add_pairs, 0.03, budget)
+    return trials, [judgement.verdict for judgement in judgements], clock.now
+
+
+def test_a_spent_budget_gives_one_pair_and_no_verdict(monkeypatch):
+    trials, verdicts, _ = on_a_slow_machine(monkeypatch, [0.5, 1, 1.1], 0)
+    assert (verdicts, [trial.pairs for trial in trials]) == (["inconclusive"] * 3, [1] * 3)
+
+
+def test_a_doubled_time_is_slower_however_short_the_budget(monkeypatch):
+    trials, verdicts, _ = on_a_slow_machine(monkeypatch, [1, 2], 5, pair_seconds=1.25)
+    assert (verdicts, trials[0].pairs) == (["inconclusive", "slower"], 2)
+
+
+def test_only_the_worst_few_cases_overrun_the_budget(monkeypatch):
+    _, verdicts, _ = on_a_slow_machine(monkeypatch, range(2, 52), 1, pair_seconds=0.1)
+    assert verdicts == ["inconclusive"] * 40 + ["slower"] * 10
+
+
+def test_the_overrun_ends_after_a_minute(monkeypatch):
+    _, verdicts, seconds = on_a_slow_machine(monkeypatch, [2], 5, pair_seconds=20)
+    assert (verdicts, seconds) == (["inconclusive"], 80)

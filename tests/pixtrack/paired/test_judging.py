@@ -54,3 +54,12 @@ def test_a_noisy_value_needs_evidence(level, pairs, verdict):
 def test_a_failure_on_both_sides_is_a_failure():
     broken = Readings(problem=Problem(False, "boom"))
     assert judge(Trial(case(), broken, broken), 0.03, 0.01).verdict == "failed"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("scatter", "is_change"), [(0.025, False), (0.01, True)])
+def test_a_change_has_to_be_shown_to_exceed_most_of_the_threshold(sign, scatter, is_change):
+    logs = (sign * (np.linspace(-scatter, scatter, 12) + 0.032)).tolist()
+    judgement = judge(Trial(case(), Readings([1] * 12), Readings([1] * 12), logs, logs), 0.03, 1e-3)
+    assert not judgement.low <= 1 <= judgement.high
+    assert judgement.verdict.is_change == is_change

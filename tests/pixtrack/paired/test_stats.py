@@ -39,3 +39,18 @@ def test_the_standard_error_matches_the_scatter_of_the_center():
     draws = np.random.default_rng(5).normal(size=(400, 30)).tolist()
     scatter = np.std([stats.center(draw) for draw in draws])
     assert np.mean([stats.standard_error(draw) for draw in draws]) == pytest.approx(scatter, rel=0.12)
+
+
+def test_an_interval_after_every_pair_seldom_clears_a_case_at_the_threshold():
+    samples = np.random.default_rng(6).normal(size=(10_000, stats.plan(500).looks[-1]))
+    rank_sums, cleared, alpha = 0, False, stats.EQUIVALENCE_ALPHA
+    for count in range(1, samples.shape[1] + 1):
+        seen = samples[:, :count]
+        rank_sums += (seen > -seen[:, -1:]).sum(axis=1)  # The rank sum counts the pairwise averages above 0.
+        by_rank, by_sign = stats._critical_rank_sum(count, alpha / 2), stats._critical_sign_count(count, alpha / 2)
+        now = (rank_sums <= max(by_rank, 0 if count >= stats.FEWEST_PAIRS else -1)) | (
+            (seen > 0).sum(axis=1) <= by_sign
+        )
+        assert now[:3].tolist() == [stats.estimate(each, alpha).high < 0 for each in seen[:3]]
+        cleared |= now
+    assert 0.04 < cleared.mean() < 0.05
