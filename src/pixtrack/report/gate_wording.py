@@ -118,5 +118,17 @@ def footer(comparison: Comparison) -> list[str]:
     took = duration(comparison.seconds)
     lines.append(f"Ratio: head over base. Threshold: {comparison.threshold:g}%. Measured in {took}.")
     if any(row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows):
-        lines.append("Inconclusive cases were too noisy to decide in that time. Raise --budget, or narrow --bench.")
+        lines.append(f"{_doubt(comparison)} Raise --budget, or narrow --bench.")
     return lines
+
+
+def _doubt(comparison: Comparison) -> str:
+    """Exact values and skips are decided at once, and must not hide that no time was."""
+    if all(row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows):
+        return "Nothing was decided, so this run rules out no slowdown."
+    if (
+        any(row.timed and row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows)
+        and not comparison.decided_ratios()
+    ):
+        return "No time was decided, so this run rules out no slowdown."
+    return "Inconclusive cases were too noisy to decide in that time."

@@ -101,3 +101,16 @@ def test_the_json_is_strict():
     )
     assert (document["version"], document["base"], document["head"]) == (1, "aaa", "bbb")
     assert document["cases"][0]["head"] is None
+
+
+@pytest.mark.parametrize(
+    ("others", "start"),
+    [
+        ([], "Nothing was decided"),
+        ([dataclasses.replace(row(), timed=False)], "No time was decided"),
+        ([row()], "Inconclusive cases were too noisy"),
+    ],
+)
+def test_a_run_that_decided_nothing_says_so_in_its_last_line(others, start, capsys):
+    gate_terminal.show(comparison(row("inconclusive", 2), *others), unfold=False)
+    assert capsys.readouterr().out.splitlines()[-1].startswith(start)
