@@ -48,6 +48,11 @@ CONFIG = {
 }
 
 
+def git(folder: Path, *arguments: str) -> str:
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True)
+
+
 class Planted:
     """Made once in `folder`, and then reused. `commits` holds each commit's EXTRA, oldest first."""
 
@@ -56,11 +61,7 @@ class Planted:
         self.environ = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
         if not self.root.exists():
             self._create(names, commits)
-        self.commits = self._git("rev-list", "--reverse", "main").split()
-
-    def _git(self, *arguments: str) -> str:
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=self.root, text=True)
+        self.commits = git(self.root, "rev-list", "--reverse", "main").split()
 
     def _create(self, names: Sequence[str], commits: Sequence[Mapping[str, float]]) -> None:
         (self.root / "benchmarks").mkdir(parents=True)
@@ -73,12 +74,12 @@ class Planted:
         }
         for name, text in files.items():
             (self.root / name).write_text(text)
-        self._git("init", "--quiet", "--initial-branch=main")
+        git(self.root, "init", "--quiet", "--initial-branch=main")
         for number, extra in enumerate(commits):
             source = WORKLOADS.read_text().replace("EXTRA = {}", f"EXTRA = {dict(extra)!r}")
             (self.root / "workloads.py").write_text(source + f"\nCOMMIT = {'x' * 37 * number!r}\n")
-            self._git("add", "--all")
-            self._git("commit", "--quiet", "--message", f"Commit {number}")
+            git(self.root, "add", "--all")
+            git(self.root, "commit", "--quiet", "--message", f"Commit {number}")
         # The environment is made now, so that no measured run pays for it.
         self.run("pixtrack", "gate", "main", "main", "--budget", "0.1")
         self.run("asv", "machine", "--yes")
