@@ -66,12 +66,12 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         archive = make_history(Path(folder), args.commits, args.cases)
-        stock = time_publishing(archive, [])
         ours = time_publishing(archive, [".pixtrack.asv_plugin"])
-        print(f"asv publish: {stock:.1f} s stock, {ours:.1f} s with the plugin ({ours / stock:.2f}x)")
-        print(f"{len(archive.changes())} steps")
+        print(f"asv publish, with the plugin: {ours:.1f} s, {len(archive.changes())} steps")
         for name, seconds in time_pages(archive).items():
             print(f"{name}: {seconds:.2f} s")
+        stock = time_publishing(archive, [])
+        print(f"asv publish, stock: {stock:.1f} s. The plugin takes {ours / stock:.2f}x that")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,13 @@ from pixtrack.model.case import CaseId
 from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.vcs import git
 
+_DEFAULT_THRESHOLD = 0.05  # asv's own
+
 _T = TypeVar("_T")
 
 
 class RegressionFilter:
-    """asv's default threshold is left out: it guards against noise, which a paired check has already ruled out."""
+    """`shows` leaves out asv's default threshold: it guards against noise, which a paired check has ruled out."""
 
     def __init__(self, project: Project, repository: Repository) -> None:
         self._thresholds = project.conf.regressions_thresholds
@@ -31,13 +33,21 @@ class RegressionFilter:
     def shows(self, case: CaseId, base: str, commit: str, ratio: float | None) -> bool:
         """Whether a change from `base` to `commit` is to be reported, on any branch that has it."""
         branches = [name for name, line in self._lines.items() if commit in line] or [""]
-        return any(self._shows(f"{case}@{name.removeprefix('origin/')}", base, ratio) for name in branches)
+        return any(self._shows(_name(case, name), base, ratio) for name in branches)
+
+    def threshold(self, case: CaseId, branch: str) -> float:
+        """The smallest change to report that nobody has checked."""
+        return max(map(float, _matching(self._thresholds, _name(case, branch))), default=_DEFAULT_THRESHOLD)
 
     def _shows(self, name: str, base: str, ratio: float | None) -> bool:
         if any(commits is None or base in commits for commits in _matching(self._too_early, name)):
             return False
         threshold = max(map(float, _matching(self._thresholds, name)), default=0)
         return not ratio or ratio < 0 or max(ratio, 1 / ratio) > 1 + threshold or not threshold
+
+
+def _name(case: CaseId, branch: str) -> str:
+    return f"{case}@{branch.removeprefix('origin/')}"
 
 
 def _matching(settings: Mapping[str, _T], name: str) -> list[_T]:

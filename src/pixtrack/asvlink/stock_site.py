@@ -7,33 +7,11 @@ import contextlib
 import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from asv.commands.publish import Publish
 from asv.graph import Graph
-from asv.publishing import OutputPublisher
-
-
-@dataclass(frozen=True)
-class Collated:
-    """What asv hands to its own pages. The graphs have been through its step detection."""
-
-    repo: Any
-    benchmarks: Any
-    graphs: Any
-    revisions: dict[str, int]
-
-
-class Pixtrack(OutputPublisher):  # type: ignore[misc]
-    """asv calls every subclass of OutputPublisher, which is the only way to get at what it has worked out."""
-
-    name, button_label, description = "pixtrack", "Overview", "What got slower, and where"
-
-    @classmethod
-    def publish(cls, conf: Any, *collated: Any) -> None:
-        conf.collated = Collated(*collated)
 
 
 def folders_of(conf: Any, root: Path) -> dict[str, Path]:
@@ -47,14 +25,12 @@ def folders_of(conf: Any, root: Path) -> dict[str, Path]:
     }
 
 
-def write_stock_site(conf: Any, folder: Path, range_spec: str | None = None, pull: bool = False) -> Collated:
+def write_stock_site(conf: Any, folder: Path, range_spec: str | None = None, pull: bool = False) -> None:
     """asv deletes `folder` first."""
     conf = copy.copy(conf)
     conf.html_dir = str(folder)
     with _finite_graphs():
         getattr(Publish, "stock_run", Publish.run)(conf, range_spec, pull)  # The plugin takes over `run`.
-    collated: Collated = conf.collated
-    return collated
 
 
 @contextlib.contextmanager

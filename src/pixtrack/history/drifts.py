@@ -6,11 +6,10 @@ A drift is described by a `Step` from its last good commit to the first at its f
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pixtrack.history.smoothing import MAD_TO_DEVIATION, Logs, running_median
 from pixtrack.model.case import CaseId
 from pixtrack.model.curve import Curve
 from pixtrack.model.step import Step
@@ -20,9 +19,6 @@ WORTH_CHECKING, WORTH_SHOWING = 3.5, 6.0
 _JUMP = 5.0
 _LARGEST_SHARE = 2 / 3  # of a drift, for any one increment
 _LEVEL_POINTS = 5
-_MAD_TO_DEVIATION = 1.4826
-
-Logs = NDArray[np.float64]
 
 
 def suspected(
@@ -36,8 +32,8 @@ def suspected(
     least = float(np.log1p(threshold))
     held = {(step.previous, step.commit) for step in steps if step.case == case and step.status == "confirmed"}
     is_step = [(old.commit, new.commit) in held for old, new in itertools.pairwise(curve)]
-    increments = np.diff(_smooth(logs))
-    slope = _smooth(increments, _LEVEL_POINTS, "constant")
+    increments = np.diff(running_median(logs))
+    slope = running_median(increments, _LEVEL_POINTS, "constant")
     is_jump = np.minimum(abs(increments), abs(increments - slope)) > max(least, _JUMP * noise)
     edges = [0, *(np.flatnonzero(is_jump | is_step) + 1).tolist(), len(curve)]
     found = []
@@ -51,20 +47,14 @@ def suspected(
 def _noise(logs: Logs) -> float:
     """From the second differences, which neither a slope nor a few steps disturb. Few of them may well be too small."""
     bends = np.abs(np.diff(logs, 2))
-    return float(_MAD_TO_DEVIATION * np.median(bends) / np.sqrt(6) * (1 + 2 / len(bends)))
-
-
-def _smooth(logs: Logs, width: int = 3, ends: Literal["edge", "constant"] = "edge") -> Logs:
-    """A running median, which removes a spike and keeps an edge."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(logs, width // 2, mode=ends), width)
-    return np.asarray(np.median(windows, axis=1))
+    return float(MAD_TO_DEVIATION * np.median(bends) / np.sqrt(6) * (1 + 2 / len(bends)))
 
 
 def _rises(logs: Logs, noise: float, least: float, standard_errors: float) -> Iterator[tuple[int, int, float, float]]:
     """The largest rise and those on either side of it: the indices of its ends, and the levels there."""
     if len(logs) < 3:
         return
-    smooth = _smooth(logs)
+    smooth = running_median(logs)
     top = int(np.argmax(smooth - np.minimum.accumulate(smooth)))
     bottom = int(np.argmin(smooth[: top + 1]))
     height = smooth[top] - smooth[bottom]

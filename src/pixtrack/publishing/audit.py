@@ -1,12 +1,13 @@
 """Finds the stored results that the site cannot show, and says why and what to do."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import MACHINE_FILE, ResultsFolder
 from pixtrack.errors import CorruptFileError, OldFormatError
 from pixtrack.model.case import cases_of
+from pixtrack.model.result import ResultFile
 from pixtrack.report.text import count, some
 from pixtrack.vcs import git
 
@@ -36,6 +37,13 @@ def left_out(stored: ResultsFolder) -> list[str]:
         for why, files in names.items()
         if files
     ]
+
+
+def off_the_branches(repository: Repository, files: Iterable[ResultFile]) -> list[str]:
+    """Likewise for the site's readers."""
+    stray = {file.commit[:8] for file in files if file.commit not in repository.charted}
+    where = " or ".join(repository.branches)
+    return [f"Left out: {count(len(stray), 'measured commit')} ({_named(stray)}) not on {where}."] * bool(stray)
 
 
 def _faults(stored: ResultsFolder) -> list[CorruptFileError]:

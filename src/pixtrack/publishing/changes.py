@@ -1,59 +1,63 @@
-"""Joins the steps that asv's fit shows with what `pixtrack run` learnt by measuring steps again."""
+"""Joins the steps that a fit of the stored values shows with what `pixtrack run` learnt by measuring steps again."""
 
 import collections
 import dataclasses
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from pixtrack.asvlink.regressions import RegressionFilter
-from pixtrack.model.fit import Fit
+from pixtrack.history.levels import fitted_steps
 from pixtrack.model.result import SourceId
 from pixtrack.model.step import Step
-from pixtrack.publishing import levels
 from pixtrack.publishing.loading import LedgerSummary
 from pixtrack.site.content import Change, History, Series, ratio_of
 
 
-def changes_in(
-    history: History, fits: Iterable[Fit], ledgers: Mapping[SourceId, LedgerSummary], wanted: RegressionFilter
-) -> list[Change]:
-    """The `wanted` checked steps, and those of the fits that no checked one covers."""
-    numbers = {SourceId(source.machine, source.env): number for number, source in enumerate(history.sources)}
-    checked: dict[Series, list[Change]] = collections.defaultdict(list)
+def with_steps(history: History, ledgers: Mapping[SourceId, LedgerSummary], wanted: RegressionFilter) -> History:
+    """The `wanted` checked steps, and the fitted ones that no checked one covers."""
+    known: dict[Series, list[Change]] = collections.defaultdict(list)
     shown = []
-    for source, number in numbers.items():
-        for step in ledgers[source].steps:
+    for number, source in enumerate(history.sources):
+        ledger = ledgers[SourceId(source.machine, source.env)]
+        for step in ledger.steps:
             if change := _checked(history, number, step):
-                checked[change.series].append(change)
+                known[change.series].append(change)
                 if wanted.shows(step.case, step.previous, step.commit, change.ratio):
-                    shown.append(change)
-    # Each once, though several branches hold it.
-    fitted = {(each.series, each.commit): each for fit in fits for each in _fitted(history, numbers[fit.source], fit)}
-    uncovered = [
-        change
-        for change in fitted.values()
-        if not any(other.base < change.commit and change.base < other.commit for other in checked[change.series])
-    ]
-    return shown + uncovered
+                    shown.append(dataclasses.replace(change, explanation=ledger.explanations.get(step.id)))
+    for series in history.all_series():
+        for branch in history.branches:
+            # Each once, though several branches hold it.
+            fitted = _fitted(history, series, branch, wanted)
+            new = [each for each in fitted if not any(_overlap(history, each, other) for other in known[series])]
+            known[series] += new
+            shown += new
+    return dataclasses.replace(history, changes=shown)
 
 
-def _fitted(history: History, source: int, fit: Fit) -> Iterator[Change]:
-    benchmark = history.benchmarks[fit.name]
-    for old, new in levels.between(fit.levels, fit.threshold, benchmark.tolerance):
-        if levels.stands_out(old, new, benchmark.points.get(source, {}), fit.case, history.index):
-            base, commit = history.index[old.last], history.index[new.first]
+def _overlap(history: History, one: Change, other: Change) -> bool:
+    return one.base < other.commit and other.base < one.commit and bool(history.branch_with(one.commit, other.commit))
+
+
+def _fitted(history: History, series: Series, branch: str, wanted: RegressionFilter) -> Iterator[Change]:
+    case, curve = history.case_id(series), history.curve(series, history.branches[branch])
+    for step in fitted_steps(case, curve, wanted.threshold(case, branch), history.benchmarks[series.name].tolerance):
+        base, commit, ratio = (
+            history.index[step.previous],
+            history.index[step.commit],
+            ratio_of(step.before, step.after),
+        )
+        if wanted.shows(case, step.previous, step.commit, ratio):
             yield Change(
-                fit.name,
-                fit.case,
-                source,
+                *series,
                 base,
                 commit,
-                old.value,
-                new.value,
-                ratio_of(old.value, new.value),
+                step.before,
+                step.after,
+                ratio,
                 "unchecked",
                 span=history.span(base, commit),
-                cause=tuple(history.sources[source].differences(base, commit)),
+                cause=tuple(history.sources[series.source].differences(base, commit)),
+                basis="fitted",
             )
 
 
@@ -88,4 +92,7 @@ def _checked(history: History, source: int, step: Step) -> Change | None:
     if step.status == "unchecked" or step.cause or step.ratio is None or not _is_finite(step):
         return recorded
     # Measuring the two commits against each other gives the better figure, so the new value follows from it.
-    return dataclasses.replace(recorded, after=step.before * step.ratio, ratio=step.ratio, low=step.low, high=step.high)
+    after = step.before * step.ratio
+    return dataclasses.replace(
+        recorded, after=after, ratio=step.ratio, low=step.low, high=step.high, basis="measured again"
+    )

@@ -1,37 +1,68 @@
 """Reads pixtrack's own files. One that cannot be read adds to `problems`, and the site does without it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.edition import Edition
+from pixtrack.model.explanation import Explanation
 from pixtrack.model.result import SourceId
-from pixtrack.model.step import Step, narrowest
+from pixtrack.model.step import Step, StepId, narrowest
 from pixtrack.storage import editions
+from pixtrack.storage.acceptances import Acceptances
 from pixtrack.storage.ledger import Ledger
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
 class LedgerSummary:
     """What the site shows of one source's ledger."""
 
-    steps: list[Step]
-    drifts: list[Step]
-    contexts: dict[str, Context]  # by commit
+    steps: list[Step] = field(default_factory=list)
+    drifts: list[Step] = field(default_factory=list)
+    contexts: dict[str, Context] = field(default_factory=dict)  # by commit
+    anchors: dict[CaseId, str] = field(default_factory=dict)  # the commit of each
+    explanations: dict[StepId, Explanation] = field(default_factory=dict)
 
 
 def load_ledgers(results_dir: Path, sources: Iterable[SourceId], problems: list[str]) -> dict[SourceId, LedgerSummary]:
+    def attempt(read: Callable[[], _T], loss: str) -> _T | None:
+        try:
+            return read()
+        except CorruptFileError as error:
+            problems.append(f"{loss}: {_without(results_dir, error)}")
+            return None
+
     found = {}
     for source in sorted(sources):
-        ledger = Ledger(results_dir, source.machine, source.env)
-        try:
-            found[source] = LedgerSummary(narrowest(ledger.steps()), ledger.drifts(), ledger.contexts())
-        except CorruptFileError as error:
-            problems.append(f"Steps on {source.machine} are shown unchecked: {_without(results_dir, error)}")
-            found[source] = LedgerSummary([], [], {})
+        ledger, on = Ledger(results_dir, source.machine, source.env), f"on {source.machine}"
+        steps = narrowest(attempt(ledger.steps, f"Steps {on} are shown unchecked") or [])
+        anchors = attempt(ledger.anchors, f"Anchors {on} are not marked") or {}
+        explanations: dict[StepId, Explanation] = {}
+        for commit in sorted({step.commit for step in steps}):
+            explanations |= attempt(partial(ledger.explanations, commit), f"A step {on} is not explained") or {}
+        found[source] = LedgerSummary(
+            steps=steps,
+            drifts=attempt(ledger.drifts, f"Drifts {on} are shown unchecked") or [],
+            contexts=attempt(ledger.contexts, f"Changes of packages {on} are not shown") or {},
+            anchors={case: anchor.commit for case, anchor in anchors.items()},
+            explanations=explanations,
+        )
+    return found
+
+
+def load_acceptances(project: Project, problems: list[str]) -> dict[str, Acceptances]:
+    """By branch."""
+    errors: list[CorruptFileError] = []
+    found = {name: Acceptances(project.repo_dir, name, errors.append) for name in project.branches if project.is_git}
+    problems += dict.fromkeys(f"An acceptance is left out: {_without(project.repo_dir, error)}" for error in errors)
     return found
 
 

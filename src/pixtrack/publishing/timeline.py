@@ -1,20 +1,20 @@
 """Lays the stored results out along the repository's history, as the site's plain data."""
 
-import contextlib
+import dataclasses
 import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pixtrack.asvlink.config import Settings
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.repository import Repository
-from pixtrack.errors import TrackerError
 from pixtrack.model.case import CaseId, cases_of
 from pixtrack.model.commit import DatedCommit
 from pixtrack.model.result import Result, ResultFile, SourceId
+from pixtrack.publishing.environments import describe_environments
 from pixtrack.publishing.loading import LedgerSummary
-from pixtrack.site.content import FAILED, SKIPPED, Alias, Benchmark, History, Point, Source, Value
+from pixtrack.publishing.workloads import workload_reader
+from pixtrack.site.content import FAILED, SKIPPED, Benchmark, History, Point, Series, Source, Value
 from pixtrack.storage.ledger import PAIRED
 
 _NOT_FACTS = {"machine", "ram"}  # a virtual machine reports slightly different memory at each boot
@@ -27,16 +27,20 @@ def history_of(
     files: Sequence[ResultFile],
     ledgers: Mapping[SourceId, LedgerSummary],
 ) -> History:
-    """Without its changes, which are detected in it. Results of commits that no longer exist are left out."""
+    """Without its changes, which are detected in it. Commits that no chart can show are left out."""
     dates = {file.commit: file.date for file in files}
     steps = (step for each in ledgers.values() for step in (*each.steps, *each.drifts))
     checked = {commit for step in steps for commit in (step.previous, step.commit)}
-    commits = repository.describe(dates.keys() | checked, dates)
+    commits = repository.describe((dates.keys() | checked) & repository.charted, dates)
     index = {commit.hash: number for number, commit in enumerate(commits)}
     files = sorted((file for file in files if file.commit in index), key=lambda file: (file.source, index[file.commit]))
 
-    aliases = _aliases(project, {file.source.env: file.requirements for file in files})
-    benchmarks = {name: _benchmark(name, described) for name, described in sorted(suite.items())}
+    requirements = {file.source.env: file.requirements for file in files}
+    environments = describe_environments(
+        project, requirements, pytest=any(each.get("pytest") for each in suite.values())
+    )
+    workload = workload_reader(project.benchmark_dir)
+    benchmarks = {name: _benchmark(name, described, workload(name)) for name, described in sorted(suite.items())}
     sources: list[Source] = []
     for source, group in itertools.groupby(files, lambda file: file.source):
         by_commit = {index[file.commit]: file for file in group}
@@ -45,10 +49,10 @@ def history_of(
                 benchmark.points[len(sources)] = points
         facts = {commit: _facts(file, ledgers[source]) for commit, file in by_commit.items()}
         sources.append(
-            Source(source.machine, source.env, aliases.get(source.env), source.machine.endswith(PAIRED), facts)
+            Source(source.machine, source.env, environments[source.env], source.machine.endswith(PAIRED), facts)
         )
 
-    return History(
+    history = History(
         project=str(project.conf.project),
         project_url=_web_address(project.conf.project_url),
         commit_url=_web_address(project.conf.show_commit_url),
@@ -59,6 +63,7 @@ def history_of(
         changes=[],
         problems=[],
     )
+    return dataclasses.replace(history, anchors=_anchors(history, ledgers))
 
 
 def _web_address(address: object) -> str | None:
@@ -80,22 +85,10 @@ def _branches(repository: Repository, commits: Sequence[DatedCommit]) -> dict[st
     return branches
 
 
-def _aliases(project: Project, requirements: Mapping[str, Mapping[str, str]]) -> dict[str, Alias]:
-    """By environment, the first alias that fits it and no other.
-
-    Configurations in one folder may share their results, so the aliases of all of them count.
-    """
-    settings: dict[str | None, Settings] = {None: project.settings}
-    for path in project.root / "asv.conf.json", *sorted(project.root.glob("asv.*.conf.json")):
-        with contextlib.suppress(TrackerError):
-            settings[None if path.name == "asv.conf.json" else path.name] = Project.load(path).settings
-    aliases: dict[str, Alias] = {}
-    for config, each in settings.items():
-        for name, wanted in each.environments.items():
-            fitting = [env for env, held in requirements.items() if wanted.items() <= held.items()]
-            if len(fitting) == 1:
-                aliases.setdefault(fitting[0], Alias(name, config))
-    return aliases
+def _anchors(history: History, ledgers: Mapping[SourceId, LedgerSummary]) -> dict[Series, int]:
+    by_source = [ledgers[SourceId(source.machine, source.env)].anchors for source in history.sources]
+    found = {series: by_source[series.source].get(history.case_id(series), "") for series in history.all_series()}
+    return {series: history.index[commit] for series, commit in found.items() if commit in history.index}
 
 
 def _facts(file: ResultFile, ledger: LedgerSummary) -> dict[str, str]:
@@ -105,7 +98,7 @@ def _facts(file: ResultFile, ledger: LedgerSummary) -> dict[str, str]:
     return {key: str(value) for key, value in file.params.items() if value and key not in _NOT_FACTS}
 
 
-def _benchmark(name: str, described: Mapping[str, Any]) -> Benchmark:
+def _benchmark(name: str, described: Mapping[str, Any], workload: str) -> Benchmark:
     unit = str(described.get("unit", ""))
     return Benchmark(
         name=name,
@@ -119,6 +112,7 @@ def _benchmark(name: str, described: Mapping[str, Any]) -> Benchmark:
         points={},
         pytest=described.get("pytest"),
         tolerance=max((case.tolerance for case in cases_of([{**described, "unit": unit}])), default=0),
+        workload="" if described.get("pretty_source") else workload,
     )
 
 

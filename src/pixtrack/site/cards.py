@@ -5,10 +5,12 @@ import dataclasses
 import math
 import re
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from pixtrack.model.case import plain
+from pixtrack.model.commit import DatedCommit
 from pixtrack.model.quantity import quantity
-from pixtrack.site.content import FAILED, Benchmark, History, Point
+from pixtrack.site.content import FAILED, Benchmark, History, Point, Source
 from pixtrack.site.findings import page_link
 
 WIDTH, HEIGHT = 200, 40
@@ -22,7 +24,8 @@ class Spark:
     link: str
     line: list[tuple[float, float]]
     latest: str
-    source: str
+    source: Source | None = None
+    as_of: DatedCommit | None = None  # the commit of `latest`, unless that is the newest
 
 
 def measure_name(benchmark: Benchmark) -> str:
@@ -56,6 +59,13 @@ def families(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
     return sorted(found, key=lambda family: family[0].name)
 
 
+def search_words(card: Sequence[Spark]) -> str:
+    lead = card[0].benchmark
+    axes = zip(lead.param_names, lead.params, strict=True)
+    names = [name for spark in card for name in (spark.benchmark.name, spark.benchmark.title)]
+    return " ".join([*dict.fromkeys(names), *(f"{name}={plain(value)}" for name, values in axes for value in values)])
+
+
 def cards(history: History) -> list[list[Spark]]:
     """Those with no results come last."""
     ordered = sorted(families(history.benchmarks.values()), key=lambda family: not any(each.points for each in family))
@@ -63,17 +73,17 @@ def cards(history: History) -> list[list[Spark]]:
 
 
 def _spark(history: History, benchmark: Benchmark) -> Spark:
+    """From the source with the newest results. Among several, a paired one, and then the one with most."""
     for branch in history.branches.values():
-        series = {
-            source: [point for commit, point in points.items() if commit in branch]
-            for source, points in benchmark.points.items()
-        }
-        if any(series.values()):
-            source = max(series, key=lambda s: (history.sources[s].paired and len(series[s]) > 1, len(series[s])))
-            points = series[source]
+        measured = {source: [c for c in points if c in branch] for source, points in benchmark.points.items()}
+        ranks = {s: (on[-1], history.sources[s].paired and len(on) > 1, len(on)) for s, on in measured.items() if on}
+        if ranks:
+            source = max(ranks, key=ranks.__getitem__)
+            points, last = [benchmark.points[source][commit] for commit in measured[source]], measured[source][-1]
+            as_of = None if history.is_tip(last) else history.commits[last]
             latest = _latest(points[-1], benchmark.unit)
-            return Spark(benchmark, page_link(benchmark), _line(points), latest, str(history.sources[source]))
-    return Spark(benchmark, page_link(benchmark), [], "no results", "")
+            return Spark(benchmark, page_link(benchmark), _line(points), latest, history.sources[source], as_of)
+    return Spark(benchmark, page_link(benchmark), [], "no results")
 
 
 def _latest(point: Point, unit: str) -> str:

@@ -4,24 +4,26 @@ import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import Final, Literal, NamedTuple
 
+from pixtrack.model.case import CaseId
 from pixtrack.model.commit import DatedCommit
 from pixtrack.model.curve import Curve, CurvePoint, Remainder
+from pixtrack.model.explanation import Explanation
 from pixtrack.model.step import Status
 
 FAILED: Final = "failed"
 SKIPPED: Final = "skipped"
 Value = float | Literal["failed", "skipped"] | None  # None: not measured
+Basis = Literal["stored", "measured again", "fitted"]
 
 
 @dataclasses.dataclass(frozen=True)
-class Alias:
-    """A short name for an environment."""
-
-    name: str
-    config: str | None  # the file that defines it, unless that is the usual one
+class Environment:
+    label: str  # its alias, or else asv's name
+    options: tuple[str, ...]  # those that choose it for `pixtrack gate`
+    is_configured: bool  # If not, the options choose the default one.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,16 +32,12 @@ class Source:
 
     machine: str
     env: str
-    alias: Alias | None
+    environment: Environment
     paired: bool
     facts: dict[int, dict[str, str]]  # by measured commit, oldest first: the CPU, package versions and the like
 
-    @property
-    def env_label(self) -> str:
-        return self.alias.name if self.alias else self.env
-
     def __str__(self) -> str:
-        return f"{self.env_label} on {self.machine}"
+        return f"{self.environment.label} on {self.machine}"
 
     def differences(self, old: int, new: int) -> list[str]:
         """How the machine or its packages differed when these two commits were measured."""
@@ -70,6 +68,7 @@ class Benchmark:
     points: dict[int, dict[int, Point]]  # by source, then by commit, oldest first
     tolerance: float = 0  # the absolute difference up to which a value counts as the same
     pytest: str | None = None  # the file of a pytest test
+    workload: str = ""  # the source of its class, where `code` is inherited
 
     @functools.cached_property
     def cases(self) -> list[tuple[str, ...]]:
@@ -101,7 +100,11 @@ class Change:
     high: float | None = None
     span: int = 1  # how many commits could have made it
     cause: tuple[str, ...] = ()  # how the machine or its packages changed, if that made it and no commit did
+    is_drift: bool = False
+    basis: Basis = "stored"  # where `before`, `after` and `ratio` come from
     remainder: Remainder | None = None  # of a regression. A place in it is a commit's index
+    accepted: str | None = None  # why a regression is intended
+    explanation: Explanation | None = dataclasses.field(default=None, compare=False)
 
     @property
     def series(self) -> Series:
@@ -110,6 +113,15 @@ class Change:
     @property
     def is_worse(self) -> bool:
         return self.after > self.before if self.ratio is None else self.ratio > 1
+
+    @property
+    def is_blamed(self) -> bool:
+        """Whether its commits made it, as far as anyone knows."""
+        return self.status != "noise" and not self.cause
+
+    @property
+    def is_regression(self) -> bool:
+        return self.is_worse and self.is_blamed
 
     @property
     def remaining(self) -> float | None:
@@ -136,9 +148,9 @@ class History:
     branches: dict[str, dict[int, int]]  # by branch, then by commit: its place among the library's commits
     sources: list[Source]
     benchmarks: dict[str, Benchmark]
-    changes: list[Change]
+    changes: list[Change]  # steps and drifts
     problems: list[str]  # results that were left out, and why
-    drifts: list[Change] = dataclasses.field(default_factory=list)
+    anchors: dict[Series, int] = dataclasses.field(default_factory=dict)  # the commit that each is timed against
 
     @functools.cached_property
     def measured(self) -> list[DatedCommit]:
@@ -158,6 +170,29 @@ class History:
             for old, new in itertools.pairwise(commit for commit in source.facts if commit in branch)
             if (differences := source.differences(old, new))
         }
+
+    def all_series(self) -> Iterator[Series]:
+        for name, benchmark in self.benchmarks.items():
+            for source in benchmark.points:
+                yield from (Series(name, case, source) for case in range(len(benchmark.cases)))
+
+    def case_id(self, series: Series) -> CaseId:
+        benchmark = self.benchmarks[series.name]
+        return CaseId(series.name, benchmark.cases[series.case], benchmark.version or "")
+
+    def stored(self, series: Series, commit: int) -> Value:
+        point = self.benchmarks[series.name].points.get(series.source, {}).get(commit)
+        return point.values[series.case] if point else None
+
+    def last_measured(self, series: Series, since: int) -> int:
+        """The newest commit with a value, on the first branch that has `since`."""
+        points = self.benchmarks[series.name].points.get(series.source, {})
+        branch = self.branches.get(self.branch_with(since) or "", {})
+        return next((c for c in reversed(points) if c in branch and isinstance(self.stored(series, c), float)), since)
+
+    def is_tip(self, commit: int) -> bool:
+        """Whether it is the newest of a branch to have any results."""
+        return any(commit == next(reversed(branch), None) for branch in self.branches.values())
 
     def curve(self, series: Series, branch: Container[int]) -> Curve:
         """A point's place is its commit's index."""

@@ -1,56 +1,62 @@
 """The data that the pages load. They are scripts, because a page opened from file:// cannot fetch JSON."""
 
 import json
+import posixpath
+import shlex
 from pathlib import Path
 from typing import Any
 
 from pixtrack.model.case import plain
 from pixtrack.model.quantity import SCALES
-from pixtrack.site import cards, wording
+from pixtrack.site import cards, explanations, wording
 from pixtrack.site.content import Benchmark, Change, History, Point
 
 COMMITS_PER_FILE = 32
 
 
-def write_scripts(history: History, folder: Path) -> None:
-    """The results twice over: by benchmark for its chart, and by commit for comparing."""
+def write_scripts(history: History, folder: Path, published: int) -> None:
+    """The results twice over: by benchmark for its chart, and by commit for comparing.
+
+    The files refer to each other by index, so each says when it was `published`.
+    """
+
+    def write(name: str, data: object) -> None:
+        text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+        (folder / f"{name}.js").write_text(f"received({json.dumps(name)},{published},{text});\n", encoding="ascii")
+
     folder.mkdir()
-    _write(folder, "site", _index(history))
+    write("site", _index(history))
     by_commit: dict[str, dict[int, dict[int, Any]]] = {}
     for source, described in enumerate(history.sources):
         by_commit |= {f"commits-{source}-{commit // COMMITS_PER_FILE}": {} for commit in described.facts}
     for number, benchmark in enumerate(history.benchmarks.values()):
         packed = {s: {c: _packed(point) for c, point in points.items()} for s, points in benchmark.points.items()}
-        _write(folder, f"benchmark-{number}", {"code": benchmark.code, "points": packed})
+        write(f"benchmark-{number}", {"code": benchmark.code, "workload": benchmark.workload, "points": packed})
         for source, points in packed.items():
             for commit, point in points.items():
                 by_commit[f"commits-{source}-{commit // COMMITS_PER_FILE}"].setdefault(commit, {})[number] = point
     for name, data in by_commit.items():
-        _write(folder, name, data)
+        write(name, data)
 
 
 def write_changes(history: History, path: Path) -> None:
+    ordered = sorted(history.changes, key=lambda each: (each.commit, each.name, each.case, each.source))
     document = {
         "version": 1,
-        "changes": [_entry(history, each, "base") for each in _in_order(history.changes)],
-        "drifts": [_entry(history, each, "since") for each in _in_order(history.drifts)],
+        "changes": [_entry(history, each) for each in ordered if not each.is_drift],
+        "drifts": [_entry(history, each) for each in ordered if each.is_drift],
     }
     path.write_text(json.dumps(document, indent=1, allow_nan=False), encoding="utf-8")
 
 
-def _in_order(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda each: (each.commit, each.name, each.case, each.source))
-
-
-def _entry(history: History, change: Change, start: str) -> dict[str, Any]:
-    """`start` is the key for the earlier of its two commits."""
+def _entry(history: History, change: Change) -> dict[str, Any]:
     benchmark, source = history.benchmarks[change.name], history.sources[change.source]
     fixed_at = change.remainder.fixed_at if change.remainder else None
     return {
         "name": change.name,
         "params": dict(zip(benchmark.param_names, map(plain, benchmark.cases[change.case]), strict=True)),
         "commit": history.commits[change.commit].hash,
-        start: history.commits[change.base].hash,
+        "since" if change.is_drift else "base": history.commits[change.base].hash,
         "ratio": change.ratio,
         "low": change.low,
         "high": change.high,
@@ -59,17 +65,13 @@ def _entry(history: History, change: Change, start: str) -> dict[str, Any]:
         "latest": change.remainder and change.remainder.latest,
         "remaining": change.remaining,
         "fixed_by": None if fixed_at is None else history.commits[fixed_at].hash,
+        "accepted": change.accepted,
         "unit": benchmark.unit,
         "status": change.status,
         "cause": list(change.cause),
         "machine": source.machine,
         "env": source.env,
     }
-
-
-def _write(folder: Path, name: str, data: object) -> None:
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    (folder / f"{name}.js").write_text(f"received({json.dumps(name)},{text});\n", encoding="ascii")
 
 
 def _packed(point: Point) -> list[Any]:
@@ -84,6 +86,8 @@ def _index(history: History) -> dict[str, Any]:
         for members in cards.families(history.benchmarks.values())
         for member in members
     }
+    files = [each.pytest for each in history.benchmarks.values() if each.pytest]
+    tests = ["--pytest", posixpath.commonpath(files) or "."] if files else []
     return {
         "project": history.project,
         "commitUrl": history.commit_url,
@@ -95,8 +99,9 @@ def _index(history: History) -> dict[str, Any]:
             {
                 "machine": source.machine,
                 "env": source.env,
-                "envLabel": source.env_label,
+                "envLabel": source.environment.label,
                 "label": str(source),
+                "options": shlex.join([*tests, *source.environment.options]),
                 "paired": source.paired,
                 "commits": list(source.facts),
                 "contextChanges": history.context_changes(source),
@@ -104,15 +109,27 @@ def _index(history: History) -> dict[str, Any]:
             for source in history.sources
         ],
         "benchmarks": [_described(each) | {"family": family[name]} for name, each in history.benchmarks.items()],
-        "changes": [_shown(history, each) for each in history.changes]
-        + [_shown(history, each) | {"drift": True} for each in history.drifts],
+        "changes": [_shown(history, each) for each in history.changes],
+        "anchors": {f"{source}.{case}.{name}": commit for (name, case, source), commit in history.anchors.items()},
     }
 
 
 def _shown(history: History, change: Change) -> dict[str, Any]:
-    remains = wording.remains(change, history.benchmarks[change.name].unit)
-    fields = {key: value for key, value in vars(change).items() if key != "remainder"}
-    return fields | {"worse": change.is_worse, "size": wording.size(change), "remains": remains}
+    """In the overview's words, so that no page works out a figure of its own."""
+    fixed_at = change.remainder.fixed_at if change.remainder else None
+    plain_keys = "name", "case", "source", "base", "commit", "ratio", "status", "span", "cause", "accepted"
+    return {key: getattr(change, key) for key in plain_keys} | {
+        "drift": change.is_drift,
+        "worse": change.is_worse,
+        "blamed": change.is_blamed,
+        "size": wording.size(change),
+        "levels": wording.levels(history, change),
+        "basis": wording.basis(history, change),
+        "stored": wording.stored(history, change),
+        "remains": wording.remains(history, change),
+        "fixedBy": fixed_at,
+        "why": change.explanation and explanations.page_name(history, change),
+    }
 
 
 def _described(benchmark: Benchmark) -> dict[str, Any]:
@@ -122,6 +139,7 @@ def _described(benchmark: Benchmark) -> dict[str, Any]:
         "measure": "time" if benchmark.kind == "time" else cards.measure_name(benchmark),
         "kind": benchmark.kind,
         "unit": benchmark.unit,
+        "tolerance": benchmark.tolerance,
         "params": [
             {"name": name, "values": values, "labels": [plain(value) for value in values]}
             for name, values in zip(benchmark.param_names, benchmark.params, strict=True)

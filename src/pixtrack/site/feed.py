@@ -5,27 +5,29 @@ import html
 
 from pixtrack.model.commit import DatedCommit
 from pixtrack.model.feed import FeedEntry
-from pixtrack.model.quantity import quantity
 from pixtrack.site import wording
 from pixtrack.site.content import History
-from pixtrack.site.findings import Finding, Group, drifts, sections
+from pixtrack.site.findings import Finding, Group, sections
 
 
 def feed_entries(history: History) -> list[FeedEntry]:
-    groups = sections(history)["regressions"] + drifts(history)["drifts"]
-    entries = [_entry(group, finding) for group in groups for finding in group.findings]
+    found = sections(history)
+    groups = found["regressions"] + found["drifts"]
+    entries = [_entry(history, group, finding) for group in groups for finding in group.findings]
     return sorted(entries, key=lambda entry: entry.updated, reverse=True)
 
 
-def _entry(group: Group, finding: Finding) -> FeedEntry:
+def _entry(history: History, group: Group, finding: Finding) -> FeedEntry:
     """A drift is known by where it starts, so that one which goes on stays one entry."""
     change, benchmark, commit, since = finding.largest, finding.benchmark, group.commit, group.since
-    before, after = (quantity(value, benchmark.unit) for value in (change.before, change.after))
-    figures = [f"{before} → {after}", wording.remains(change, benchmark.unit), finding.affected, str(finding.source)]
+    figures = [wording.levels(history, change), wording.basis(history, change), wording.remains(history, change)]
+    cases = [finding.affected, finding.worst, str(finding.source)]
+    explanation = finding.explained and finding.explained.explanation
     where = f"{commit} ({commit.author})"
     lines = [
         f"Over {change.span} commits after {since}, up to {where}" if since else where,
-        ", ".join(filter(None, figures)),
+        "; ".join(filter(None, figures + cases)),
+        *([wording.why(explanation)] if explanation else []),
         finding.command,
     ]
     start = since or commit

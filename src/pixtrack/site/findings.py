@@ -17,12 +17,11 @@ _NOTABLE_RATIO = 1.1
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    """The cases of one benchmark that stepped the same way at one commit, the largest step first."""
+    """The cases of one benchmark that changed the same way at one commit, the largest change first."""
 
     benchmark: Benchmark
     source: Source
     changes: list[Change]
-    affected: str
     link: str
     command: str
 
@@ -30,12 +29,26 @@ class Finding:
     def largest(self) -> Change:
         return self.changes[0]
 
+    @property
+    def affected(self) -> str:
+        return wording.affected(self.benchmark, [change.case for change in self.changes])
+
+    @property
+    def worst(self) -> str:
+        """The case whose figures stand for several."""
+        word = "worst" if self.largest.is_worse else "best"
+        return f"{word} at {wording.case_name(self.benchmark, self.largest.case)}" if self.changes[1:] else ""
+
+    @property
+    def explained(self) -> Change | None:
+        return next((change for change in self.changes if change.explanation), None)
+
 
 @dataclasses.dataclass(frozen=True)
 class Group:
     commit: DatedCommit
     findings: list[Finding]
-    since: DatedCommit | None = None  # where a drift starts
+    since: DatedCommit | None  # where a drift starts
 
     @property
     def is_confirmed(self) -> bool:
@@ -44,65 +57,59 @@ class Group:
     @property
     def is_notable(self) -> bool:
         """The others are folded away beneath these."""
-        return self.is_confirmed or _magnitude(self.findings[0].largest) >= math.log(_NOTABLE_RATIO)
+        return self.is_confirmed or _weight(self.findings[0].largest) >= math.log(_NOTABLE_RATIO)
 
 
 def sections(history: History) -> dict[str, list[Group]]:
-    """Within each section, confirmed groups come first, then the larger steps."""
-    names = "regressions", "recovered", "improvements", "noise", "environmental"
-    by_section: dict[str, list[Change]] = {name: [] for name in names}
-    for change in history.changes:
-        if change.cause:
-            section = "environmental"
-        elif change.status == "noise":
-            section = "noise"
-        elif not change.is_worse:
-            section = "improvements"
-        else:
-            section = "recovered" if change.is_fixed else "regressions"
-        by_section[section].append(change)
-    return {name: _groups(history, changes) for name, changes in by_section.items()}
+    """Within each section, confirmed groups come first, then those of which most is left."""
+    names = "regressions", "drifts", "accepted", "fixed", "improvements", "noise", "environmental"
+    return {name: _groups(history, (each for each in history.changes if _section(each) == name)) for name in names}
 
 
-def drifts(history: History) -> dict[str, list[Group]]:
-    """Those that stand, and those that have been taken back. A group shares both its ends."""
-    by_start = collections.defaultdict(list)
-    for drift in sorted(history.drifts, key=lambda each: (each.status != "confirmed", -_magnitude(each))):
-        by_start["recovered_drifts" if drift.is_fixed else "drifts", drift.base].append(drift)
-    found: dict[str, list[Group]] = {"drifts": [], "recovered_drifts": []}
-    for (section, since), changes in by_start.items():
-        found[section] += [
-            dataclasses.replace(each, since=history.commits[since]) for each in _groups(history, changes)
-        ]
-    return found
+def _section(change: Change) -> str:
+    if not change.is_blamed:
+        return "environmental" if change.cause else "noise"
+    if not change.is_worse:
+        return "improvements"
+    if change.is_fixed:
+        return "fixed"
+    if change.accepted:
+        return "accepted"
+    return "drifts" if change.is_drift else "regressions"
 
 
-def _magnitude(change: Change) -> float:
-    return abs(math.log(change.ratio)) if change.ratio and change.ratio > 0 else math.inf
+def _magnitude(ratio: float | None) -> float:
+    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
+
+
+def _weight(change: Change) -> float:
+    return _magnitude(change.remaining if change.remainder and not change.is_fixed else change.ratio)
 
 
 def _groups(history: History, changes: Iterable[Change]) -> list[Group]:
-    nested: dict[int, dict[object, list[Change]]] = collections.defaultdict(dict)
-    for change in sorted(changes, key=lambda each: (each.status != "confirmed", -_magnitude(each), -each.commit)):
-        key = change.name, change.source, change.base, change.status, change.is_worse
-        nested[change.commit].setdefault(key, []).append(change)
+    nested: dict[tuple[int, int | None], dict[object, list[Change]]] = collections.defaultdict(dict)
+    for change in sorted(changes, key=lambda each: (each.status != "confirmed", -_weight(each), -each.commit)):
+        key = change.name, change.source, change.base, change.status, change.is_worse, change.accepted
+        nested[change.commit, change.base if change.is_drift else None].setdefault(key, []).append(change)
     return [
-        Group(history.commits[commit], [_finding(history, each) for each in by_benchmark.values()])
-        for commit, by_benchmark in nested.items()
+        Group(
+            history.commits[commit],
+            [_finding(history, each) for each in by_benchmark.values()],
+            None if since is None else history.commits[since],
+        )
+        for (commit, since), by_benchmark in nested.items()
     ]
 
 
 def _finding(history: History, changes: list[Change]) -> Finding:
     first = changes[0]
     benchmark, source = history.benchmarks[first.name], history.sources[first.source]
-    cases = [change.case for change in changes]
     hashes = [history.commits[each].hash[:10] for each in (first.base, first.commit)]
     pattern = "^" + re.escape(benchmark.name) + (r"\(" if benchmark.params else "$")
-    config = ["--config", source.alias.config] if source.alias and source.alias.config else []
-    config += ["--pytest", benchmark.pytest] if benchmark.pytest else []
-    command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, *config, "--env", source.env_label])
-    link = chart_link(history, benchmark, first.source, first.commit, cases)
-    return Finding(benchmark, source, changes, wording.affected(benchmark, cases), link, command)
+    tests = ["--pytest", benchmark.pytest] if benchmark.pytest else []
+    command = shlex.join(["pixtrack", "gate", *hashes, "--bench", pattern, *tests, *source.environment.options])
+    link = chart_link(history, benchmark, first.source, first.commit, [change.case for change in changes])
+    return Finding(benchmark, source, changes, link, command)
 
 
 def chart_link(history: History, benchmark: Benchmark, source: int, commit: int, cases: Sequence[int]) -> str:

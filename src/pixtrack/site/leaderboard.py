@@ -1,12 +1,17 @@
 """The leaderboard and study pages: one of each for every stored edition that has such results."""
 
+import collections
 import dataclasses
 import itertools
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pixtrack.model.edition import Edition
-from pixtrack.model.standings import Job, Standing, jobs
+from pixtrack.model.standings import Entry, Job, Standing, jobs
+from pixtrack.site.answers import is_tie, winner
+
+Outcome = Literal["won", "tied", "lost", "failed"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -15,6 +20,42 @@ class Study:
     question: str
     method: list[str]  # paragraphs
     jobs: list[Job]
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    """A job against its fastest rivals. Its bar runs from `start` over `width`, in percent of the column."""
+
+    job: Job
+    outcomes: collections.Counter[Outcome | None]
+    start: float
+    width: float
+
+
+def outcome(case: Standing) -> Outcome | None:
+    """For us, against the fastest rival. None if no rival ran."""
+    ours, rival = case.entry(case.subject), case.fastest_rival
+    if not ours:
+        return "failed" if case.failures else None
+    if not rival:
+        return None
+    return "tied" if is_tie(ours, rival) else "won" if rival.ratio > ours.ratio else "lost"
+
+
+def leader(case: Standing) -> Entry | None:
+    """The one to style as the winner. In a contest that is us or the fastest rival, as its outcome says."""
+    if case.study:
+        return winner(case)
+    return {"won": case.entry(case.subject), "lost": case.fastest_rival}.get(outcome(case) or "")
+
+
+def unfolded(job: Job, least: int) -> list[Standing]:
+    """The first few cases, and every one in which something failed or we did not win."""
+    return [
+        case
+        for place, case in enumerate(job.cases)
+        if place < least or case.failures or (not case.study and outcome(case) in ("tied", "lost"))
+    ]
 
 
 def pages(stored: Sequence[Edition]) -> dict[str, dict[str, Any]]:
@@ -27,7 +68,7 @@ def pages(stored: Sequence[Edition]) -> dict[str, dict[str, Any]]:
         others = [(name, _label(each, filled[0][0])) for name, (each, _) in zip(names, filled, strict=True)]
         found[f"{kind}.html"] = {"edition": None}
         for name, (edition, cases) in zip(names, filled, strict=True):
-            content = {"studies": _studies(cases)} if is_study else {"jobs": jobs(cases), "boards": _boards(cases)}
+            content = {"studies": _studies(cases)} if is_study else _contests(cases)
             found[name] = {"template": f"{kind}.html", "edition": edition, "editions": others} | content
     return found
 
@@ -37,10 +78,24 @@ def _label(edition: Edition, newest: Edition) -> str:
     return ", ".join([edition.machine, edition.date[:10], *differing[:2]])
 
 
-def _boards(cases: list[Standing]) -> dict[int, list[Job]]:
-    """By number of threads."""
+def _contests(cases: list[Standing]) -> dict[str, Any]:
     counts = sorted({case.threads for case in cases})
-    return {count: jobs(case for case in cases if case.threads == count) for count in counts}
+    return {
+        "jobs": jobs(cases),
+        "boards": {count: _board(jobs(case for case in cases if case.threads == count)) for count in counts},
+        "outcomes": collections.Counter(map(outcome, cases)),
+    }
+
+
+def _board(found: list[Job]) -> list[Row]:
+    """The bars are logarithmic, and a loss runs to the left."""
+    logs = [math.log(job.lead or 1) for job in found]
+    left, right = min(0, *logs), max(math.log(2), *logs)
+    scale = 100 / (right - left)
+    return [
+        Row(job, collections.Counter(map(outcome, job.cases)), scale * (min(log, 0) - left), scale * abs(log))
+        for job, log in zip(found, logs, strict=True)
+    ]
 
 
 def _studies(cases: list[Standing]) -> list[Study]:

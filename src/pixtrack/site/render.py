@@ -1,7 +1,7 @@
 """Writes the pages, with their scripts and data."""
 
+import functools
 import importlib.util
-import math
 import shutil
 import time
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from pixtrack.model.edition import Edition
 from pixtrack.model.quantity import number, quantity
 from pixtrack.report import peers_terminal
 from pixtrack.report.text import count
-from pixtrack.site import cards, datafiles, findings, leaderboard, wording
+from pixtrack.site import answers, cards, datafiles, explanations, findings, leaderboard, wording
 from pixtrack.site.content import History
 
 HERE = Path(__file__).parent
@@ -24,7 +24,8 @@ HERE = Path(__file__).parent
 def write_pages(history: History, editions: Sequence[Edition] | None, folder: Path) -> None:
     """`editions` come newest first. With None, the project has no rivals, and the site no pages for them."""
     _copy_assets(folder / "assets")
-    datafiles.write_scripts(history, folder / "data")
+    published = time.time_ns() // 10**6
+    datafiles.write_scripts(history, folder / "data", published)
     datafiles.write_changes(history, folder / "changes.json")
 
     overview = {
@@ -33,15 +34,15 @@ def write_pages(history: History, editions: Sequence[Edition] | None, folder: Pa
         "context_notes": findings.context_notes(history),
     }
     pages: dict[str, dict[str, Any]] = {
-        "index.html": findings.sections(history) | findings.drifts(history) | overview,
+        "index.html": findings.sections(history) | overview,
         "benchmark.html": {},
         "compare.html": {},
     }
     if editions is not None:
         pages |= leaderboard.pages(editions)
-    templates = _templates()
-    shared = {"history": history, "pages": list(pages), "published": time.time_ns() // 10**6}
-    for name, context in pages.items():
+    templates = _templates(history)
+    shared = {"history": history, "pages": list(pages), "published": published}
+    for name, context in (pages | explanations.pages(history)).items():
         template = context.get("template", name)
         text = templates.get_template(template).render(page=name, tab=template, **shared, **context)
         (folder / name).write_text(text, encoding="utf-8", errors="replace")
@@ -56,7 +57,7 @@ def _copy_assets(target: Path) -> None:
         shutil.copyfile(asset, target / asset.name)
 
 
-def _templates() -> jinja2.Environment:
+def _templates(history: History) -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE / "templates"),
         autoescape=True,
@@ -68,13 +69,22 @@ def _templates() -> jinja2.Environment:
         "number": number,
         "quantity": quantity,
         "size": wording.size,
-        "remains": wording.remains,
+        "levels": functools.partial(wording.levels, history),
+        "basis": functools.partial(wording.basis, history),
+        "remains": functools.partial(wording.remains, history),
+        "why": wording.why,
+        "why_page": functools.partial(explanations.page_name, history),
+        "case_name": wording.case_name,
+        "search_words": cards.search_words,
         "counted": count,
         "day": wording.day,
-        "times": lambda ratio: peers_terminal.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
+        "times": answers.times,
         "spread": peers_terminal.spread,
         "threads": peers_terminal.threads,
-        "log": math.log,
+        "answer": answers.answer,
+        "outcome": leaderboard.outcome,
+        "leader": leaderboard.leader,
+        "unfolded": leaderboard.unfolded,
         "measure_name": cards.measure_name,
     }
     templates.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"

@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 
 import pytest
 
@@ -90,6 +93,19 @@ def test_a_gap_that_bisects_to_no_step_is_a_drift(counter):
         "confirmed drift: suite.track_value +8.2%"
     ]
     assert steps(counter, "confirmed") == {}
+
+
+def test_the_sites_command_runs_as_copied_when_its_environment_has_left_the_configuration(counter):
+    for value in 1, 2:
+        counter.commit(f"change {value}", f"VALUE = {value}")
+    counter.configure(matrix={"env_nobuild": {"FLAVOUR": ["old"]}})
+    counter.run("pixtrack", "run")
+    counter.configure(matrix={})
+    counter.run("pixtrack", "publish")
+    overview = (counter.root / "html/index.html").read_text()
+    assert "FLAVOURold is no longer in the configuration" in overview
+    command = html.unescape(re.search("<code>(pixtrack gate .*?)</code>", overview)[1])
+    assert "track_value" in counter.run(*shlex.split(command), code=1)
 
 
 def test_a_step_behind_a_broken_commit_names_both(counter):

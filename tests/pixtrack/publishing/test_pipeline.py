@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from pixtrack.asvlink.project import Project
 from pixtrack.model.case import CaseId
 from pixtrack.model.step import Step
+from pixtrack.publishing import environments
 from pixtrack.storage.ledger import Ledger
 from tests.pixtrack.support.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
 
@@ -71,7 +73,7 @@ def test_the_command_selects_its_benchmark_and_no_other(sample):
 
 def test_the_command_names_the_configuration_that_has_its_environment(archive):
     record(archive, [1] * 4 + [2] * 4, numpy="1.26")
-    aliases = {"pixtrack": {"environments": {"old": {"numpy": "1.26"}}}}
+    aliases = {"matrix": {"numpy": ["1.26"]}, "pixtrack": {"environments": {"old": {"numpy": "1.26"}}}}
     archive.write(archive.root / "asv.old.conf.json", archive.config | aliases)
     archive.publish()
     assert "--config asv.old.conf.json --env old" in (archive.html / "index.html").read_text()
@@ -84,13 +86,20 @@ def test_the_command_names_the_file_of_a_pytest_test(archive):
     assert "--pytest tests/test_speed.py" in (archive.html / "index.html").read_text()
 
 
+def test_the_command_asks_for_this_python_if_the_configuration_pins_another(archive, monkeypatch):
+    monkeypatch.setattr(environments, "_THIS_PYTHON", "3.11")
+    archive.configure(pythons=["3.8"])
+    described = environments.describe_environments(Project.load(archive.root / "asv.conf.json"), {CORE: {"numpy": ""}})
+    assert described[CORE].options == ("--python", "3.11", "--env", CORE)
+
+
 def test_a_regression_that_was_undone_is_set_apart(archive):
     record(archive, [1] * 6 + [2] * 6 + [1] * 6)
     archive.publish()
     assert [change["ratio"] for change in archive.changes()] == [2, 0.5]
     overview = (archive.html / "index.html").read_text()
     assert "No regressions found" in overview
-    assert "Since recovered" in overview
+    assert "Fixed since" in overview
 
 
 def test_a_regression_says_how_much_of_it_remains(archive):
@@ -99,6 +108,16 @@ def test_a_regression_says_how_much_of_it_remains(archive):
     assert [(each["ratio"], each["remaining"]) for each in archive.changes()] == [(2, 1.5), (0.75, None)]
     for name in "index.html", "regressions.xml":
         assert "+50% remains, now 15.0 ms" in (archive.html / name).read_text()
+
+
+def test_an_accepted_step_has_its_reason_and_leaves_the_feed(archive):
+    commits, _ = record(archive, [1] * 4 + [2] * 4 + [4] * 4)
+    archive.run("pixtrack", "accept", commits[4], "--bench", "time_work", "--reason", "Safer")
+    (archive.root / ".accepted-slowdowns/broken.json").write_text("{")
+    assert "broken.json" in archive.publish("pixtrack")
+    assert [change["accepted"] for change in archive.changes()] == ["Safer", None]
+    feed = (archive.html / "regressions.xml").read_text()
+    assert ("Change 4" in feed, "Change 8" in feed) == (False, True)
 
 
 def test_a_later_rise_does_not_bring_a_fixed_regression_back(archive):

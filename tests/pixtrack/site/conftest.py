@@ -1,10 +1,12 @@
 import functools
+import re
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.pixtrack.support.chronicle import Chronicle
 from tests.tools import lacking
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
@@ -31,32 +33,61 @@ def site(sample):
     return sample.html.as_uri()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def chronicle(sample):
+    project = Chronicle(sample.root.parent / "chronicle")
+    assert "broken.standings" in project.publish()
+    return project
+
+
+@pytest.fixture(scope="session")
+def story(chronicle):
+    """The chronicle's address on disk."""
+    return chronicle.html.as_uri()
+
+
+@pytest.fixture(scope="package")
 def browser():
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not path:
         lacking("Chromium is not on PATH (Debian: apt install chromium)")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)  # On a busy machine, Plotly alone takes many seconds to start.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
 
 
-@pytest.fixture
-def page(browser, served):
-    """A page with no network. The test fails if it asks for any, logs an error, or runs a user's markup."""
-    problems = []
+@pytest.fixture(scope="package")
+def problems():
+    """What has gone wrong in `page`."""
+    return []
+
+
+@pytest.fixture(scope="package")
+def tab(browser, served, problems):
+    """The tests share it, because a new one would compile Plotly again, which is most of a test's time."""
 
     def refuse(route):
         problems.append(f"asked for {route.request.url}")
         route.abort()
 
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    context.route(lambda url: not url.startswith(("file:", served)), refuse)
+    context = browser.new_context()
+    context.route(re.compile(f"^(?!file:|{re.escape(served)})"), refuse)
     page = context.new_page()
     page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    yield page
-    injected = page.evaluate("window.injected")
-    context.close()
+    return page
+
+
+@pytest.fixture
+def page(tab, problems):
+    """A page with no network. The test fails if it asks for any, logs an error, or runs a user's markup."""
+    problems.clear()
+    tab.set_viewport_size({"width": 1280, "height": 900})
+    tab.emulate_media(color_scheme="light")
+    yield tab
+    injected = tab.evaluate("location.protocol === 'about:' || localStorage.clear(); window.injected")
+    tab.goto("about:blank")
+    tab.unroute_all()
     assert (problems, injected) == ([], None)

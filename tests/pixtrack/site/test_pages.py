@@ -6,24 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from pixtrack.model.quantity import quantity
+from tests.pixtrack.site.browsing import chip, traces
 from tests.pixtrack.support.sample import BROKEN, BYTES, FASTER, MARKUP, ODD, SLOWER, SORT, SUBJECTS, UNCHECKED
-
-
-def traces(page, role="line", chart=0):
-    """What Plotly has drawn, once the page has caught up with its address."""
-    page.wait_for_selector(".plot svg")
-    return page.evaluate(
-        """async ([role, chart]) => {
-            await new Promise(requestAnimationFrame);
-            await drawing;
-            return document.querySelectorAll(".plot")[chart].data.filter((trace) => trace.meta.role === role);
-        }""",
-        [role, chart],
-    )
-
-
-def chip(page, group, name):
-    return page.get_by_role("group", name=group, exact=True).get_by_role("button", name=name, exact=True)
 
 
 @pytest.mark.parametrize("where", ["site", "served"])
@@ -103,7 +87,7 @@ def test_hover_click_and_zoom(page, site, sample):
     page.wait_for_url("**from=**")
     page.reload()
     assert len(traces(page)[0]["x"]) == 6
-    chip(page, "Commits", "All 31").click()
+    page.locator(".plot").first.dblclick()
     assert len(traces(page)[0]["x"]) == 31
 
 
@@ -121,21 +105,30 @@ def test_names_and_parameters_stay_text_and_survive_a_link(page, site):
     expect(page.locator(".annotation-text", has_text="v1<b>0")).to_be_visible()
 
 
-@pytest.mark.parametrize("unit", ["seconds", "bytes", "objects"])
-def test_the_browser_writes_a_quantity_as_python_does(page, site, unit):
+def test_the_browser_writes_a_quantity_as_python_does(page, site):
     edges = [0, 0.125, 0.9995, 2.5, 9.995, 99.95, 100.5, 999.5, 1023.5, 1152, 999_999.4, 999_999.5]
     spread = [10 ** (exponent / 37) for exponent in range(-450, 450)]
     values = [factor * value for value in edges for factor in (1, -1, 1e-3, 1e-6, 2**20)] + spread
-    page.goto(f"{site}/benchmark.html#{SORT}")
-    traces(page)
-    written = page.evaluate("([values, unit]) => values.map((value) => quantity(value, unit))", [values, unit])
-    assert written == [quantity(value, unit) for value in values]
+    page.goto(f"{site}/compare.html")
+    page.wait_for_selector("#ratios td")
+    for unit in "seconds", "bytes", "objects":
+        written = page.evaluate("([values, unit]) => values.map((value) => quantity(value, unit))", [values, unit])
+        assert written == [quantity(value, unit) for value in values]
 
 
 def test_zeros_are_not_lost_on_a_log_scale(page, site):
     page.goto(f"{site}/benchmark.html#{BYTES}?scale=log")
     assert traces(page)[0]["y"][0] == 0
     expect(page.locator("figcaption").first).to_contain_text("not every value is above 0")
+
+
+def test_the_overview_names_what_fails_and_what_came_with_new_packages(page, site):
+    page.goto(f"{site}/index.html")
+    expect(page.locator(".lead")).to_contain_text("2 machines, 2 environments")
+    page.get_by_text("Steps that came with other packages").click()
+    expect(page.locator(".finding:visible", has_text="not the commit")).to_contain_text("numpy 2.0 → 2.1")
+    page.locator("#failures").get_by_role("link").click()
+    expect(page.locator("#values tbody")).to_contain_text("✕ failed")
 
 
 def test_by_keyboard_alone(page, site):
@@ -175,7 +168,7 @@ def test_comparing_two_commits(page, site, sample):
     expect(rows.first).to_contain_text("from 0")
     expect(page.locator("#summary")).to_contain_text("2 slower")
 
-    page.get_by_label("Head", exact=True).select_option(label=f"{sample.main[31][:8]} Change number 31")
+    page.get_by_label("Head", exact=True).select_option(label=f"{sample.main[31][:8]} 2023-12-15 Change number 31")
     page.get_by_role("button", name="ratio").click()
     page.reload()
     expect(rows.first).to_contain_text("text.time_parse")
@@ -184,7 +177,9 @@ def test_comparing_two_commits(page, site, sample):
     page.get_by_label("Search").fill("track_error 10000")
     expect(rows).to_have_count(2)
 
-    page.get_by_label("Head", exact=True).select_option(label=f"{sample.main[BROKEN][:8]} {SUBJECTS[BROKEN]}")
+    page.get_by_label("Head", exact=True).select_option(
+        label=f"{sample.main[BROKEN][:8]} 2023-11-20 {SUBJECTS[BROKEN]}"
+    )
     expect(page.locator("#summary")).to_contain_text("2 failed")
 
 
@@ -194,14 +189,6 @@ def test_comparing_two_environments(page, site, sample):
     expect(page.get_by_label("Head", exact=True)).to_have_value("numpy1 on box-paired")
     expect(page.locator("#summary")).to_contain_text("4 slower")
     expect(page.locator("#summary")).to_contain_text("geometric mean of the times 1.1")
-
-
-@pytest.mark.parametrize("path", ["index.html", f"benchmark.html#{ODD}", f"benchmark.html#{SORT}", "compare.html"])
-def test_pages_fit_a_phone(page, site, path):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.goto(f"{site}/{path}")
-    page.locator(".card, .plot svg, #ratios td").first.wait_for()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(page, served):

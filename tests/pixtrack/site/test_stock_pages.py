@@ -1,15 +1,13 @@
 """asv's own pages still work beside ours. Their CDN addresses are answered from npm's copies."""
 
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.pixtrack.site.browsing import npm_file
 from tests.pixtrack.support.archive import Archive
-from tests.tools import lacking
 
-PACKAGES = Path(__file__).parent / "cdn" / "node_modules"
 COPIES = {
     r"code\.jquery\.com/jquery-3\.3\.1\.min\.js": "jquery/dist/jquery.min.js",
     r"flot/0\.8\.3/(.+)\.min\.js": r"flot/\1.js",
@@ -21,14 +19,13 @@ COPIES = {
 
 def answer(route):
     (path,) = (found.expand(copy) for url, copy in COPIES.items() if (found := re.search(url, route.request.url)))
-    route.fulfill(path=PACKAGES / path, headers={"Access-Control-Allow-Origin": "*"})
+    route.fulfill(path=npm_file(path), headers={"Access-Control-Allow-Origin": "*"})
 
 
 @pytest.fixture
 def stock(page, sample, served):
     """The address of a second project on the server. asv's pages would run the sample's markup."""
-    if not PACKAGES.exists():
-        lacking("npm's copies of the CDN files are missing; `make test-all` installs them")
+    npm_file("jquery")
     project = Archive(sample.root / "html" / "plain")
     project.benchmark("suite.time_work", {"n": [1, 2]})
     for number, commit in enumerate(project.commits([f"Change {n}" for n in range(12)])):

@@ -24,6 +24,7 @@ class Archive:
         root.mkdir(parents=True, exist_ok=True)
         self.git("init", "--quiet", "--initial-branch=main")
         self.config = {"version": 1, "project": "sample", "repo": ".", "branches": ["main"]}
+        self.config |= {"pythons": ["3.11"], "matrix": {"numpy": [""]}}
         self.configure(plugins=[".pixtrack.asv_plugin"], **config)
 
     def configure(self, **changes: object) -> None:
@@ -87,9 +88,12 @@ class Archive:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(document), encoding="utf-8")
 
-    def publish(self, module: str = "asv", *arguments: str, code: int = 0) -> str:
+    def run(self, module: str, *arguments: str, code: int = 0) -> str:
         """Returns all that the command printed."""
-        return commands.run(module, ["publish", *arguments], self.root, os.environ, code, self.timeout)
+        return commands.run(module, arguments, self.root, os.environ, code, self.timeout)
+
+    def publish(self, module: str = "asv", *arguments: str, code: int = 0) -> str:
+        return self.run(module, "publish", *arguments, code=code)
 
     def changes(self) -> list[dict]:
         return json.loads((self.html / "changes.json").read_text())["changes"]

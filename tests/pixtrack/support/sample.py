@@ -29,6 +29,7 @@ class Sample(Archive):
     def __init__(self, root: Path) -> None:
         aliases = {"core": {"numpy": ""}, "numpy1": {"numpy": "1.26"}}
         super().__init__(root, branches=["main", "stable"], pixtrack={"environments": aliases})
+        self.configure(matrix={"numpy": ["", "1.26"]})
         self.main = self.commits([SUBJECTS.get(n, f"Change number {n}") for n in range(32)])
         self.stable = self.commits(["Backport a fix", "Backport another"], "stable", parent=self.main[4])
         self.git("tag", "v1<b>0", self.main[4])

@@ -12,8 +12,6 @@ function colour(variable, opacity = 1) {
   return getComputedStyle(probe).color.replace("rgb(", "rgba(").replace(")", `, ${opacity})`);
 }
 
-const escaped = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-
 /** A line's readings. Commits at which it was not measured are left out, so the line runs across them. */
 function readingsOf(benchmark, line, commits) {
   const points = benchmark.points[line.source.index] ?? {};
@@ -67,28 +65,6 @@ function stripTraces(series) {
   });
 }
 
-/** Vertical rules with a label on top: steps, changes of machine or packages, and tags. */
-function marksOf(benchmark, view, width) {
-  const largest = new Map();
-  const weight = (change) => (change.ratio ? Math.abs(Math.log(change.ratio)) : 1e3) + 1e4 * (change.status === "confirmed");
-  for (const change of changesIn(view, benchmark).filter(({ blamed }) => blamed)) {
-    if (!largest.has(change.seenAt) || weight(change) > weight(largest.get(change.seenAt))) {
-      largest.set(change.seenAt, change);
-    }
-  }
-  const marks = view.commits.flatMap((commit, x) => {
-    const change = largest.get(commit);
-    const tag = site.commits[commit].tags[0];
-    const text = change && (change.drift ? `${change.size} drift` : change.size);
-    if (change) return { x, sign: stepMark(change), text, variable: change.worse ? "--worse" : "--better" };
-    if (contextChangesAt(view, commit).length) return { x, sign: "◇", text: "", variable: "--muted" };
-    return tag ? { x, sign: "", text: escaped(tag), variable: "--muted" } : [];
-  });
-  const room = (64 * view.commits.length) / width;
-  const isCrowded = (mark, i) => mark.x - marks[i - 1]?.x < room || marks[i + 1]?.x - mark.x < room;
-  return marks.map((mark, i) => ({ ...mark, label: isCrowded(mark, i) ? mark.sign : `${mark.sign} ${mark.text}` }));
-}
-
 function commitAxis(commits, width) {
   const stride = Math.ceil(commits.length / Math.max(2, Math.floor(width / 110)));
   const tickvals = commits.map((_, x) => x).filter((x) => (commits.length - 1 - x) % stride === 0);
@@ -107,6 +83,19 @@ function commitAxis(commits, width) {
   };
 }
 
+/** Over a wide range, Plotly would leave the unit off every tick but the powers of ten. */
+function logTicks(low, high, isPlain, suffix) {
+  if (!(high > 4 * low)) return { tickmode: "auto" };
+  const decades = Math.log10(high / low);
+  const digits = decades < 1.3 ? [1, 1.5, 2, 3, 5, 7] : decades < 3 ? [1, 2, 5] : [1];
+  const tickvals = [];
+  for (let power = Math.floor(Math.log10(low)) - 1; power <= Math.log10(high) + 1; power += Math.ceil(decades / 8)) {
+    tickvals.push(...digits.map((digit) => Number(`${digit}e${power}`)));
+  }
+  const text = (value) => (isPlain ? value.toLocaleString("en", { maximumSignificantDigits: 2 }) : value.toExponential());
+  return { tickmode: "array", tickvals, ticktext: tickvals.map((value) => text(value) + suffix) };
+}
+
 function drawChart(element, benchmark, view) {
   const width = element.clientWidth - 70;
   const series = view.lines
@@ -116,7 +105,11 @@ function drawChart(element, benchmark, view) {
   const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
   // Zeros have no logarithm and nothing is relative to them, and a point must never just vanish.
   const scale = values.every((value) => value > 0) ? view.scale : "linear";
-  const [unit, size] = scale === "relative" ? ["×", 1] : scaleFor(largest, benchmark.unit);
+  const smallest = values.reduce((least, value) => Math.min(least, value), largest);
+  const typical = scale === "log" ? Math.sqrt(smallest * largest) : largest;
+  const [unit, size] = scale === "relative" ? ["×", 1] : scaleFor(typical, benchmark.unit);
+  const suffix = `${unit && unit !== "×" ? " " : ""}${unit} `;
+  const isPlain = Boolean(unit) || !typical || (typical >= 1e-3 && typical < 1e6); // or else every tick has an exponent
 
   const scaledFor = (readings) => {
     const divisor = scale === "relative" ? readings.find((each) => isNumber(each.value))?.value : size;
@@ -128,11 +121,9 @@ function drawChart(element, benchmark, view) {
     ...series.map(({ line, readings }) => lineTrace(line, readings, scaledFor(readings), readings.length <= MOST_MARKERS)),
     ...strips,
   ];
-  const marks = marksOf(benchmark, view, width);
-  const rule = (x, line) => ({ type: "line", layer: "below", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line });
   const stripHeight = strips.length ? 34 / (element.clientHeight - 70) : 0;
   const layout = {
-    margin: { l: 62, r: 8, t: 26, b: 44 },
+    margin: { l: 62, r: 8, t: 2 * ROW_PIXELS + 6, b: 44 },
     width: element.clientWidth,
     height: element.clientHeight,
     font: { family: getComputedStyle(element).fontFamily, size: 11, color: colour("--muted") },
@@ -141,15 +132,15 @@ function drawChart(element, benchmark, view) {
     showlegend: false,
     hovermode: "closest",
     hoverdistance: 60,
-    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
+    dragmode: false, // zoom.js does it, for a finger too
     xaxis: { ...commitAxis(view.commits, width), anchor: strips.length ? "y2" : "y" },
     yaxis: {
       type: scale === "log" ? "log" : "linear",
       domain: [stripHeight * 1.3, 1],
       ...(largest ? { rangemode: scale === "linear" ? "tozero" : "normal" } : { range: [-0.1, 1], tickvals: [0] }),
-      ticksuffix: `${unit && unit !== "×" ? " " : ""}${unit} `,
-      exponentformat: "e",
-      minorloglabels: "complete",
+      ticksuffix: suffix,
+      tickformat: isPlain ? ",.4~r" : ".3~e",
+      ...(scale === "log" && logTicks(smallest / size, largest / size, isPlain, suffix)),
       nticks: element.clientHeight > 250 ? 8 : 4,
       fixedrange: true,
       automargin: true,
@@ -165,16 +156,7 @@ function drawChart(element, benchmark, view) {
       showgrid: false,
       zeroline: false,
     },
-    shapes: [
-      rule(view.commits.indexOf(view.chosen), { color: colour("--accent", 0.13), width: 14 }),
-      ...marks.map(({ x, variable }) => rule(x, { color: colour(variable, 0.6), width: 1, dash: "2px,3px" })),
-    ],
-    annotations: marks
-      .filter(({ label }) => label)
-      .map(({ x, label, variable }) => {
-        const font = { color: colour(variable), size: 12 };
-        return { x, y: 1, yref: "paper", yanchor: "bottom", text: label, showarrow: false, font };
-      }),
+    ...marksOf(benchmark, view, width),
   };
   const config = { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false };
   return Plotly.react(element, traces, layout, config).then(() => scale);
@@ -189,7 +171,7 @@ function tooltipFor(benchmark, view, point) {
   return [
     el("b", {}, site.commits[commit].subject),
     commitFacts(commit),
-    lines.slice(0, 4).map((line) => el("p", {}, swatch(line), line.label, ": ", readingText(at(line), benchmark.unit))),
+    lines.slice(0, 4).map((line) => el("p", {}, swatch(line), line.label, ": ", valueOn(benchmark, line, commit))),
     lines.length > 4 && el("p.muted", {}, `and ${lines.length - 4} more`),
     contextChangesAt(view, commit).map((text) => el("p.muted", {}, `◇ ${text}`)),
   ];

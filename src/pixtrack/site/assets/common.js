@@ -24,35 +24,46 @@ function keyed(key, element) {
   return element;
 }
 
-/** A labelled row of toggle buttons. Each choice is {label, on, pick}. */
-function chips(label, choices) {
-  const buttons = choices.map((choice, index) =>
-    keyed(
-      `${label} ${index}`,
-      el("button.chip", { type: "button", ariaPressed: String(choice.on), onclick: choice.pick }, choice.label),
-    ),
-  );
-  return el("div.chips", { role: "group", ariaLabel: label }, el("span", {}, label), el("div", {}, buttons));
+/** Shows an element with these children, or hides it if there are none. */
+function showIfAny(element, ...children) {
+  refill(element, ...children);
+  element.hidden = !element.hasChildNodes();
 }
 
+/** A labelled row of buttons. Each choice is {label, pick}, with `on` for a toggle, and any other properties. */
+function chips(group, choices) {
+  const buttons = choices.map(({ label, pick, on, key = label, ...more }) =>
+    keyed(`${group} ${key}`, el("button.chip", { type: "button", ariaPressed: on ?? null, onclick: pick, ...more }, label)),
+  );
+  return el("div.chips", { role: "group", ariaLabel: group }, el("span", {}, group), el("div", {}, buttons));
+}
+
+const { project, published } = document.documentElement.dataset;
 const loading = new Map();
 const arrived = new Map();
 
-/** Called by each file in data/. */
-function received(name, data) {
-  arrived.set(name, data);
+/** `retry` is false where only a fresh page can help. */
+class LoadError extends Error {
+  constructor(message, retry = true) {
+    super(message);
+    this.retry = retry;
+  }
 }
 
+/** Called by each file in data/. */
+function received(name, stamp, data) {
+  arrived.set(name, { stamp, data });
+}
+
+/** A script that has failed is asked for again the next time. */
 function script(path) {
   if (!loading.has(path)) {
-    const src = `${path}?v=${document.documentElement.dataset.published}`;
     const promise = new Promise((onload, reject) => {
       const onerror = () => {
-        const text = `Could not load ${path}. Reload the page, or run pixtrack publish again.`;
-        $("main").prepend(el("p.notice", { role: "alert" }, text));
-        reject(new Error(text));
+        loading.delete(path);
+        reject(new LoadError(`Could not load ${path}.`));
       };
-      document.head.append(el("script", { src, onload, onerror }));
+      document.head.append(el("script", { src: `${path}?v=${published}`, onload, onerror }));
     });
     loading.set(path, promise);
   }
@@ -60,8 +71,27 @@ function script(path) {
 }
 
 async function load(name) {
-  await script(`data/${name}.js`);
-  return arrived.get(name);
+  const path = `data/${name}.js`;
+  await script(path);
+  if (!arrived.has(name)) {
+    loading.delete(path);
+    throw new LoadError(`Could not read ${path}.`);
+  }
+  const { stamp, data } = arrived.get(name);
+  if (String(stamp) !== published) throw new LoadError("The site has been published again since this page was opened.", false);
+  return data;
+}
+
+/** Runs `draw`. If something does not load, it says so, and offers to try again. */
+async function attempt(draw) {
+  refill($("#failure"));
+  try {
+    await draw();
+  } catch (error) {
+    if (!(error instanceof LoadError)) throw error;
+    const [label, onclick] = error.retry ? ["Try again", () => attempt(draw)] : ["Reload", () => location.reload()];
+    refill($("#failure"), el("p.notice", {}, `${error.message} `, el("button.chip", { type: "button", onclick }, label)));
+  }
 }
 
 /** A page's state lives in its address, as #name?key=value, so that a link restores the view. */
@@ -89,12 +119,27 @@ const address = {
   update(changes) {
     location.replace(this.with(changes));
   },
+  /** Adds a value to a key's list, or takes it out. */
+  toggle(key, value) {
+    const values = this.query.getAll(key);
+    this.update({ [key]: values.includes(value) ? values.filter((each) => each !== value) : [...values, value] });
+  },
 };
 
-/** Whether `text` holds every word typed in the search box. */
+/** Puts the address's search into the box, unless it came from there. */
+function restoreSearch() {
+  const wanted = address.query.get("search") ?? "";
+  if ($("#search").value !== wanted) $("#search").value = wanted;
+}
+
+/** Without case, quotes or word breaks, so that resize_to_tensor() is ResizeToTensor, and dtype='uint8' is dtype=uint8. */
+const searchable = (text) => text.toLowerCase().replace(/\s*=\s*/g, "=").replace(/[_'"-]/g, "").replace(/[(),]/g, " ");
+
+/** Whether `text` holds every word typed in the search box. A word may start with the project's name and a dot. */
 function matchesSearch(text) {
-  const words = $("#search").value.toLowerCase().split(/\s+/);
-  return words.every((word) => text.toLowerCase().includes(word));
+  const [among, prefix] = [searchable(text), `${searchable(project)}.`];
+  const words = searchable($("#search").value).split(/\s+/);
+  return words.every((word) => among.includes(word.startsWith(prefix) ? word.slice(prefix.length) : word));
 }
 
 async function copy(button) {

@@ -10,117 +10,66 @@ const SORTS = {
   verdict: (row) => row.verdict,
 };
 
-let rows = [];
+const TONES = { slower: "worse", higher: "worse", failed: "worse", faster: "better", lower: "better" };
+const VERDICTS = [...Object.keys(TONES), "within noise", "same", "no ratio"];
 
-const sourceKeys = (source, prefix = "") => ({ [`${prefix}machine`]: source.machine, [`${prefix}env`]: source.env });
-
-const sharesBranch = (a, b) => site.branches.some(({ commits }) => commits.includes(a) && commits.includes(b));
-
-function findSource(among, prefix = "") {
-  const query = address.query;
-  return among.find(({ machine, env }) => machine === query.get(`${prefix}machine`) && env === query.get(`${prefix}env`));
-}
-
-function commitAmong(commits, key, fallback) {
-  const commit = findCommit(address.query.get(key));
-  return commits.includes(commit) ? commit : fallback;
-}
-
-function picker(label, choices, current, text, changes) {
-  const options = choices.map((each) => el("option", { selected: each === current }, text(each)));
-  const onchange = ({ target }) => address.update(changes(choices[target.selectedIndex]));
-  const select = keyed(label, el("select", { onchange, ariaLabel: label }, options));
-  return el("label", {}, el("span", {}, label), select);
-}
-
-function commitPicker(label, key, commits, current) {
-  const text = (index) => {
-    const { hash, tags, subject } = site.commits[index];
-    return [hash.slice(0, 8), ...tags.map((tag) => `(${tag})`), subject].join(" ");
-  };
-  return picker(label, commits.toReversed(), current, text, (commit) => ({ [key]: shortHash(commit) }));
-}
-
-function sourcePicker(label, prefix, sources, current) {
-  return picker(label, sources, current, (source) => source.label, (source) => sourceKeys(source, prefix));
-}
-
-/** Each mode gives the two sides and the controls that choose them, or null if the results do not allow it. */
-const MODES = {
-  commits() {
-    const sources = site.sources.filter(({ commits }) => commits.length > 1);
-    if (!sources.length) return null;
-    const source = findSource(sources) ?? sources.find(({ paired }) => paired) ?? sources[0];
-    const { commits } = source;
-    const main = new Set(site.branches[0].commits);
-    const head = commitAmong(commits, "head", commits.findLast((commit) => main.has(commit)) ?? commits.at(-1));
-    const earlier = commits.findLast((commit) => commit < head && sharesBranch(commit, head));
-    const base = commitAmong(commits, "base", earlier ?? commits.find((commit) => commit !== head));
-    return {
-      base: { source, commit: base },
-      head: { source, commit: head },
-      controls: [
-        commitPicker("Base", "base", commits, base),
-        commitPicker("Head", "head", commits, head),
-        sourcePicker("Measured in", "", sources, source),
-      ],
-    };
-  },
-
-  environments() {
-    const holders = site.commits.map(() => []);
-    for (const source of site.sources) for (const commit of source.commits) holders[commit].push(source);
-    const commits = [...holders.keys()].filter((commit) => holders[commit].length > 1);
-    if (!commits.length) return null;
-    const commit = commitAmong(commits, "head", commits.at(-1));
-    const sources = holders[commit];
-    const base = findSource(sources, "base-") ?? sources[0];
-    const others = sources.filter((source) => source !== base);
-    const head = findSource(sources) ?? others.find(({ machine }) => machine === base.machine) ?? others[0];
-    return {
-      base: { source: base, commit },
-      head: { source: head, commit },
-      controls: [
-        sourcePicker("Base", "base-", sources, base),
-        sourcePicker("Head", "", sources, head),
-        commitPicker("At commit", "head", commits, commit),
-      ],
-    };
-  },
-};
+let compared = { key: null, rows: [] };
 
 async function pointsAt({ source, commit }) {
   const file = await load(`commits-${site.sources.indexOf(source)}-${Math.floor(commit / site.commitsPerFile)}`);
   return file[commit] ?? {};
 }
 
-function verdictOf(base, head, isTime) {
+const direction = (benchmark, isUp) => (benchmark.kind === "time" ? ["faster", "slower"] : ["lower", "higher"])[Number(isUp)];
+
+function verdictOf(benchmark, base, head) {
   if (head.value === "failed") return "failed";
   if (!isNumber(base.value) || !isNumber(head.value)) return "no ratio";
   const [low, high] = [base, head].sort((a, b) => a.value - b.value);
-  if (high.value - low.value <= (THRESHOLD - 1) * Math.abs(low.value)) return "same";
+  if (high.value - low.value <= Math.max((THRESHOLD - 1) * Math.abs(low.value), benchmark.tolerance)) return "same";
   if ((low.high ?? low.value) >= (high.low ?? high.value)) return "within noise";
-  return (isTime ? ["faster", "slower"] : ["lower", "higher"])[Number(high === head)];
+  return direction(benchmark, high === head);
 }
 
-function rowsOf(basePoints, headPoints, head) {
+function ratioOf({ value: before }, { value: after }) {
+  if (!isNumber(before) || !isNumber(after) || before < 0 || after < 0) return null;
+  return before > 0 || after > 0 ? after / before : null;
+}
+
+/** The steps that the other pages show between exactly these two sides, turned round if the sides are. */
+function stepsBetween(base, head) {
+  const source = base.source === head.source && site.sources.indexOf(base.source);
+  const steps = site.changes.filter((step) => step.source === source);
+  const forward = steps.filter((step) => step.base === base.commit && step.commit === head.commit);
+  const backward = steps.filter((step) => step.base === head.commit && step.commit === base.commit);
+  return [...forward, ...backward.map((step) => ({ ...step, ratio: step.ratio && 1 / step.ratio, worse: !step.worse }))];
+}
+
+/** Where a case has a step, its ratio and its status are those of the step. */
+function rowsOf(basePoints, headPoints, base, head) {
+  const steps = stepsBetween(base, head);
   return site.benchmarks.flatMap((benchmark, number) =>
     casesOf(benchmark).flatMap(({ index, places, label }) => {
       const [before, after] = [basePoints, headPoints].map((points) => reading(points[number], index));
       if (before.value === null && after.value === null) return [];
-      const hasRatio = before.value > 0 && isNumber(after.value) && after.value >= 0;
       const query = new URLSearchParams([
         ...benchmark.params.map((param, axis) => [`p-${param.name}`, param.values[places[axis]]]),
+        ...(base.source === head.source && site.sources.length > 1 ? Object.entries(sourceKeys(head.source)) : []),
         ["commits", shortHash(head.commit)],
       ]);
+      const step = steps.find((each) => each.name === benchmark.name && each.case === index);
+      const stored = ratioOf(before, after);
+      const stepVerdict = step && (step.status === "noise" && !step.cause.length ? "same" : direction(benchmark, step.worse));
       return {
         benchmark,
         label,
         link: `benchmark.html#${encodeURIComponent(benchmark.name)}?${query}`,
         base: before,
         head: after,
-        ratio: hasRatio ? after.value / before.value : before.value === 0 && after.value > 0 ? Infinity : null,
-        verdict: verdictOf(before, after, benchmark.kind === "time"),
+        step,
+        stored,
+        ratio: step?.ratio || stored,
+        verdict: stepVerdict ?? verdictOf(benchmark, before, after),
       };
     }),
   );
@@ -128,18 +77,50 @@ function rowsOf(basePoints, headPoints, head) {
 
 const ratioText = (ratio) => (ratio === Infinity ? "from 0" : ratio < 100 ? ratio.toFixed(2) : number(ratio));
 
-function cellsOf({ benchmark, label, link, base, head, ratio, verdict }) {
-  const tone = { slower: "worse", higher: "worse", failed: "worse", faster: "better", lower: "better" }[verdict] ?? "muted";
+function cellsOf({ benchmark, label, link, base, head, step, stored, ratio, verdict }) {
+  const tone = TONES[verdict] ?? "muted";
   const sign = verdict === "failed" ? "✕ " : { worse: "▲ ", better: "▼ ", muted: "" }[tone];
   const reach = ratio === null ? 0 : Math.max(-1, Math.min(1, Math.log2(ratio))) * 50;
   const bar = el(`i.${tone}`, { style: `left: ${50 + Math.min(0, reach)}%; width: ${Math.abs(reach)}%` });
+  const differs = step?.basis && stored !== null && ratioText(stored) !== ratioText(ratio);
+  const known = step ?? (tone !== "muted" && verdict !== "failed" && { status: "unchecked", cause: [] });
   return [
-    [el("a", { href: link }, dotted(benchmark.title)), label && el("p.muted", {}, label)],
+    [
+      el("a", { href: link }, dotted(benchmark.title)),
+      label && el("p.muted", {}, label),
+      differs && el("p.basis", {}, `Ratio: ${step.basis}. These two stored results alone give ${ratioText(stored)}.`),
+    ],
     readingText(base, benchmark.unit),
     readingText(head, benchmark.unit),
     ratio !== null && el("div.ratio", {}, el("span.balance", { ariaHidden: "true" }, bar), el("b", {}, ratioText(ratio))),
-    el(`span.verdict.${tone}`, {}, sign + verdict),
+    [el(`span.verdict.${tone}`, {}, sign + verdict), " ", known && statusOf(known)],
   ];
+}
+
+function showVerdicts(rows, picked) {
+  const each = VERDICTS.map((verdict) => [verdict, rows.filter((row) => row.verdict === verdict).length])
+    .filter(([verdict, count]) => count || picked.includes(verdict))
+    .map(([verdict, count]) => ({
+      label: `${verdict} ${count}`,
+      key: verdict,
+      on: picked.includes(verdict),
+      pick: () => address.toggle("verdict", verdict),
+    }));
+  const all = { label: "All", on: !picked.length, pick: () => address.update({ verdict: null }) };
+  refill($("#verdicts"), chips("Verdict", [all, ...each]));
+}
+
+function showSummary(rows) {
+  const tally = Object.keys(TONES).map((verdict) => {
+    const some = rows.filter((row) => row.verdict === verdict);
+    const confirmed = some.filter((row) => row.step?.status === "confirmed").length;
+    const status = !confirmed ? "unchecked" : confirmed < some.length ? `${confirmed} confirmed` : "confirmed";
+    return some.length > 0 && `${some.length} ${verdict}${verdict === "failed" ? "" : ` (${status})`}`;
+  });
+  const logs = rows.filter((row) => row.benchmark.kind === "time" && row.ratio).map((row) => Math.log(row.ratio));
+  const mean = Math.exp(logs.reduce((sum, each) => sum + each, 0) / logs.length);
+  const overall = Number.isFinite(mean) && `geometric mean of the times ${mean.toFixed(2)}`;
+  refill($("#summary"), el("span.facts", {}, facts(counted(rows.length, "case"), ...tally, overall)));
 }
 
 function showRows() {
@@ -147,7 +128,9 @@ function showRows() {
   const sort = Object.hasOwn(SORTS, query.get("sort")) ? query.get("sort") : "ratio";
   const isText = (key) => key === "benchmark" || key === "verdict";
   const isAscending = query.has("order") ? query.get("order") === "up" : isText(sort);
-  const shown = rows.filter((row) => matchesSearch(`${row.benchmark.name} ${row.benchmark.title} ${row.label}`));
+  const found = compared.rows.filter((row) => matchesSearch(`${row.benchmark.name} ${row.benchmark.title} ${row.label}`));
+  const picked = query.getAll("verdict").filter((verdict) => VERDICTS.includes(verdict));
+  const shown = found.filter((row) => !picked.length || picked.includes(row.verdict));
   const isSortable = (row) => isText(sort) || isNumber(SORTS[sort](row));
   const compare = (a, b) => (isText(sort) ? a.localeCompare(b) : a === b ? 0 : a - b) * (isAscending ? 1 : -1);
   const sorted = shown.filter(isSortable).sort((a, b) => compare(SORTS[sort](a), SORTS[sort](b)));
@@ -160,14 +143,8 @@ function showRows() {
   });
   const nothing = !shown.length && el("caption", {}, "No case matches.");
   refill($("#ratios"), nothing, tableOf(headings, [...sorted, ...shown.filter((row) => !isSortable(row))].map(cellsOf)));
-
-  const tally = ["slower", "faster", "higher", "lower", "failed"]
-    .map((verdict) => [shown.filter((row) => row.verdict === verdict).length, verdict])
-    .flatMap(([count, verdict]) => (count ? `${count} ${verdict}` : []));
-  const logs = shown.filter((row) => row.benchmark.kind === "time" && row.ratio).map((row) => Math.log(row.ratio));
-  const mean = Math.exp(logs.reduce((sum, each) => sum + each, 0) / logs.length);
-  const overall = Number.isFinite(mean) && `geometric mean of the times ${mean.toFixed(2)}`;
-  refill($("#summary"), el("span.facts", {}, facts(counted(shown.length, "case"), ...tally, overall)));
+  showVerdicts(found, picked);
+  showSummary(shown);
 }
 
 function caveatFor(base, head) {
@@ -178,7 +155,7 @@ function caveatFor(base, head) {
   const contextChanges = Object.entries(base.source.contextChanges).filter(
     ([commit]) => precedes(Number(commit), base) !== precedes(Number(commit), head),
   );
-  const gate = el("code", {}, `pixtrack gate ${shortHash(base.commit)} ${shortHash(head.commit)}`);
+  const gate = el("code", {}, `pixtrack gate ${shortHash(base.commit)} ${shortHash(head.commit)} ${base.source.options}`.trim());
   if (contextChanges.length) {
     return [`Between these commits: ${contextChanges.flatMap(([, texts]) => texts).join(", ")}. For the code alone, run `, gate];
   }
@@ -187,30 +164,38 @@ function caveatFor(base, head) {
 
 async function show() {
   site = await load("site");
-  const possible = Object.entries(MODES).map(([name, mode]) => [name, mode()]).filter(([, sides]) => sides);
-  $("#nothing").hidden = possible.length > 0;
-  $("#comparison").hidden = possible.length === 0;
-  if (!possible.length) return;
-  const [mode, { base, head, controls }] = possible.find(([name]) => name === address.query.get("of")) ?? possible[0];
-  const choices = possible.map(([name]) => ({
+  const possible = modes();
+  $("#nothing").hidden = possible.size > 0;
+  $("#comparison").hidden = possible.size === 0;
+  if (!possible.size) return;
+  const mode = address.query.get("of") ?? [...possible.keys()][0];
+  const choices = [...possible.keys()].map((name) => ({
     label: `Two ${name}`,
     on: name === mode,
     pick: () => address.update({ of: name, machine: null, env: null }),
   }));
-  refill($("#mode"), possible.length > 1 && chips("Compare", choices));
-  refill($("#sides"), controls);
-  const caveat = caveatFor(base, head);
-  $("#caveat").hidden = !caveat;
-  refill($("#caveat"), caveat);
+  const impossible = { problem: `This site has no two ${mode} to compare.`, way: { of: null } };
+  const { base, head, controls, problem, way } = possible.get(mode)?.() ?? impossible;
+  const wayOut = el("button.chip", { type: "button", onclick: () => address.update(way) }, "Show the newest that has results");
+  refill($("#mode"), possible.size > 1 && chips("Compare", choices));
+  showIfAny($("#sides"), controls);
+  showIfAny($("#unmatched"), problem && [`${problem} `, wayOut]);
+  showIfAny($("#caveat"), !problem && caveatFor(base, head));
+  restoreSearch();
 
-  const asked = location.hash;
-  const points = await Promise.all([pointsAt(base), pointsAt(head)]);
-  if (asked !== location.hash) return;
-  rows = rowsOf(...points, head);
+  const key = !problem && [base, head].map(({ source, commit }) => [site.sources.indexOf(source), commit]).join();
+  if (key !== compared.key) {
+    $("#figures").hidden = true; // They belong to other sides, and these may never load.
+    if (problem) return;
+    const asked = location.hash;
+    const points = await Promise.all([pointsAt(base), pointsAt(head)]);
+    if (asked !== location.hash) return;
+    compared = { key, rows: rowsOf(...points, base, head) };
+  }
   showRows();
+  $("#figures").hidden = false;
 }
 
-$("#search").value = address.query.get("search") ?? "";
 $("#search").addEventListener("input", () => address.update({ search: $("#search").value || null }));
-addEventListener("hashchange", show);
-show();
+addEventListener("hashchange", () => attempt(show));
+attempt(show);

@@ -33,11 +33,12 @@ function reading(point, index) {
   return { value: point?.[0][index] ?? null, low: point?.[1]?.[index] ?? null, high: point?.[2]?.[index] ?? null };
 }
 
+/** An interval of no width was never measured, and is not shown. */
 function readingText({ value, low, high }, unit) {
   if (value === "failed") return el("span.worse", {}, "✕ failed");
   if (value === "skipped") return el("span.muted", {}, "○ skipped");
   if (value === null) return el("span.muted", {}, "not measured");
-  const spread = isNumber(low) && value ? `±${Number(((50 * (high - low)) / Math.abs(value)).toPrecision(2))}%` : "";
+  const spread = low < high && value ? `±${Number(((50 * (high - low)) / Math.abs(value)).toPrecision(2))}%` : "";
   return el("span", {}, quantity(value, unit), spread && el("small.muted", {}, ` ${spread}`));
 }
 
@@ -51,9 +52,16 @@ function casesOf(benchmark) {
   }));
 }
 
-function findCommit(hash) {
-  const index = hash ? site.commits.findIndex((commit) => commit.hash.startsWith(hash)) : -1;
-  return index < 0 ? null : index;
+/** The one commit whose hash starts so, or null. */
+function findCommit(start) {
+  const fits = ({ hash }) => start && hash.startsWith(start.toLowerCase());
+  const index = site.commits.findIndex(fits);
+  return index >= 0 && index === site.commits.findLastIndex(fits) ? index : null;
+}
+
+/** What is known of a step, as the overview says it. */
+function statusOf({ cause, status }) {
+  return cause.length ? el("span.status", {}, "not the commit") : el(`span.status.${status}`, {}, status);
 }
 
 /** A dotted name that may wrap after each dot. */
@@ -68,12 +76,19 @@ function commitFacts(index) {
   return el("p.facts", {}, facts(link, commit.tags.join(", "), commit.author, day(commit)));
 }
 
-/** A table's contents. Headings are [content, class] or ready cells; a column takes its heading's class. */
+/** A table's contents. Headings are [content, class] or ready cells; a column takes its heading's class.
+ * Where a narrow screen hides the headings, each figure has its own. */
 function tableOf(headings, rows) {
   const heads = headings.map((each) =>
     Array.isArray(each) ? el("th", { scope: "col", className: each[1] ?? "" }, each[0]) : each,
   );
-  const cells = (row) => row.map((cell, column) => el("td", { className: heads[column].className }, cell));
+  const cells = (row) =>
+    row.map((content, column) => {
+      const { className, textContent } = heads[column];
+      const cell = el("td", { className }, content);
+      if (className === "number") cell.dataset.label = textContent;
+      return cell;
+    });
   const body = el("tbody");
   for (const row of rows) body.append(el("tr", {}, cells(row)));
   return [el("thead", {}, el("tr", {}, heads)), body];

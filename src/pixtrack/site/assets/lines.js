@@ -17,6 +17,19 @@ function filterOf(key, label, values, labels = values) {
   return { key, label, values, labels, picked, admits: (value) => !picked.length || picked.includes(value) };
 }
 
+/** What the address asks for and the view does not have, in words. */
+function unmatchedIn(filters, branch) {
+  const isOnBranch = (hash) => branch.commits.includes(findCommit(hash));
+  return [...address.query].flatMap(([key, value]) => {
+    const filter = filters.find((each) => each.key === key);
+    if (filter) return filter.values.includes(value) ? [] : `${filter.label} ${value}`;
+    if (key.startsWith("p-")) return `${key.slice(2)} ${value}`;
+    if (key === "branch") return value === branch.name ? [] : `branch ${value}`;
+    const hash = ["commits", "from", "to"].includes(key) && value.split("-").at(-1);
+    return hash && !isOnBranch(hash) ? `commit ${hash} on ${branch.name}` : [];
+  });
+}
+
 function sourceFilter(key, label, sources, labelOf) {
   const choices = new Map(sources.map((source) => [source[key], labelOf(source)]));
   return filterOf(key, label, [...choices.keys()], [...choices.values()]);
@@ -73,15 +86,18 @@ function viewOf(benchmark, family) {
   const [from, to] = [findCommit(query.get("from")) ?? 0, findCommit(query.get("to")) ?? Infinity];
   const within = all.filter((commit) => commit >= from && commit <= to);
   const commits = within.length ? within : all;
+  const filters = [...params, envs, machines];
+  const emptyRange = all.length > 0 && !within.length ? ["that range of commits"] : [];
 
   return {
-    filters: [...params, envs, machines].filter((filter) => filter.values.length > 1),
+    filters: filters.filter((filter) => filter.values.length > 1),
+    unmatched: [...unmatchedIn(filters, branch), ...emptyRange],
     lines: matching.slice(0, MOST_LINES),
     leftOut: Math.max(0, matching.length - MOST_LINES),
     branch,
     all,
     commits,
-    chosen: commits.find((commit) => commit >= (linked ?? Infinity)) ?? commits.at(-1),
+    chosen: branch.commits.includes(linked) ? linked : commits.at(-1),
     scale: ["log", "relative"].includes(query.get("scale")) ? query.get("scale") : "linear",
   };
 }
@@ -96,7 +112,6 @@ function changesIn(view, benchmark) {
       ...change,
       line: lines.get(`${change.source}.${change.case}`),
       seenAt: view.commits.find((commit) => commit >= change.commit), // a bisected commit may have no result
-      blamed: change.status !== "noise" && !change.cause.length,
     }))
     .filter((change) => change.line && change.seenAt !== undefined);
 }
@@ -104,6 +119,13 @@ function changesIn(view, benchmark) {
 /** How the machine or the packages of the lines in view changed just before `commit`. */
 function contextChangesAt(view, commit) {
   return [...new Set(view.lines.flatMap((line) => (line.hidden ? [] : (line.source.contextChanges[commit] ?? []))))];
+}
+
+/** A line's value at a commit. That of its anchor is what the others are measured against. */
+function valueOn(benchmark, line, commit) {
+  const text = readingText(reading(benchmark.points[line.source.index]?.[commit], line.case), benchmark.unit);
+  const title = "Every other commit was timed against this one";
+  return [text, site.anchors[`${line.id}.${benchmark.name}`] === commit && el("small.muted", { title }, " anchor")];
 }
 
 function stepMark({ worse, status }) {

@@ -15,13 +15,18 @@ function search() {
   $("#matches").textContent = $("#search").value.trim() ? count : "";
 }
 
-forward();
-addEventListener("hashchange", forward);
-if ($("#search")) {
-  $("#search").value = address.query.get("search") ?? "";
-  $("#search").addEventListener("input", () => {
-    search();
-    history.replaceState(null, "", address.with({ search: $("#search").value || null }, ""));
-  });
+/** A link with a search leads to what it finds. */
+function followAddress() {
+  forward();
+  if (!$("#search")) return;
+  restoreSearch();
   search();
+  if ($("#search").value) $("#benchmarks").scrollIntoView();
 }
+
+addEventListener("hashchange", followAddress);
+followAddress();
+$("#search")?.addEventListener("input", () => {
+  search();
+  history.replaceState(null, "", address.with({ search: $("#search").value || null }, ""));
+});

@@ -1,0 +1,118 @@
+// The two sides of the compare page, worked out from its address. What that asks for is never replaced by something else.
+"use strict";
+
+const sourceKeys = (source, prefix = "") => ({ [`${prefix}machine`]: source.machine, [`${prefix}env`]: source.env });
+
+const branchCommits = () => site.branches.map(({ commits }) => new Set(commits));
+const sharesBranch = (a, b) => branchCommits().some((commits) => commits.has(a) && commits.has(b));
+
+/** Each choice is {value, missing}. If the address names something that cannot be had, `missing` says so. */
+function chosenSource(among, prefix, fallback) {
+  const [machine, env] = ["machine", "env"].map((key) => address.query.get(prefix + key));
+  if (!machine && !env) return { value: fallback };
+  const fits = (source) => source.machine === (machine ?? source.machine) && source.env === (env ?? source.env);
+  const value = [fallback, ...among].find((source) => source && fits(source));
+  return { value, missing: !value && [env, machine].filter(Boolean).join(" on ") };
+}
+
+function chosenCommit(among, key, fallback) {
+  const hash = address.query.get(key);
+  const value = hash ? findCommit(hash) : fallback;
+  return { value, missing: Boolean(hash) && !among.includes(value) && hash };
+}
+
+function picker(label, choices, { value, missing }, text, changes) {
+  const options = choices.map((each) => el("option", { selected: each === value }, text(each)));
+  const stray = !choices.includes(value) && el("option", { selected: true, disabled: true }, missing ? `${missing} (no results)` : "");
+  const onchange = ({ target }) => address.update(changes(choices[target.selectedIndex]));
+  const select = keyed(label, el("select", { onchange, ariaLabel: label }, options, stray));
+  return el("label", {}, el("span", {}, label), select);
+}
+
+/** `shown` goes into the address with each change, so that the other pickers keep what they show. */
+function commitPicker(label, key, commits, choice, shown) {
+  const text = (index) => {
+    const commit = site.commits[index];
+    return [commit.hash.slice(0, 8), day(commit), ...commit.tags.map((tag) => `(${tag})`), commit.subject].join(" ");
+  };
+  return picker(label, commits.toReversed(), choice, text, (commit) => ({ ...shown, [key]: shortHash(commit) }));
+}
+
+function sourcePicker(label, prefix, sources, choice, shown) {
+  return picker(label, sources, choice, (source) => source.label, (source) => ({ ...shown, ...sourceKeys(source, prefix) }));
+}
+
+const keysOfCommit = (key, { value }) => (isNumber(value) ? { [key]: shortHash(value) } : {});
+const keysOfSource = (prefix, { value }) => (value ? sourceKeys(value, prefix) : {});
+
+/** The main branch's newest commit among these, or else the newest of all. */
+function newestOf(commits) {
+  const [main] = branchCommits();
+  return commits.findLast((commit) => main.has(commit)) ?? commits.at(-1);
+}
+
+function twoCommits(sources) {
+  const named = ["base", "head"].map((key) => findCommit(address.query.get(key))).filter(isNumber);
+  const hasNamed = ({ commits }) => named.every((commit) => commits.includes(commit));
+  const best = (a, b) =>
+    hasNamed(b) - hasNamed(a) || newestOf(b.commits) - newestOf(a.commits) || b.paired - a.paired || b.commits.length - a.commits.length;
+  const source = chosenSource(sources, "", sources.toSorted(best)[0]);
+  const commits = source.value?.commits ?? [];
+  const head = chosenCommit(commits, "head", newestOf(commits));
+  const branch = branchCommits().find((each) => each.has(head.value));
+  const earlier = commits.findLast((commit) => commit < head.value && branch?.has(commit));
+  const base = chosenCommit(commits, "base", earlier ?? commits.find((commit) => commit !== head.value));
+  const shown = { ...keysOfSource("", source), ...keysOfCommit("base", base), ...keysOfCommit("head", head) };
+  const missing = [base.missing, head.missing].filter(Boolean).join(" or ");
+  return {
+    base: { source: source.value, commit: base.value },
+    head: { source: source.value, commit: head.value },
+    problem: source.missing
+      ? `There are no two commits with results in ${source.missing}.`
+      : missing && `There are no results for ${missing} in ${source.value.label}.`,
+    way: source.missing ? { machine: null, env: null } : { base: null, head: null },
+    controls: [
+      commitPicker("Base", "base", commits, base, shown),
+      commitPicker("Head", "head", commits, head, shown),
+      sourcePicker("Measured in", "", sources, source, shown),
+    ],
+  };
+}
+
+/** `holders` has the sources that measured each commit. */
+function twoEnvironments(holders, commits) {
+  const named = ["base-", ""].map((prefix) => chosenSource(site.sources, prefix).value).filter(Boolean);
+  const inBoth = commits.filter((each) => named.every((source) => holders[each].includes(source)));
+  const commit = chosenCommit(commits, "head", newestOf(inBoth) ?? newestOf(commits));
+  const sources = holders[commit.value] ?? [];
+  const base = chosenSource(sources, "base-", sources.find((source) => source !== named.at(-1) || address.query.has("base-env")));
+  const others = sources.filter((source) => source !== base.value);
+  const head = chosenSource(sources, "", others.find(({ machine }) => machine === base.value?.machine) ?? others[0]);
+  const shown = { ...keysOfSource("base-", base), ...keysOfSource("", head), ...keysOfCommit("head", commit) };
+  const missing = [base.missing, head.missing].filter(Boolean).join(" or ");
+  return {
+    base: { source: base.value, commit: commit.value },
+    head: { source: head.value, commit: commit.value },
+    problem: commit.missing
+      ? `There are no two environments with results for ${commit.missing}.`
+      : missing && `There are no results for ${shortHash(commit.value)} in ${missing}.`,
+    way: commit.missing ? { head: null } : { machine: null, env: null, "base-machine": null, "base-env": null },
+    controls: [
+      sourcePicker("Base", "base-", sources, base, shown),
+      sourcePicker("Head", "", sources, head, shown),
+      commitPicker("At commit", "head", commits, commit, shown),
+    ],
+  };
+}
+
+/** By name, those that the results allow. Each gives the sides, their controls, any `problem`, and the `way` out of that. */
+function modes() {
+  const sources = site.sources.filter(({ commits }) => commits.length > 1);
+  const holders = site.commits.map(() => []);
+  for (const source of site.sources) for (const commit of source.commits) holders[commit].push(source);
+  const shared = [...holders.keys()].filter((commit) => holders[commit].length > 1);
+  const found = new Map();
+  if (sources.length) found.set("commits", () => twoCommits(sources));
+  if (shared.length) found.set("environments", () => twoEnvironments(holders, shared));
+  return found;
+}
