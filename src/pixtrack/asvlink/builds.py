@@ -74,7 +74,7 @@ class Builds:
         if project.settings.pytest:
             pytest_env.install_requirements(env, project.benchmark_dir)
         self.project, self.env = project, env
-        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
         self._repo = copy.copy(project.repo)
         self._repo.checkout = self._check_out
         self._ready: dict[str, Side] = {}
@@ -86,14 +86,14 @@ class Builds:
             raise self._broken[commit]
         self._ready[commit] = self._ready.pop(commit) if commit in self._ready else self._build(commit)
         for old in list(self._ready)[:-_KEPT]:
-            shutil.rmtree(self._folder / old)
+            shutil.rmtree(self.folder / old)
             del self._ready[old]
         return self._ready[commit]
 
     def project_files(self, commit: str) -> list[Path]:
         """What the commit's own distribution installed at the top of site-packages."""
         self.side(commit)
-        path = [str(folder) for folder in (self._folder / commit).glob("env/lib/*/site-packages")]
+        path = [str(folder) for folder in (self.folder / commit).glob("env/lib/*/site-packages")]
         found = importlib.metadata.distributions(name=self.project.conf.project, path=path)
         tops = {Path(str(each.locate_file(file.parts[0]))) for each in found for file in each.files or []}
         return sorted(top for top in tops if top.name not in ("..", "__pycache__"))
@@ -107,7 +107,7 @@ class Builds:
             raise BuildError(f"could not check out {commit[:8]}: {error}") from error
 
     def _build(self, commit: str) -> Side:
-        project, env, prefix = self.project, self.env, self._folder / commit / "env"
+        project, env, prefix = self.project, self.env, self.folder / commit / "env"
         try:
             with calling_asv(project.root, f"build {commit[:8]}", BuildError):
                 env.install_project(project.conf, self._repo, commit)

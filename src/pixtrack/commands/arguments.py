@@ -135,6 +135,11 @@ def add_shard(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shard", type=shard, metavar="I/N", help=text)
 
 
+def add_cluster(parser: argparse.ArgumentParser) -> None:
+    text = "measure on the workers of this Dask scheduler; `local` starts one here"
+    parser.add_argument("--cluster", metavar="ADDRESS", help=text)
+
+
 def add_threshold(parser: argparse.ArgumentParser) -> None:
     text = "the smallest change that matters (default: 3)"
     parser.add_argument("--threshold", type=positive, default=3.0, metavar="PERCENT", help=text)

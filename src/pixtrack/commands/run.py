@@ -1,8 +1,11 @@
 """pixtrack run: measure what is not yet measured, check the steps, then publish."""
 
 import argparse
-from collections.abc import Sequence
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pixtrack.asvlink.builds import Builds, locked_build_dir
@@ -11,7 +14,10 @@ from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.regressions import RegressionFilter
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.store import Store, save_benchmarks, save_machine
-from pixtrack.commands.arguments import CommonOptions, add_shard, add_threshold, positive
+from pixtrack.cluster.connecting import connected
+from pixtrack.cluster.parcels import Parcel
+from pixtrack.cluster.tasks import Machines, Task, ThisMachine, run_one
+from pixtrack.commands.arguments import CommonOptions, add_cluster, add_shard, add_threshold, positive
 from pixtrack.commands.publish import publish_and_report
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.explain.steps import explain_steps
@@ -23,6 +29,7 @@ from pixtrack.model.context import context_changes
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.shard import Shard
 from pixtrack.paired import discovery
+from pixtrack.paired.engine import OnPair
 from pixtrack.report.run_terminal import describe_context_change, describe_finding
 from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import count, printable
@@ -45,6 +52,7 @@ class MeasureOptions(CommonOptions):
     budget: float  # seconds for each commit
     threshold: float  # in percent
     shard: Shard | None
+    cluster: str | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ def add_measure_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=positive, default=15.0, metavar="SECONDS", help="time to spend on each commit (default: 15)")
     add_threshold(parser)
     add_shard(parser)
+    add_cluster(parser)
 
 
 def execute(args: argparse.Namespace) -> ExitCode:
@@ -108,79 +117,107 @@ def measure(project: Project, commits: list[Commit], options: MeasureOptions) ->
     )  # Finds a slip in the configuration before anything is built.
     environments = project.environments(options.env)
     machine = describe_machine(project, options.machine, PAIRED)
-    log = console(errors=True)
     failed = False
     with locked_build_dir(project) as folder:
         for env in environments:
-            log.print(f"Preparing {env.name}")
-            builds = Builds(project, env, folder)
-            benchmarks = _discover(builds, commits)
-            matching = require_some(cases_of(benchmarks, options.bench), options.bench, project.benchmark_dir)
-            # All of a benchmark's cases: asv would store one that was left out as skipped, never to be measured.
-            cases = cases_of({case.name: case.benchmark for case in matching}.values())
-            if options.shard:
-                costs = stored_costs(project.results_dir, commits[0].hash)
-                shard, cases = splitting.take(options.shard, cases, costs, whole_benchmarks=True)
-                log.print(f"Shard {shard} of the split {shard.split} has {count(len(cases), 'case')}")
-            save_benchmarks(project.results_dir, benchmarks)
-            save_machine(project.results_dir, machine)
-            try:
-                failed |= _measure_in(builds, machine, commits, cases, options, shown)
-            except CorruptFileError as error:
-                log.print(f"Stopped measuring in {env.name}: {error}", soft_wrap=True)
-                failed = True
+            progress = Progress()
+            with _machines(project, env, folder, options.cluster, progress) as machines:
+                cases = _find_cases(project, machines, commits, options, progress)
+                save_machine(project.results_dir, machine)
+                store, ledger = Store(project, machine, env), Ledger(project.results_dir, machine["machine"], env.name)
+                sharded_at = commits[0].hash if options.shard else None
+                recorder = Recorder(project, machines, store, ledger, options.budget, sharded_at)
+                try:
+                    failed |= _measure_with(recorder, machine["machine"], commits, cases, options, shown, progress)
+                except CorruptFileError as error:
+                    progress.say(f"Stopped measuring in {env.name}: {error}")
+                    failed = True
     return ExitCode.FAILURE if failed else ExitCode.OK
 
 
-def _discover(builds: Builds, commits: list[Commit]) -> list[dict[str, Any]]:
-    """The working tree's suite, imported under the newest commit that builds and can."""
+@contextlib.contextmanager
+def _machines(project: Project, env: Any, folder: Path, cluster: str | None, progress: Progress) -> Iterator[Machines]:
+    if cluster:
+        with connected(cluster, project, Parcel.of(project, env.name), progress.say) as machines:
+            yield machines
+    else:
+        progress.say(f"Preparing {env.name}")
+        yield ThisMachine(Builds(project, env, folder), lambda trial: progress.update(str(trial.case)))
+
+
+def _find_cases(
+    project: Project, machines: Machines, commits: list[Commit], options: MeasureOptions, progress: Progress
+) -> list[Case]:
+    """Stores the list of benchmarks too."""
     newest, *older = (commit.hash for commit in commits)
+    tried = list(dict.fromkeys([newest, git.commit(project.repo_dir, "HEAD").hash, *older]))[:_DISCOVERY_ATTEMPTS]
+    task = Task(functools.partial(_discover, commits=tried), frozenset([newest]), frozenset(tried))
+    benchmarks = run_one(machines, task, everywhere=True)
+    matching = require_some(cases_of(benchmarks, options.bench), options.bench, project.benchmark_dir)
+    # All of a benchmark's cases: asv would store one that was left out as skipped, never to be measured.
+    cases = cases_of({case.name: case.benchmark for case in matching}.values())
+    if options.shard:
+        costs = stored_costs(project.results_dir, newest)
+        shard, cases = splitting.take(options.shard, cases, costs, whole_benchmarks=True)
+        progress.say(f"Shard {shard} of the split {shard.split} has {count(len(cases), 'case')}")
+    save_benchmarks(project.results_dir, benchmarks, project.pytest)
+    return cases
+
+
+def _discover(builds: Builds, on_pair: OnPair, commits: list[str]) -> list[dict[str, Any]]:
+    """The working tree's suite, imported under the first commit that builds and can."""
     errors = []
-    for commit in list(dict.fromkeys([newest, git.commit(builds.project.repo_dir, "HEAD").hash, *older])):
+    for commit in commits:
         try:
             return discovery.benchmarks(builds.side(commit))
         except TrackerError as error:
             errors.append(error)
-            if len(errors) == _DISCOVERY_ATTEMPTS:
-                break
     raise errors[0]
 
 
-def _measure_in(
-    builds: Builds,
-    machine: dict[str, Any],
+def _record(recorder: Recorder, pending: dict[Commit, list[Case]], progress: Progress) -> int:
+    """Returns how many commits had failures."""
+    titles = {commit.hash: f"[{number}/{len(pending)}] {commit}" for number, commit in enumerate(pending, 1)}
+    problems: dict[tuple[str, str], None] = {}  # Each task of a commit that does not build says so.
+    for batch in recorder.batches({commit.hash: cases for commit, cases in pending.items()}):
+        left = {commit: len(cases) for commit, cases in batch.items()}
+        if len(batch) == 1:
+            progress.milestone(printable(titles[next(iter(batch))]))
+        progress.update("building")
+        for recorded in recorder.record(batch):
+            progress.update("", recorded.cases)
+            left[recorded.commit] -= recorded.cases
+            if len(batch) > 1 and not left[recorded.commit]:
+                progress.milestone(printable(titles[recorded.commit]))
+            for problem in recorded.problems:
+                if (recorded.commit, problem) not in problems:
+                    progress.say(f"At {recorded.commit[:8]}, {problem}" if len(batch) > 1 else problem)
+                problems[recorded.commit, problem] = None
+    return len({commit for commit, _ in problems})
+
+
+def _measure_with(
+    recorder: Recorder,
+    machine: str,
     commits: list[Commit],
     cases: Sequence[Case],
     options: MeasureOptions,
     shown: RegressionFilter,
+    progress: Progress,
 ) -> bool:
     """Returns whether anything failed."""
-    project, progress = builds.project, Progress()
-    ledger = Ledger(project.results_dir, machine["machine"], builds.env.name)
-    store = Store(project, machine, builds.env)
-    sharded_at = commits[0].hash if options.shard else None
-    recorder = Recorder(
-        builds, store, ledger, options.budget, lambda trial: progress.update(str(trial.case)), sharded_at
-    )
+    project, store, ledger = recorder.project, recorder.store, recorder.ledger
     pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, options.retry_failed))}
     known = ledger.contexts()
-    failures = 0
     with progress:
-        progress.total = sum(map(len, pending.values()))
-        progress.say(f"{len(pending)} to measure on {machine['machine']}, {len(commits) - len(pending)} already done")
-        for number, (commit, missing) in enumerate(pending.items(), 1):
-            progress.milestone(printable(f"[{number}/{len(pending)}] {commit}"))
-            progress.update("building")
-            problems = recorder.record(commit.hash, missing)
-            progress.update("", len(missing))
-            for problem in problems:
-                progress.say(problem)
-            failures += bool(problems)
+        progress.begin(sum(map(len, pending.values())))
+        progress.say(f"{len(pending)} to measure on {machine}, {len(commits) - len(pending)} already done")
+        failures = _record(recorder, pending, progress)
         progress.total = 0
         tips = [*project.branches, commits[0].hash]
         findings = check_history(recorder, cases, tips, options.threshold / 100, options.retry_failed, progress.say)
         stepped = {*(commit.hash for commit in commits), *(finding.step.commit for finding in findings)}
-        explain_steps(builds, ledger, cases, stepped, options.budget, progress.say)
+        explain_steps(project, recorder.machines, ledger, cases, stepped, options.budget, progress.say)
     for change in context_changes(ledger.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
         if change.previous not in known or change.commit not in known:
             console().print(describe_context_change(change), soft_wrap=True)

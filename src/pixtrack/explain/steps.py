@@ -1,14 +1,19 @@
 """Stores an explanation with each confirmed step of a history."""
 
+import functools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 from pixtrack.asvlink.builds import Builds
+from pixtrack.asvlink.project import Project
+from pixtrack.cluster.tasks import Machines, Task
 from pixtrack.errors import BuildError
 from pixtrack.explain.explainer import BUDGET, Explainer, Timing
 from pixtrack.model.case import Case
-from pixtrack.model.step import Step, narrowest
+from pixtrack.model.explanation import Explanation
+from pixtrack.model.step import Step, StepId, narrowest
+from pixtrack.paired.engine import OnPair
 from pixtrack.storage.ledger import Ledger
 from pixtrack.vcs import git
 
@@ -16,7 +21,8 @@ _SHORTEST_SHARE = 3.0  # seconds. With less, starting the profilers would take m
 
 
 def explain_steps(
-    builds: Builds,
+    project: Project,
+    machines: Machines,
     ledger: Ledger,
     cases: Sequence[Case],
     commits: Collection[str],
@@ -33,20 +39,34 @@ def explain_steps(
         is_due = step.status == "confirmed" and step.commit in commits and step.case in timed
         if is_due and step.ratio and step.id not in ledger.explanations(step.commit):
             groups[step.previous, step.commit].append((step, Timing(step.before, step.ratio, step.low, step.high)))
+    tasks = []
     for (previous, commit), group in groups.items():
-        if not git.find(builds.project.repo_dir, previous):
-            continue
-        say(f"Profiling {len(group)} confirmed at {git.commit(builds.project.repo_dir, commit)}")
-        try:
-            explainer = Explainer(builds.project, builds.side(previous), builds.side(commit), (previous, commit))
-        except BuildError as error:
-            say(str(error))
-            continue
-        deadline = time.monotonic() + budget
-        for done, (step, timing) in enumerate(sorted(group, key=lambda each: -each[1].ratio)):
-            left = deadline - time.monotonic()
-            if done and left < _SHORTEST_SHARE / 2:
-                say(f"The budget is spent, so {len(group) - done} of them will be profiled by the next run")
-                break
-            share = min(max(left / (len(group) - done), _SHORTEST_SHARE), left, BUDGET)
-            ledger.add_explanation(step.id, explainer.explain(timed[step.case], timing, share))
+        if git.find(project.repo_dir, previous):
+            say(f"Profiling {len(group)} confirmed at {git.commit(project.repo_dir, commit)}")
+            due = [(step, timed[step.case], timing) for step, timing in sorted(group, key=lambda each: -each[1].ratio)]
+            work = functools.partial(_explain, commits=(previous, commit), due=due, budget=budget)
+            tasks.append(Task(work, frozenset([previous, commit])))
+    for _, (explained, remark) in machines.run(tasks):
+        for step_id, explanation in explained.items():
+            ledger.add_explanation(step_id, explanation)
+        if remark:
+            say(remark)
+
+
+def _explain(
+    builds: Builds, on_pair: OnPair, commits: tuple[str, str], due: list[tuple[Step, Case, Timing]], budget: float
+) -> tuple[dict[StepId, Explanation], str]:
+    """With the reason, if it did not get to all of them."""
+    explained: dict[StepId, Explanation] = {}
+    try:
+        explainer = Explainer(builds.project, builds.side(commits[0]), builds.side(commits[1]), commits)
+    except BuildError as error:
+        return explained, str(error)
+    deadline = time.monotonic() + budget
+    for done, (step, case, timing) in enumerate(due):
+        left = deadline - time.monotonic()
+        if done and left < _SHORTEST_SHARE / 2:
+            return explained, f"The budget is spent, so {len(due) - done} of them will be profiled by the next run"
+        share = min(max(left / (len(due) - done), _SHORTEST_SHARE), left, BUDGET)
+        explained[step.id] = explainer.explain(case, timing, share)
+    return explained, ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pixtrack.asvlink.project import Project
-from pixtrack.gate.candidates import Candidates, Say
+from pixtrack.gate.candidates import Say
 from pixtrack.model.acceptance import Acceptance, accepted_reason
 from pixtrack.model.case import CaseId
 from pixtrack.model.comparison import Row
@@ -12,11 +12,8 @@ from pixtrack.model.verdict import Verdict
 from pixtrack.storage.acceptances import Acceptances
 
 
-def acceptances_of(project: Project, candidates: Candidates) -> list[Acceptance]:
-    """Two environments have no change between them, and so none."""
-    if not candidates.environment:
-        return []
-    return Acceptances(project.repo_dir, candidates.head.id).covering(candidates.base.id, candidates.head.id)
+def acceptances_of(project: Project, base: str, head: str) -> list[Acceptance]:
+    return Acceptances(project.repo_dir, head).covering(base, head)
 
 
 def with_acceptance(row: Row, case: CaseId, covering: Sequence[Acceptance]) -> Row:

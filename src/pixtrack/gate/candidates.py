@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pixtrack.asvlink.builds import Builds, side_of
 from pixtrack.asvlink.project import Project
@@ -62,12 +63,16 @@ def base_commit(project: Project, name: str | None) -> Commit:
     return git.commit(repo, shared)
 
 
-def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
+def environment_for(project: Project, env_names: list[str]) -> Any:
     first, *others = project.environments(env_names)
     if others and env_names:
         choices = ", ".join(env.name for env in (first, *others))
         raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
-    return Builds(project, first, folder)
+    return first
+
+
+def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
+    return Builds(project, environment_for(project, env_names), folder)
 
 
 def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) -> Candidates:

@@ -1,16 +1,19 @@
 """Measures each suspected step again, and narrows a real one down to its commit."""
 
+import functools
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from pixtrack.cluster.tasks import Task
 from pixtrack.errors import BuildError
+from pixtrack.history import measuring
 from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
 from pixtrack.model.case import Case
 from pixtrack.model.context import Context
 from pixtrack.model.step import Status, Step, StepId, narrowest
 from pixtrack.model.verdict import Judgement, Verdict
-from pixtrack.paired.compare import compare
 from pixtrack.vcs import git
 
 
@@ -18,7 +21,7 @@ class Checker:
     """All its state is in the results and the ledger, so an interrupted check carries on where it stopped."""
 
     def __init__(self, recorder: Recorder, cases: Sequence[Case], threshold: float, say: Callable[[str], None]) -> None:
-        self._recorder, self._ledger, self._project = recorder, recorder.ledger, recorder.builds.project
+        self._recorder, self._ledger, self._project = recorder, recorder.ledger, recorder.project
         self._cases, self._threshold, self._say = cases, threshold, say
 
     def check(self, tips: Sequence[str], retry_unchecked: bool) -> list[Step]:
@@ -45,28 +48,45 @@ class Checker:
                 to_measure[untried[len(untried) // 2]].add(suspect.case.name)
             elif StepId(suspect.case.id, suspect.previous, suspect.commit) not in judged:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
-        for (previous, commit), group in to_confirm.items():
+        for (_, commit), group in to_confirm.items():
             self._say(f"Checking {len(group)} suspected at {git.commit(self._project.repo_dir, commit)}")
-            checked = list(map(self._step, group, self.measure_again(previous, commit, group)))
+        for group, judgements in self.measure_again(to_confirm):
+            checked = list(map(self._step, group, judgements))
             self._ledger.add_steps(checked)
             stale -= {step.id for step in checked}
+        pending = {}
         for commit, names in to_measure.items():
             self._say(f"Bisecting: {git.commit(self._project.repo_dir, commit)}")
-            cases = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
-            for problem in self._recorder.record(commit, cases):
-                self._say(f"Stepping over {commit[:8]}: {problem}")
+            pending[commit] = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
+        for recorded in self._recorder.record(pending):
+            for problem in recorded.problems:
+                self._say(f"Stepping over {recorded.commit[:8]}: {problem}")
         return bool(to_confirm or to_measure)
 
-    def measure_again(self, previous: str, commit: str, group: list[Suspect]) -> list[Judgement]:
-        """The direct comparison of two commits."""
-        try:
-            base, head = (self._recorder.builds.side(each) for each in (previous, commit))
-        except BuildError as error:
-            self._say(str(error))
-            return [Judgement(Verdict.FAILED)] * len(group)
-        cases = [suspect.case for suspect in group]
-        outcomes = compare(base, head, cases, self._threshold, None, self._recorder.on_pair, self._recorder.budget)
-        return [outcome.judgement for outcome in outcomes]
+    def measure_again(
+        self, groups: Mapping[tuple[str, str], list[Suspect]]
+    ) -> Iterator[tuple[list[Suspect], list[Judgement]]]:
+        """Compares each two commits directly. Yields some suspects of one group at a time, as their verdicts arrive."""
+        recorder, tasks = self._recorder, {}
+        for commits, group in groups.items():
+            by_case = {suspect.case: suspect for suspect in group}
+            # As few tasks as may be, since each that goes to another machine can cost two builds.
+            for cpu, cases in recorder.parts(list(by_case), whole_benchmarks=False, among=math.inf):
+                work = functools.partial(
+                    measuring.judge,
+                    commits=commits,
+                    cases=cases,
+                    threshold=self._threshold,
+                    longest=recorder.budget,
+                    share=len(cases) / len(group),
+                )
+                task = Task(work, frozenset(commits), weight=recorder.machines.weight(cases), cpu=cpu)
+                tasks[task] = [by_case[case] for case in cases]
+        for task, judgements in recorder.machines.run(list(tasks)):
+            if isinstance(judgements, BuildError):
+                self._say(str(judgements))
+                judgements = [Judgement(Verdict.FAILED)] * len(tasks[task])
+            yield tasks[task], judgements
 
     def _step(self, suspect: Suspect, judgement: Judgement) -> Step:
         status = status_of(suspect, judgement)

@@ -37,15 +37,16 @@ def check_drifts(
                 suspect = Suspect(case, new.previous, new.commit, new.before, new.after, ())
                 by_ends[new.previous, new.commit].append(suspect)
     largest = sorted(by_ends, key=lambda ends: -max(each.after / each.before for each in by_ends[ends]))
-    checked = []
-    for since, commit in largest[:_MOST_COMPARISONS]:
-        group = by_ends[since, commit]
+    chosen = {ends: by_ends[ends] for ends in largest[:_MOST_COMPARISONS]}
+    for (since, commit), group in chosen.items():
         say(f"Checking {len(group)} suspected of drifting from {since[:8]} to {commit[:8]}")
+    checked = []
+    for group, judgements in checker.measure_again(chosen):
         verdicts = []
-        for suspect, judgement in zip(group, checker.measure_again(since, commit, group), strict=True):
+        for suspect, judgement in zip(group, judgements, strict=True):
             status = "noise" if judgement.verdict is Verdict.FASTER else status_of(suspect, judgement)
             figures = suspect.before, suspect.after, judgement.ratio, judgement.low, judgement.high
-            verdicts.append(Step(suspect.case.id, since, commit, status, *figures))
+            verdicts.append(Step(suspect.case.id, suspect.previous, suspect.commit, status, *figures))
         ledger.add_drifts(verdicts)
         checked += verdicts
     return checked

@@ -23,7 +23,7 @@ def check_history(
     """Along the history of each tip. Returns what was newly checked, as seen from the first tip that has it."""
     checker = Checker(recorder, cases, threshold, say)
     steps = checker.check(tips, retry_unchecked)
-    lines = [git.first_parents(recorder.builds.project.repo_dir, tip) for tip in tips]
+    lines = [git.first_parents(recorder.project.repo_dir, tip) for tip in tips]
     checked = [
         drift
         for line in lines

@@ -54,6 +54,10 @@ class Progress:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._live.stop()
 
+    def begin(self, total: float) -> None:
+        """Counts from now."""
+        self.total, self.done, self._started = total, 0.0, time.monotonic()
+
     def time_left(self) -> str:
         if not self.done or not self.total:
             return ""

@@ -1,0 +1,1 @@
+"""Where measuring happens: on this machine, or on the machines of a Dask cluster."""
