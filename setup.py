@@ -16,12 +16,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError
 
 NATIVE = Path("src/pixprep/_native")
 KERNELS = NATIVE / "kernels"
 JPEG = NATIVE / "jpeg"
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 # Contraction is off so that the compiler fuses a multiply and an add only where a kernel asks for it.
 FLAGS = ["-std=c++17", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
@@ -66,6 +68,11 @@ class BuildPerIsa(build_ext):
         )
 
     def describe_toolchain(self) -> str:
+        """Setuptools passes over an optional extension that raises CompileError."""
+        if FREE_THREADED:
+            raise CompileError("the native core uses Python's limited API, which a free-threaded Python lacks")
+        if self.compiler.compiler_type == "msvc":
+            raise CompileError("the native core needs GCC's or Clang's vector types, which MSVC lacks")
         command = getattr(self.compiler, "compiler_so_cxx", self.compiler.compiler_so)
         try:
             return f"{command} {subprocess.check_output([*command, '--version'], text=True)}"
@@ -95,6 +102,13 @@ class BuildPerIsa(build_ext):
         return str(cached)
 
 
+class Wheel(bdist_wheel):
+    def finalize_options(self) -> None:
+        if FREE_THREADED:
+            self.py_limited_api = False  # or it refuses to start
+        super().finalize_options()
+
+
 setup(
     ext_modules=[
         Extension(
@@ -111,5 +125,5 @@ setup(
             optional=True,
         ),
     ],
-    cmdclass={"build_ext": BuildPerIsa},
+    cmdclass={"build_ext": BuildPerIsa, "bdist_wheel": Wheel},
 )

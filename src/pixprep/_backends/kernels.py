@@ -6,6 +6,7 @@ memory order, and write into a given target.
 
 import importlib
 import os
+import sys
 import warnings
 from types import ModuleType
 
@@ -49,9 +50,12 @@ def select(name: str) -> None:
 _forced = os.environ.get("PIXPREP_ISA")
 select(_forced or available()[-1])
 if native is None and not _forced:
+    if sys.platform == "win32" or "t" in getattr(sys, "abiflags", ""):
+        _advice = "It cannot be built on Windows (WSL will do), or for a free-threaded Python."
+    else:
+        _advice = "Install a C++ compiler (g++ or clang++) and the Python headers, then reinstall pixprep."
     warnings.warn(
-        f"pixprep's extension is missing ({_import_error}), so its kernels run on NumPy, many times slower. "
-        "Install a C++ compiler (g++ or clang++) and the Python headers, then reinstall pixprep.",
+        f"pixprep's extension is missing ({_import_error}), so its kernels run on NumPy, many times slower. {_advice}",
         RuntimeWarning,
         stacklevel=2,
     )
