@@ -9,7 +9,7 @@ NATIVE := $(shell find src/pixprep/_native -type f)
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 
-.PHONY: track serve test test-all sanitize test-aarch64 lint peers figures study-figures tools browser actionlint
+.PHONY: track serve test test-all test-gpu sanitize test-aarch64 lint peers figures study-figures tools browser actionlint
 
 track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commits, and publish to html/
 	@$(BIN)/python -c 'import pixprep; print("Kernels: {isa}. JPEG decoder: {jpeg}".format(**pixprep.info()))'
@@ -23,6 +23,11 @@ test: $(VENV)/installed-dev  ## Run the tests
 
 test-all: actionlint $(CDN)/node_modules $(VENV)/installed-all $(VENV)/for-albumentations  ## The same, with nothing skipped (several GB)
 	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
+
+test-gpu: $(VENV)/installed-torch $(VENV)/installed-dev  ## On a CUDA GPU: torch's tests, then timings beside torch.compile
+	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch finds no CUDA device")'
+	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest tests/pixprep/backends -k "not tensorflow"
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under AddressSanitizer and UBSan
 	sh tools/sanitize.sh $(BIN)/python $(ARGS)
