@@ -3,10 +3,11 @@
 NumPy arrays, PIL images, lists of numbers      _backends.arrays
 tensors that NumPy can view, with nothing lost  _backends.arrays, on those views
 any other tensor (GPU, graph, gradient)         _backends.tensors, over the framework's Ops
+
+Under torch.compile a public function goes through `compiled` first, and comes here with stand-in tensors.
 """
 
 import functools
-import importlib.util
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from pixprep._backends import arrays, tensors
 from pixprep._backends.tensors.ops import Call, Ops
+from pixprep._backends.triton import switch
 from pixprep._inputs.arrays import Array, Images, Out, checked_out
 from pixprep._inputs.frameworks import Framework, first_tensor, framework_of, host_array
 from pixprep._plans.caching import untraced
@@ -37,16 +39,7 @@ def _tensorflow_ops() -> Callable[[Any, Call], Ops]:
 
 
 def triton_kernels(device: Any) -> Any:
-    return _import_triton_kernels() if device.type == "cuda" else None
-
-
-@functools.cache
-def _import_triton_kernels() -> Any:
-    if not importlib.util.find_spec("triton"):
-        return None
-    from pixprep._backends.triton import launch
-
-    return launch
+    return switch.kernels() if device.type == "cuda" else None
 
 
 # Each imports its framework, so it is called only once a tensor shows that the framework is loaded.
@@ -54,6 +47,22 @@ _OPS: dict[Framework | None, Callable[[], Callable[[Any, Call], Ops]]] = {
     "torch": _torch_ops,
     "tensorflow": _tensorflow_ops,
 }
+
+
+def compiling() -> bool:
+    """Whether torch.compile is reading the caller's bytecode."""
+    return False
+
+
+# It reads this in the function's place. Asking torch would slow every call.
+compiling.__dict__["_torchdynamo_inline"] = lambda: True
+
+
+def compiled(function: Callable[..., Any], arguments: dict[str, Any], *leaders: Any, gives: str = "tensor") -> Any:
+    """function(**arguments) for torch.compile: in its graph if one of `leaders` is a tensor, or else between two."""
+    from pixprep._backends.tensors import torch_compile
+
+    return torch_compile.call(function, arguments, leaders, gives)
 
 
 def _either(
@@ -70,7 +79,14 @@ def _either(
         for position in leaders:
             if type(args[position]) is not np.ndarray and (leader := first_tensor(args[position])) is not None:
                 ops = _OPS[framework_of(leader.__class__)]()(leader, Call(on_arrays, args, kwargs))
-                return ops.run_on_views() if views and ops.all_plain() else on_tensors(ops, *args, **kwargs)
+                if views and ops.all_plain():
+                    return ops.run_on_views()
+                try:
+                    return on_tensors(ops, *args, **kwargs)
+                except switch.CannotRunError as error:
+                    switch.give_up(error.__cause__)
+                ops.fused = None
+                return on_tensors(ops, *args, **kwargs)
         return on_arrays(*args, **kwargs)
 
     return dispatch
@@ -101,10 +117,10 @@ def pipeline_on(device: Any, image: Images, request: Request, out: Out) -> tuple
     device = torch_ops.checked_device(device)
     if device.type == "cpu" and first_tensor(image) is None:
         array, plan = pipeline(image, request, out=out if out is None else host_array(out, "out"))
-        return torch_ops.torch.from_numpy(array) if first_tensor(out) is None else out, plan
+        return torch_ops.torch.from_numpy(array) if first_tensor(out) is None else torch_ops.written(out), plan
     moved = torch_ops.moved(image, "cpu", request) if first_tensor(image) is None else image
     for item in moved if isinstance(moved, (list, tuple)) else [moved]:
-        if getattr(item, "is_cpu", False) and device.type != "cpu":
+        if getattr(item, "is_cpu", False) and device.type != "cpu" and not torch_ops.in_graph(item):
             arrays.pipeline.check_range(torch_ops.TorchOps.to_numpy(item), request)
     return pipeline(torch_ops.moved(moved, device, request), request, out=out)
 

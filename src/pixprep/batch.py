@@ -24,6 +24,8 @@ def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = Non
         dtype: What a buffer of bytes holds. Values are never converted.
         copy: Return a contiguous copy, whatever the strides.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(as_batch, locals(), buffer, gives="view")
     return _dispatch.as_batch(buffer, shape, dtype, copy)
 
 
@@ -37,6 +39,8 @@ def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
     `out` is a batch to fill again. An item that differs raises an error that names it, before
     anything is written.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(stack, locals(), images)
     if not isinstance(images, Iterable):
         raise TypeError(f"images must be a list of images, got {type_name(images)}")
     return _dispatch.stack(list(images), out=out)
@@ -57,4 +61,6 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
         out: An array to clear and fill. After an error it is unchanged. Values given as Python
             numbers take its dtype.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(densify, locals(), values, indices)
     return _dispatch.densify(indices, values, shape, out=out)

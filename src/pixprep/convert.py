@@ -55,6 +55,8 @@ def to_tensor(
         device: Give a torch tensor on this device. The image is uploaded as it is, and converted there.
         out: An array to hold the result.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(to_tensor, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     request = request_of(layout, out_layout, values, None, pixel_format, color_space)
     return _dispatch.pipeline_on(device, image, request, out)[0]
@@ -82,6 +84,8 @@ def normalize(
     their dtype and integers give float32, unless `dtype` says otherwise. `out=image` works in place.
     The other arguments are those of `to_tensor`.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(normalize, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     return _dispatch.pipeline(image, request_of(layout, None, values, None), out=out)[0]
 
@@ -110,5 +114,7 @@ def denormalize(
     image to make. uint8 and uint16 are rounded half to even and saturated, and NaN gives 0; float
     results are not clipped. The layout is kept unless `out_layout` names another.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(denormalize, locals(), x)
     values = values_of(mode, mean, std, max_value, bgr, dtype, inverse=True)
     return _dispatch.pipeline(x, request_of(layout, out_layout, values, None), out=out)[0]

@@ -25,6 +25,8 @@ def nms(boxes: ArrayLike, scores: ArrayLike, iou_threshold: float = 0.45, *, cla
         iou_threshold: A box goes if a kept one overlaps it by strictly more than this.
         class_ids: (K,). Boxes of different classes never suppress each other.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(nms, locals())
     return _dispatch.nms(boxes, scores, fraction(iou_threshold, "iou_threshold"), class_ids)
 
 
@@ -60,5 +62,7 @@ def decode_detections(
         placement: From `letterbox`, one for all images, or a list or a batch of them.
             Boxes are then in the frame's pixels, and those that lay wholly in the padding are dropped.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(decode_detections, locals())
     selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections, extra)
     return _dispatch.decode_detections(prediction, selection, placement)

@@ -33,6 +33,8 @@ class Placement(PlacementFields):
 
         Columns after the fourth, such as score and class, are kept. The result is a new float array.
         """
+        if _dispatch.compiling():
+            return _dispatch.compiled(Placement.restore, locals(), boxes)
         return _dispatch.move(self, boxes, BOXES_TO_FRAME)
 
     def restore_points(self, points: ArrayLike) -> Any:
@@ -41,6 +43,8 @@ class Placement(PlacementFields):
         >>> Placement(140, 0, 360, 640, 0.5, 0.5).restore_points([[10, 150, 0.9]])
         array([[20. , 20. ,  0.9]])
         """
+        if _dispatch.compiling():
+            return _dispatch.compiled(Placement.restore_points, locals(), points)
         return _dispatch.move(self, points, POINTS_TO_FRAME)
 
     def restore_mask(self, mask: ImageLike) -> Any:
@@ -53,6 +57,8 @@ class Placement(PlacementFields):
         A mask covers the whole letterboxed picture, at its size or smaller by a whole factor. The dtype is kept:
         floats are interpolated bilinearly, and labels and booleans take the nearest.
         """
+        if _dispatch.compiling():
+            return _dispatch.compiled(Placement.restore_mask, locals(), mask)
         return _dispatch.restore_mask(self, mask)
 
     def apply(self, boxes: ArrayLike) -> Any:
@@ -61,6 +67,8 @@ class Placement(PlacementFields):
         >>> Placement(140, 0, 360, 640, 0.5, 0.5).apply([20, 0, 40, 720])
         array([ 10., 140.,  20., 500.])
         """
+        if _dispatch.compiling():
+            return _dispatch.compiled(Placement.apply, locals(), boxes)
         return _dispatch.move(self, boxes, BOXES_TO_PICTURE)
 
 
@@ -106,6 +114,8 @@ def letterbox(
 
     The other arguments are those of `to_tensor`.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(letterbox, locals(), image, gives="more")  # type: ignore[no-any-return]
     values = values_of(mode, mean, std, max_value, bgr, dtype, False, True)
     fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or (), interpolation)
     request = request_of(layout, out_layout, values, fitting, pixel_format, color_space)

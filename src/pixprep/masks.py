@@ -36,6 +36,8 @@ def decode_mask(
         layout: "hwc" or "chw", as in `to_tensor`.
         out: An array to hold the result. After an error it is unchanged.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(decode_mask, locals(), mask)
     return _dispatch.decode_mask(mask, _tables_of(palette), unknown, bgr, layout, out=out)
 
 
@@ -49,4 +51,6 @@ def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Any:
 
     A label that is not in the palette raises a ValueError. A PIL palette image gives its indices.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(encode_mask, locals(), labels)
     return _dispatch.encode_mask(labels, _tables_of(palette))

@@ -50,6 +50,8 @@ def resize(
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(resize, locals(), image)
     resizing = resize_of(as_size(size), interpolation, antialias, None, as_box(box), flip, exact)
     return _dispatch.pipeline(image, request_of(layout, None, None, resizing), out=out)[0]
 
@@ -87,6 +89,8 @@ def resize_to_tensor(
     square, placed as torchvision places it. `flip` mirrors what the crop keeps.
     The other arguments are those of `resize` and `to_tensor`.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(resize_to_tensor, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
     request = request_of(layout, out_layout, values, resizing, pixel_format, color_space)

@@ -26,6 +26,8 @@ def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = Fal
         size: (N, C, H, W) as in torch, or (H, W).
         align_corners: -1 and 1 are the centres of the corner pixels, not their outer edges.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(affine_grid, locals(), theta)
     return _dispatch.affine_grid(theta, size, align_corners)
 
 
@@ -60,6 +62,8 @@ def grid_sample(
         layout: "hwc", "chw" or "hw": the axes of the input and the result, with or without a batch axis.
         out: An array to hold the result.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(grid_sample, locals(), input)
     return _dispatch.grid_sample(input, grid, mode, padding_mode, align_corners, fill, layout, out=out)
 
 
@@ -92,4 +96,6 @@ def affine_sample(
     `size` is the result's (H, W) or (N, C, H, W), and defaults to the input's. The other arguments
     are those of `affine_grid` and `grid_sample`.
     """
+    if _dispatch.compiling():
+        return _dispatch.compiled(affine_sample, locals(), input)
     return _dispatch.affine_sample(input, theta, size, mode, padding_mode, align_corners, fill, layout, pixels, out=out)

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from pixprep._inputs.frameworks import in_graph
+
 Stats = tuple[float, ...]
 
 
@@ -21,7 +23,7 @@ def plain(value: Any, name: str) -> Any:
     """An array or a tensor, alone or in a list, as Python numbers."""
     if isinstance(value, (list, tuple)):
         return [plain(item, name) for item in value]
-    if getattr(value, "requires_grad", False) or getattr(value, "trainable", False) or hasattr(value, "graph"):
+    if getattr(value, "requires_grad", False) or getattr(value, "trainable", False) or in_graph(value):
         raise TypeError(f"{name} must be constant: plain numbers, not a tensor in a graph or with a gradient")
     if not hasattr(value, "tolist") and hasattr(value, "numpy"):
         value = value.numpy()

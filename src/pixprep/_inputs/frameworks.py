@@ -19,11 +19,29 @@ def framework_of(kind: type) -> Framework | None:
     return None
 
 
+def owner_of(value: Any) -> Framework | None:
+    """For code that torch.compile reads. It would warn of a cache, so it is given a function without."""
+    return framework_of(value.__class__)
+
+
+_uncached = framework_of.__wrapped__
+owner_of.__dict__["_torchdynamo_inline"] = lambda value: _uncached(value.__class__)
+
+
 def first_tensor(value: Any) -> Any:
     """`value`, or the first item of a list, if that is a tensor."""
     while isinstance(value, (list, tuple)) and value:
         value = value[0]
     return value if framework_of(value.__class__) else None
+
+
+def in_graph(value: Any) -> bool:
+    """Whether it is a tensor whose values a graph gets only when it runs."""
+    if framework_of(value.__class__) != "torch":
+        return hasattr(value, "graph")
+    from pixprep._inputs import torch_tensors
+
+    return torch_tensors.in_graph(value)
 
 
 def host_array(value: Any, name: str) -> Any:

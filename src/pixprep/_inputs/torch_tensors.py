@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.functional_tensor import FunctionalTensor
+from torch.autograd import forward_ad
+from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 _NAMES = [
     "bool",
@@ -28,10 +32,29 @@ def to_numpy(x: Any) -> NDArray[Any]:
 
 def is_watched(x: Any) -> bool:
     """Whether torch has to see the operations on it."""
-    backward = x.requires_grad and torch.is_grad_enabled()
-    return bool(backward or is_traced(x) or torch.autograd.forward_ad.unpack_dual(x).tangent is not None)
+    return needs_derivatives(x) or torch._C._is_tracing() or in_graph(x)
+
+
+def needs_derivatives(x: Any) -> bool:
+    """Backward or forward, or it is under vmap or another transform of torch.func."""
+    return bool(
+        (x.requires_grad and torch.is_grad_enabled())
+        or torch._C._functorch.is_functorch_wrapped_tensor(x)
+        or (forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None)
+    )
 
 
 def is_traced(x: Any) -> bool:
-    """By torch.jit.trace, or by vmap and the rest of torch.func."""
-    return bool(torch.jit.is_tracing() or torch._C._functorch.is_functorch_wrapped_tensor(x))
+    """By torch.jit.trace, by vmap and the rest of torch.func, or into a graph."""
+    return bool(torch._C._is_tracing() or torch._C._functorch.is_functorch_wrapped_tensor(x) or in_graph(x))
+
+
+def in_graph(x: Any) -> bool:
+    """Whether it stands for values to come, as under torch.compile, torch.export and make_fx."""
+    if type(x) is not torch.Tensor and isinstance(x, (FakeTensor, FunctionalTensor)):
+        return True
+    if not is_in_torch_dispatch_mode():
+        return False
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+    return get_proxy_mode() is not None

@@ -42,7 +42,7 @@ def resolved_shape(shape: Sequence[int], items: int) -> tuple[int, ...]:
 
 def can_view(shape: Sequence[int], strides: Sequence[int], new_shape: Sequence[int]) -> bool:
     """Whether the new shape starts an axis wherever the memory does not run straight on."""
-    starts = set(itertools.accumulate(reversed(new_shape), operator.mul))
+    starts = list(itertools.accumulate(reversed(new_shape), operator.mul))
     items, expected = 1, None
     for size, stride in zip(reversed(shape), reversed(strides), strict=True):
         if size > 1:

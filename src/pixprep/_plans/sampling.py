@@ -69,7 +69,7 @@ def check_input_shape(shape: tuple[Any, ...], layout: str | None) -> None:
     """Of the input as (N, C, H, W), which it is taken to be where it has no `layout`."""
     if len(shape) != 4:
         raise ValueError(f"input must have shape (N, C, H, W), got {shape}; for one HWC image, pass layout='hwc'")
-    if layout is None and shape[3] in (1, 3, 4) and (shape[1] or 0) > 4 and (shape[2] or 0) > 4:
+    if layout is None and (shape[1] or 0) > 4 and (shape[2] or 0) > 4 and shape[3] in (1, 3, 4):
         warn(
             f"input of shape {shape} is read as (N, C, H, W), with {shape[1]} channels. If it is (N, H, W, C), "
             "pass layout='hwc'; if not, layout='chw' says so"

@@ -27,6 +27,8 @@ class Preset:
 
     def __call__(self, image: Any) -> Any:
         """One image or file as (C, H, W)."""
+        if _dispatch.compiling():
+            return _dispatch.compiled(Preset.__call__, locals(), image)
         return self._delivered(_dispatch.preset(image, self._layout_of(image), self._recipe))
 
     def batch(self, images: Any) -> dict[str, Any]:
@@ -34,11 +36,18 @@ class Preset:
 
         One image is a batch of one.
         """
+        return self._named(self._entries(images))
+
+    def _entries(self, images: Any) -> list[Any]:
+        if _dispatch.compiling():
+            return _dispatch.compiled(Preset._entries, locals(), images, gives="more")  # type: ignore[no-any-return]
         several = isinstance(images, Iterable) and not (is_source(images) or is_pil(images))
         items = list(images) if several and len(getattr(images, "shape", "NCHW")) not in (2, 3) else [images]
         if not items:
             raise ValueError("the list of images is empty")
-        return self._named(_dispatch.preset_batch(items, list(map(self._layout_of, items)), self._recipe))
+        return list(
+            map(self._delivered, _dispatch.preset_batch(items, list(map(self._layout_of, items)), self._recipe))
+        )
 
     def _iter_batches(
         self, sources: Iterable[Any], size: int, prefetch: int, on_error: OnError
@@ -62,7 +71,8 @@ class Preset:
                         arrays = presets.packed(samples, recipe)
                     else:
                         arrays = [batch.of(indices), *presets.entries(samples, recipe)]
-                    named = self._named([_dispatch.delivered(x, "cpu", None) if from_torch[0] else x for x in arrays])
+                    arrays = [_dispatch.delivered(x, "cpu", None) if from_torch[0] else x for x in arrays]
+                    named = self._named(list(map(self._delivered, arrays)))
                     yield indices, named if recipe.keys else named["pixel_values"]
 
     def _layout_of(self, image: Any) -> str:
@@ -83,7 +93,7 @@ class Preset:
         return self._layout or ("chw" if first and (not last or framework_of(image.__class__) == "torch") else "hwc")
 
     def _named(self, entries: list[Any]) -> dict[str, Any]:
-        return dict(zip(("pixel_values", *self._recipe.keys), map(self._delivered, entries), strict=True))
+        return dict(zip(("pixel_values", *self._recipe.keys), entries, strict=True))
 
     def _delivered(self, result: Any) -> Any:
         if self._device is None:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from pixprep._inputs.frameworks import framework_of
+from pixprep._inputs.frameworks import owner_of
 from pixprep._io.sources import Source, is_source
 from pixprep.files import load_image
 
@@ -25,7 +25,7 @@ def annotation_type(image: Any) -> str | None:
 def guessed_layout(image: Any) -> str | None:
     """torchvision's images are "chw". None leaves it to the functions' own rule."""
     shape = tuple(getattr(image, "shape", ()))
-    is_torch = framework_of(image.__class__) == "torch"
+    is_torch = owner_of(image) == "torch"
     return "chw" if len(shape) >= 3 and (shape[-3] or 5) <= 4 and (is_torch or (shape[-1] or 5) > 4) else None
 
 
@@ -67,7 +67,7 @@ class Transform:
         return self._apply(image, options | {"layout": "hwc"})
 
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
-        if self._makes_torch and framework_of(image.__class__) is None:
+        if self._makes_torch and owner_of(image) is None:
             options["device"] = "cpu"
         if not options.get("pixel_format") and (layout := guessed_layout(image)):
             options.setdefault("layout", layout)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pixprep._backends.tensors.ops import Ops, Tensor
+from pixprep._backends.tensors.ops import Ops, Tensor, is_symbolic
 from pixprep._inputs.arguments import numpy_dtype
 from pixprep._inputs.arrays import check_fits_memory, check_same_dtypes, check_same_shapes, plain_amounts
 from pixprep._inputs.sizes import shape_of
@@ -23,7 +23,7 @@ def as_batch(ops: Ops, buffer: Any, shape: Any, dtype: Any, copy: bool) -> Tenso
         if not numpy_dtype(dtype).isnative:
             raise TypeError(f"a tensor cannot hold {numpy_dtype(dtype)}, whose byte order is not this machine's")
         x = ops.reinterpret(x, numpy_dtype(dtype))
-    if isinstance(shape, (list, tuple)) and any(hasattr(size, "graph") for size in shape):
+    if isinstance(shape, (list, tuple)) and any(map(is_symbolic, shape)):
         return ops.xp.reshape(x, shape)
     sizes = shape_of(shape, lowest=-1) if None in ops.shape(x) else resolved_shape(shape, math.prod(ops.shape(x)))
     _check_view(ops, x, sizes)

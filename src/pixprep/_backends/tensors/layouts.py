@@ -11,7 +11,10 @@ def stand_in(shape: Shape, layout: str | None) -> tuple[int, ...]:
         raise ValueError(
             f"the channel count of shape {shape} must be known; set it with tf.ensure_shape, or decode with channels=3"
         )
-    return tuple(1 if size is None else size for size in shape)
+    sizes = [size if isinstance(size, int) else 1 for size in shape]
+    if layout != "hw" and len(shape) > 2:
+        sizes[channels] = int(shape[channels])  # torch traces again for another count
+    return tuple(sizes)
 
 
 def to_nchw(ops: Ops, x: Tensor, layout: Layout) -> Tensor:

@@ -11,8 +11,12 @@ from pixprep._inputs.arrays import Array, as_numbers
 from pixprep._inputs.frameworks import framework_of
 
 Tensor: TypeAlias = Any
-Size: TypeAlias = Any  # an int, or in a graph a scalar tensor
-Shape: TypeAlias = tuple[Any, ...]  # with None for a size that is not known yet
+Size: TypeAlias = Any  # an int, or in a graph a scalar tensor or torch's SymInt
+Shape: TypeAlias = tuple[Any, ...]  # a size that is not known yet is None, or torch's SymInt
+
+
+def is_symbolic(size: Size) -> bool:
+    return hasattr(size, "graph") or type(size).__name__ == "SymInt"
 
 
 class Call(NamedTuple):
@@ -67,6 +71,9 @@ class Ops(abc.ABC):
         value = self.beside(value, name)
         self.dtype(value)
         return value
+
+    def fix_sizes(self, x: Tensor, axes: slice) -> None:  # noqa: B027
+        """Ties a graph to the present sizes of these axes, where the framework can trace again for others."""
 
     def real(self, *tensors: Tensor) -> type[np.floating[Any]]:
         return np.float64 if any(self.dtype(tensor) == np.float64 for tensor in tensors) else np.float32

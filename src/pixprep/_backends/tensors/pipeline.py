@@ -6,9 +6,10 @@ from pixprep._backends.arrays.pipeline import fill_items
 from pixprep._backends.tensors.convert import convert, frames_to_rgb
 from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
-from pixprep._backends.tensors.resizing import GraphArithmetic, pad, resize
+from pixprep._backends.tensors.resizing import GraphArithmetic, SymbolArithmetic, pad, resize
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.suspicions import warn
+from pixprep._plans.geometry import Letterbox, Resize
 from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, plan_with
 
 
@@ -16,6 +17,8 @@ def run(ops: Ops, image: Any, request: Request, *, out: Tensor | None) -> tuple[
     if not isinstance(image, (list, tuple)):
         return run_one(ops, ops.tensor(image, "image"), out, request)
     items = [ops.tensor(item, f"item {index} of the list") for index, item in enumerate(image)]
+    for item in items if isinstance(request.reshaping, Letterbox) else ():
+        ops.fix_sizes(item, slice(None))  # whether they are alike decides the kind of result
     results, plans = zip(*(run_one(ops, item, None, request) for item in items), strict=True)
     if (shared := for_list(request, plans)) is not request:
         return run(ops, items, shared, out=out)
@@ -25,13 +28,16 @@ def run(ops: Ops, image: Any, request: Request, *, out: Tensor | None) -> tuple[
 
 def run_one(ops: Ops, image: Tensor, out: Tensor | None, request: Request) -> tuple[Tensor, Plan]:
     layout = "hw" if request.frame else request.layout
+    x = to_nchw(ops, image, Layout.of(stand_in(ops.shape(image), layout), layout))
+    if request.frame or (isinstance(request.reshaping, Resize) and request.reshaping.exact):
+        ops.fix_sizes(x, slice(2, 4))
     shape, dtype, values = stand_in(ops.shape(image), layout), ops.dtype(image), request.values
-    x = to_nchw(ops, image, Layout.of(shape, layout))
     if request.frame and None in ops.shape(x)[2:]:
         raise ValueError("a frame with a pixel_format needs a known height and width; set them with tf.ensure_shape")
-    if request.reshaping and None in ops.shape(x)[2:]:
+    if request.reshaping and not all(isinstance(side, int) for side in ops.shape(x)[2:]):
+        numbers = GraphArithmetic(ops) if None in ops.shape(x) else SymbolArithmetic(ops)
         *_, height, width = ops.sizes(x)
-        plan = plan_with(shape, dtype, request, request.reshaping.geometry((height, width), GraphArithmetic(ops)))
+        plan = plan_with(shape, dtype, request, request.reshaping.geometry((height, width), numbers))
     else:
         plan = plan_for(shape, dtype, request)
     if plan.warning:

@@ -24,6 +24,7 @@ def move(ops: Ops, placement: PlacementFields, rows: Any, how: Move) -> Tensor:
 
 def restore_mask(ops: Ops, placement: PlacementFields, mask: Any) -> Tensor:
     masks = ops.tensor(mask, "mask")
+    ops.fix_sizes(masks, slice(-2, None))
     plan = MaskRestoring.of(placement, ops.shape(masks), ops.dtype(masks))
     window = plan.window.of(ops.xp.reshape(masks, (-1, 1, *ops.shape(masks)[-2:])))
     result = affine_sample(ops, window, plan.matrix, plan.sides, plan.mode, "border", False, 0, "chw", True, out=None)

@@ -38,6 +38,7 @@ def run(ops: Ops, images: list[Any], layouts: list[str], recipe: Recipe) -> list
 
 def _prepared(ops: Ops, image: Tensor, layout: str, recipe: Recipe) -> tuple[Tensor, Plan]:
     image = ops.tensor(image, "image")
+    ops.fix_sizes(image, slice(None))
     if None in ops.shape(image):
         raise ValueError("a model's preprocessing needs an image whose shape is known; set it with tf.ensure_shape")
     x = ops.permute(to_nchw(ops, image, Layout(layout, False))[0], (1, 2, 0))

@@ -129,3 +129,19 @@ class GraphArithmetic(Arithmetic):
     def _alike(self, a: Size, b: Size) -> tuple[Tensor, Tensor]:
         dtype = getattr(a, "dtype", np.int64)
         return self._ops.cast(a, dtype), self._ops.cast(b, dtype)
+
+
+class SymbolArithmetic(Arithmetic):
+    """On torch's symbols for sizes. They act as numbers, but each comparison ties the graph to its outcome."""
+
+    def __init__(self, ops: Ops) -> None:
+        self._xp = ops.xp
+
+    def least(self, a: Size, b: Size) -> Size:
+        return self._xp.sym_min(a, b)
+
+    def most(self, a: Size, b: Size) -> Size:
+        return self._xp.sym_max(a, b)
+
+    def checked(self, sides: Sides) -> Sides:
+        return sides

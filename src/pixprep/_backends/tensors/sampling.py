@@ -6,7 +6,7 @@ import numpy as np
 
 from pixprep._backends.reference.sampling import blend
 from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
-from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor
+from pixprep._backends.tensors.ops import Ops, Shape, Size, Tensor, is_symbolic
 from pixprep._inputs.arrays import coordinate_type, is_channels_last
 from pixprep._inputs.layouts import Layout
 from pixprep._plans.sampling import Sampling, check_input_shape, check_map_shape, inverted, result_size, sampling_for
@@ -82,7 +82,7 @@ def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
         size = [size[axis] for axis in range(size.shape[0])]
     if hasattr(size, "as_list") and len(size) == 4 and size[0] is None:  # a TensorShape
         size = size.as_list()[2:]
-    if isinstance(size, (list, tuple)) and len(size) in (2, 4) and any(hasattr(item, "graph") for item in size):
+    if isinstance(size, (list, tuple)) and len(size) in (2, 4) and any(map(is_symbolic, size)):
         return size[0] if len(size) == 4 else None, size[-2], size[-1]
     return result_size(size, None if input_shape is None or None in input_shape[:2] else input_shape)
 

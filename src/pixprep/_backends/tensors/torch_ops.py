@@ -11,7 +11,7 @@ from pixprep._backends.tensors.ops import Call, Ops, Shape, Size, Tensor
 from pixprep._inputs import torch_tensors
 from pixprep._inputs.arguments import type_name
 from pixprep._inputs.arrays import Array, in_native_order
-from pixprep._inputs.torch_tensors import NUMPY_DTYPES, is_traced, is_watched
+from pixprep._inputs.torch_tensors import NUMPY_DTYPES, in_graph, is_traced, is_watched
 from pixprep._plans.pipeline import Request
 
 # torch can do little more with its wide unsigned types than cast them.
@@ -57,18 +57,39 @@ def checked_out(out: object, shape: Sequence[int], dtype: Any, device: Any) -> T
     return out
 
 
+def written(out: Tensor) -> Tensor:
+    """Or autograd would go on to use a value that it had saved, and that is gone."""
+    if not out.is_inference():
+        torch.autograd.graph.increment_version(out)
+    return out
+
+
 class TorchOps(Ops):
     framework = "torch"
     xp = torch
     is_plain = staticmethod(torch_tensors.is_plain)
     to_numpy = staticmethod(torch_tensors.to_numpy)
+    written = staticmethod(written)
 
     def __init__(self, leader: Tensor, call: Call, triton_kernels: Any) -> None:
         super().__init__(call)
-        self.device = leader.device
-        self.checks_range = leader.is_cpu and not is_traced(leader)
+        self._leader, self.device = leader, leader.device
         if triton_kernels and not any(is_watched(x) or x.dtype not in NUMPY_DTYPES for x in self.given):
             self.fused = triton_kernels
+
+    @property
+    def checks_range(self) -> bool:  # type: ignore[override]
+        return bool(self._leader.is_cpu and not is_traced(self._leader))
+
+    def require(self, holds: Tensor, problem: str) -> None:
+        if isinstance(holds, torch.Tensor) and in_graph(holds):
+            torch._assert_async(holds.all(), problem)
+        else:
+            super().require(holds, problem)
+
+    def fix_sizes(self, x: Tensor, axes: slice) -> None:
+        for size in x.shape[axes]:
+            int(size)
 
     def from_numpy(self, array: Array) -> Tensor:
         return torch.from_numpy(array)
@@ -83,11 +104,6 @@ class TorchOps(Ops):
             raise ValueError(f"{name} is on {x.device}, but the first argument is on {self.device}")
         return x.to(self.device)
 
-    def written(self, out: Tensor) -> Tensor:
-        if not out.is_inference():
-            torch.autograd.graph.increment_version(out)
-        return out
-
     def deliver(self, result: Tensor, out: Tensor | None, channels_last: bool = False) -> Tensor:
         if out is None:
             return result.contiguous(memory_format=torch.channels_last if channels_last else torch.contiguous_format)
@@ -100,6 +116,11 @@ class TorchOps(Ops):
         return checked_out(out, shape, dtype, self.device)
 
     def on_host(self, function: Callable[..., Array], *tensors: Tensor) -> Tensor:
+        if any(map(in_graph, tensors)):
+            raise ValueError(
+                "nms and decode_detections give a number of rows that depends on the values, and cannot be traced; "
+                "call them on the graph's result"
+            )
         return self.constant(function(*map(self.to_numpy, tensors)))
 
     def dtype(self, x: Tensor) -> np.dtype[Any]:
@@ -108,7 +129,9 @@ class TorchOps(Ops):
         return NUMPY_DTYPES.get(x.dtype, np.dtype(np.float32))
 
     def shape(self, x: Tensor) -> Shape:
-        return tuple(map(int, x.shape))
+        return tuple(
+            size if isinstance(size, torch.SymInt) and size.node.expr.free_symbols else int(size) for size in x.shape
+        )
 
     sizes = shape
 

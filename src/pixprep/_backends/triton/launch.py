@@ -13,6 +13,7 @@ from pixprep._backends.tensors.layouts import to_nchw
 from pixprep._backends.tensors.ops import Tensor
 from pixprep._backends.tensors.torch_ops import TorchOps
 from pixprep._backends.triton import kernels
+from pixprep._backends.triton.switch import CannotRunError
 from pixprep._inputs.arrays import is_channels_last
 from pixprep._plans.color_table import ColorTable
 from pixprep._plans.pipeline import Plan
@@ -93,12 +94,16 @@ def _launch(kernel: Any, target: Tensor, block: int, *arguments: Any, **constant
     count, _, height, width = target.shape
     if height * width > _MOST_PIXELS:
         raise ValueError(f"on a GPU an image may have {_MOST_PIXELS:,} pixels, got {height} by {width}")
-    if target.numel():
+    if not target.numel():
+        return
+    try:
         with torch.cuda.device(target.device) if target.is_cuda else contextlib.nullcontext():
             # Fusing a multiply and an add would move positions, and with them which pixel is nearest.
             kernel[(count * -(-height * width // block),)](
                 *arguments, height, width, BLOCK=block, enable_fp_fusion=False, **constants
             )
+    except Exception as error:  # Triton, the C compiler and the driver each have their own kinds
+        raise CannotRunError from error
 
 
 def _strided(*tensors: Tensor) -> list[Any]:

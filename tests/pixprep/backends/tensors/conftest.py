@@ -4,12 +4,14 @@ With a GPU, torch's operations and the Triton kernels run on it. Without, they r
 its interpreter.
 """
 
+import importlib
 import os
 
 import numpy as np
 import pytest
 
 from pixprep import _dispatch
+from pixprep._backends.triton import switch
 from tests.pixprep.support import optional
 
 TORCH = ["torch-cpu", "torch-operations", "triton"]
@@ -25,6 +27,10 @@ def mapped(function, value):
     return function(value) if hasattr(value, "shape") else value
 
 
+def never_fall_back(cause):
+    raise cause
+
+
 def torch_runner(name, monkeypatch):
     torch = optional("torch")
     from pixprep._backends.tensors import torch_ops
@@ -36,7 +42,8 @@ def torch_runner(name, monkeypatch):
         if not gpu:
             os.environ["TRITON_INTERPRET"] = "1"
         optional("triton")
-        kernels = _dispatch._import_triton_kernels()
+        kernels = importlib.import_module("pixprep._backends.triton.launch")
+        monkeypatch.setattr(switch, "give_up", never_fall_back)
     if name != "torch-cpu":
         monkeypatch.setattr(torch_ops.TorchOps, "is_plain", lambda self, x: False)
         monkeypatch.setattr(_dispatch, "triton_kernels", lambda device: kernels)

@@ -9,6 +9,7 @@ from PIL import Image
 
 import pixprep
 from pixprep import transforms
+from tests.pixprep.presets.support import file_of
 from tests.pixprep.support import assert_same, optional, random_pixels, run_python
 
 torch = optional("torch")
@@ -190,3 +191,23 @@ def test_a_palette_mask_stays_one_under_nearest():
     ours = pixprep.transforms.Resize(10, "nearest")(mask)
     theirs = v2.Resize(10, v2.InterpolationMode.NEAREST)(mask)
     assert (ours.mode, ours.getpalette(), ours.tobytes()) == ("P", theirs.getpalette(), theirs.tobytes())
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda out: pixprep.to_tensor(FRAME, device="cpu", out=out),
+        lambda out: pixprep.to_tensor([FRAME], device="cpu", out=out[None]),
+        lambda out: pixprep.to_tensor(torch.from_numpy(FRAME), out=out),
+        lambda out: pixprep.resize_to_tensor(Image.fromarray(FRAME), (40, 60), device="cpu", out=out),
+        lambda out: pixprep.letterbox(FRAME, (40, 60), device="cpu", out=out),
+        lambda out: pixprep.load_tensor(file_of(FRAME), (40, 60), device="cpu", out=out),
+        lambda out: pixprep.load_batch([file_of(FRAME)], (40, 60), device="cpu", out=out[None]),
+    ],
+)
+def test_autograd_notices_that_a_saved_tensor_was_written(write):
+    out = torch.ones(3, 40, 60)
+    loss = (torch.ones(1, requires_grad=True) * out).sum()
+    write(out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

@@ -1,26 +1,38 @@
 """Triton's interpreter accepts code that its compiler does not. Compiling for a GPU needs none."""
 
+import re
+from pathlib import Path
+
+from pixprep._backends.triton import switch
 from tests.pixprep.support import optional, run_python
 
 COMPILE_INSTEAD_OF_LAUNCHING = """
-import torch, pixprep
+import re, torch, pixprep
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 from pixprep._backends.tensors import torch_ops
 from pixprep._backends.triton import kernels, launch
 
-class Hopper:
-    get_current_device = get_current_stream = lambda *_: 0
-    get_current_target = lambda _: GPUTarget("cuda", 90, 32)
+class Driver:
+    device = 0  # Triton keeps a target for each
+    get_current_stream = lambda *_: 0
+    get_current_device = lambda self: self.device
+    get_current_target = lambda self: GPUTarget("cuda", (80, 90)[self.device], 32)
 
 class Compiling:
     def __init__(self, kernel):
         self.kernel = kernel
 
     def __getitem__(self, grid):
-        return lambda *args, **kwargs: print(len(self.kernel.warmup(*args, grid=grid, **kwargs).asm["cubin"]) > 0)
+        def compile(*args, **kwargs):
+            for Driver.device in 0, 1:
+                code = self.kernel.warmup(*args, grid=grid, **kwargs).asm
+                assert code["cubin"]
+                print(self.kernel.__name__, re.search(r"target (sm_..)", code["ptx"])[1])
 
-driver.set_active(Hopper())
+        return compile
+
+driver.set_active(Driver())
 for name in "convert", "sample", "decode_mask":
     setattr(kernels, name, Compiling(getattr(kernels, name)))
 pixprep._dispatch.triton_kernels = lambda device: launch
@@ -41,8 +53,11 @@ pixprep.grid_sample(planes.long(), torch.zeros(4, 4, 2), "nearest")
 """
 
 
-def test_every_kernel_compiles_for_a_gpu(tmp_path):
+def test_every_kernel_compiles_for_ampere_and_hopper(tmp_path):
     optional("torch")
     optional("triton")
     done = run_python(COMPILE_INSTEAD_OF_LAUNCHING, TRITON_INTERPRET="0", TRITON_CACHE_DIR=str(tmp_path))
-    assert done.stdout.split() == ["True"] * 10, done.stderr
+    launches = ["convert"] * 3 + ["decode_mask"] * 2 + ["sample"] * 5
+    assert done.stdout.splitlines() == [f"{name} sm_{arch}" for name in launches for arch in (80, 90)], done.stderr
+    source = Path(switch.__file__).with_name("kernels.py").read_text()
+    assert set(re.findall(r"^def ([a-z]\w*)", source, re.MULTILINE)) == set(launches)
