@@ -73,11 +73,14 @@ def _either(
     views: bool = True,
 ) -> Callable[_P, Any]:
     """A tensor among the arguments at `leaders` decides the kind of the result. Without `views`, it stays a tensor."""
+    first, last, array = leaders[0], leaders[-1], np.ndarray
 
     @untraced
     def dispatch(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+        if type(args[first]) is array and type(args[last]) is array:
+            return on_arrays(*args, **kwargs)
         for position in leaders:
-            if type(args[position]) is not np.ndarray and (leader := first_tensor(args[position])) is not None:
+            if (leader := first_tensor(args[position])) is not None:
                 ops = _OPS[framework_of(leader.__class__)]()(leader, Call(on_arrays, args, kwargs))
                 if views and ops.all_plain():
                     return ops.run_on_views()

@@ -4,7 +4,7 @@ With a GPU, torch's operations and the Triton kernels run on it. Without, they r
 its interpreter.
 """
 
-import importlib
+import importlib.util
 import os
 
 import numpy as np
@@ -13,6 +13,10 @@ import pytest
 from pixprep import _dispatch
 from pixprep._backends.triton import switch
 from tests.pixprep.support import optional
+
+# Triton reads this when it is imported, which torch.compile and torchvision may be the first to do.
+if importlib.util.find_spec("torch") and not importlib.import_module("torch").cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 TORCH = ["torch-cpu", "torch-operations", "triton"]
 TENSORFLOW = ["tensorflow-eager", "tensorflow-taped", "tensorflow-graph", "tensorflow-xla", "tensorflow-data"]
@@ -39,8 +43,6 @@ def torch_runner(name, monkeypatch):
     device = "cuda" if gpu and name != "torch-cpu" else "cpu"
     kernels = None
     if name == "triton":
-        if not gpu:
-            os.environ["TRITON_INTERPRET"] = "1"
         optional("triton")
         kernels = importlib.import_module("pixprep._backends.triton.launch")
         monkeypatch.setattr(switch, "give_up", never_fall_back)

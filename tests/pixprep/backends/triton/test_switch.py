@@ -24,8 +24,6 @@ def as_on_a_gpu(monkeypatch):
     monkeypatch.setattr(_dispatch, "triton_kernels", lambda device: switch.kernels())
     monkeypatch.setattr(switch, "_failures", [])
     monkeypatch.delenv("PIXPREP_TRITON", raising=False)
-    if not torch.cuda.is_available():
-        monkeypatch.setenv("TRITON_INTERPRET", "1")  # as the other tests need it at the first import
     switch._imported.cache_clear()
     yield
     switch._imported.cache_clear()
