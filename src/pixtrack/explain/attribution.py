@@ -36,8 +36,8 @@ def separate_functions(samples: Samples, locate: Locate) -> set[Place]:
     return {locate(frame) for frame in {frame for stack in stacks for frame in stack if not frame.inlined}}
 
 
-def profile(samples: Samples, locate: Locate, separate: Collection[Place], seconds: float, speed: float) -> Profile:
-    """`seconds` is the time of a call. perf's CPU times are multiplied by `speed`, to be on the scale of that.
+def profile(samples: Samples, locate: Locate, separate: Collection[Place], seconds: float) -> Profile:
+    """`seconds` is the time of a call.
 
     An inlined function is part of its caller, unless it is changed or among the `separate` ones. Otherwise a
     kernel's time would scatter over the one-line helpers that it is written in.
@@ -52,7 +52,7 @@ def profile(samples: Samples, locate: Locate, separate: Collection[Place], secon
             found[tuple(place for place, _ in itertools.groupby(kept)) or (LOOP,)] += count * weight
         return found
 
-    by_clock, by_cpu = seconds / samples.main.total(), PERIOD_SECONDS * speed / samples.calls
+    by_clock, by_cpu = seconds / samples.main.total(), PERIOD_SECONDS / samples.calls
     has_perf = bool(samples.perf_main or samples.perf_others or samples.perf_native)
     on_cpu = _where(_in_native_code, paths(samples.perf_main, by_cpu))
     main = _refined(paths(samples.main, by_clock), on_cpu)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import lizard
 
 NATIVE_SUFFIXES = ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".rs", ".f90"
-CYTHON_SUFFIX = ".pyx"
+_CYTHON_SUFFIXES = ".pyx", ".pxi"
 
 _CYTHON_SYMBOL = re.compile(r"__pyx_(pf|pw|f|gb)_\d")
 _CYTHON_BLOCK = re.compile(r"(\s*)(?:(?:cdef\s+)?class\s+(\w+)|(?:async\s+)?c?p?def\s[^=]*?(\w+)\s*\()")
@@ -28,7 +28,7 @@ def definitions(path: str, source: bytes) -> list[Definition]:
     if path.endswith(".py"):
         spans = _python(source)
     else:
-        spans = _cython(lines) if path.endswith(CYTHON_SUFFIX) else _braced(path, lines)
+        spans = _cython(lines) if path.endswith(_CYTHON_SUFFIXES) else _braced(path, lines)
     return [Definition(name, first, last, "\n".join(lines[first - 1 : last])) for name, first, last in spans]
 
 
@@ -45,7 +45,7 @@ def _python(source: bytes) -> Iterable[tuple[str, int, int]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return within(ast.parse(source), "")
-    except (SyntaxError, ValueError):  # The project's Python may be newer than ours.
+    except (SyntaxError, ValueError, RecursionError):  # The project's Python may be newer than ours.
         return []
 
 

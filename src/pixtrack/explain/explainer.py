@@ -25,8 +25,11 @@ BUDGET = 12.0  # seconds for one case
 _PAIR_SECONDS = 0.5, 1.0, 2.0
 _FEWEST_PAIRS = 2
 _FEWEST_SAMPLES, _MOST_TRIES = 30, 3  # On a crowded machine, a profiler may hardly get to run.
+_MOST_OVERHEAD = 3  # times the usual time of a call
 _INTERVAL_ERRORS = 5  # about the width of the gate's interval
 _ERROR_WITHOUT_INTERVAL = 0.03
+
+_Pair = Mapping[str, Samples]  # by side
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,6 @@ class Timing:
         if self.low and self.high and math.isfinite(self.high):
             return math.log(self.high / self.low) / _INTERVAL_ERRORS
         return _ERROR_WITHOUT_INTERVAL
-
-
-@dataclass(frozen=True)
-class _Recorded:
-    """One pair. `speed` is how much faster the machine was then than when the case was timed."""
-
-    sides: Mapping[str, Samples]
-    speed: float
 
 
 class Explainer:
@@ -81,7 +76,7 @@ class Explainer:
         timed = Explanation(case.name, plain_params(case.params), timing.ratio, timing.base, timing.head)
         try:
             return self._profiled(timed, Trial(case), timing, budget)
-        except (TrackerError, SideFailedError) as error:
+        except (TrackerError, SideFailedError, OSError) as error:
             return replace(timed, notes=(f"It could not be profiled: {error}",))
 
     def with_instructions(self, case: Case, explanation: Explanation) -> Explanation:
@@ -91,23 +86,25 @@ class Explainer:
             return replace(explanation, notes=(*explanation.notes, f"Instructions were not counted: {error}."))
 
     def _profiled(self, explanation: Explanation, trial: Trial, timing: Timing, budget: float) -> Explanation:
-        deadline, seconds = time.monotonic() + budget, min(_PAIR_SECONDS[0], budget / 2)
+        deadline, seconds = time.monotonic() + budget, _PAIR_SECONDS[0]
         profiler = Profiler(self._locators, self._head.scratch)
-        fresh: list[dict[str, Samples]] = []
-        recorded: list[_Recorded] = []
+        fresh: list[_Pair] = []
+        recorded: list[_Pair] = []
 
         def after_turns(processes: Mapping[str, Running]) -> None:
             fresh.append(profiler.record(processes, seconds))
 
         with Rounds(self._base, self._head, lambda trial: None, after_turns=after_turns) as rounds:
-            while seconds > 0:
+            while seconds >= _PAIR_SECONDS[0]:
                 started = time.monotonic()
                 rounds.add_pairs([trial])
                 if trial.stopped or not fresh:
                     return replace(explanation, notes=(_why_not(trial),))
                 sides = fresh.pop()
+                if sides["head"].seconds > _MOST_OVERHEAD * sides["head"].calls * timing.head:
+                    profiler.disturb_less()
                 if all(samples.main.total() >= _FEWEST_SAMPLES for samples in sides.values()):
-                    recorded.append(_Recorded(sides, timing.base / trial.base.values[-1]))
+                    recorded.append(sides)
                     explanation = self._compared(explanation, timing, recorded)
                 if len(recorded) >= _FEWEST_PAIRS and ranking.is_settled(explanation.functions, timing.ratio):
                     break
@@ -122,22 +119,22 @@ class Explainer:
             )
         return replace(explanation, profilers=tuple(profiler.used), notes=tuple(notes))
 
-    def _compared(self, explanation: Explanation, timing: Timing, recorded: Sequence[_Recorded]) -> Explanation:
-        everything = [(side, samples) for pair in recorded for side, samples in pair.sides.items()]
+    def _compared(self, explanation: Explanation, timing: Timing, recorded: Sequence[_Pair]) -> Explanation:
+        everything = [(side, samples) for pair in recorded for side, samples in pair.items()]
         separate = {
             place
             for side, samples in everything
             for place in attribution.separate_functions(samples, self._locators[side].place)
         }
 
-        def profile(pair: _Recorded, side: str, seconds: float) -> attribution.Profile:
-            return attribution.profile(pair.sides[side], self._locators[side].place, separate, seconds, pair.speed)
+        def profile(pair: _Pair, side: str, seconds: float) -> attribution.Profile:
+            return attribution.profile(pair[side], self._locators[side].place, separate, seconds)
 
         pairs = [
             ranking.Pair(
                 profile(pair, "base", timing.base),
                 profile(pair, "head", timing.head),
-                samples=min(samples.main.total() / samples.clumping for samples in pair.sides.values()),
+                samples=min(samples.main.total() / samples.clumping for samples in pair.values()),
             )
             for pair in recorded
         ]

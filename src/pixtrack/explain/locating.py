@@ -68,7 +68,8 @@ class Locator:
         installed = _INSTALLED.fullmatch(str(file))
         path = self._tree.installed_as(installed[2]) if installed else self._tree.built_from(str(file))
         found = definitions.at_line(_definitions_on_disk(file), frame.line or 0, name)
-        if path and found and not file.is_relative_to(self._suite):  # Both sides run one suite, whatever the diff says.
+        is_built = installed or file.is_relative_to(self._checkout)  # Both sides run one suite, whatever the diff says.
+        if path and found and is_built:
             return self._defined(path, found, native=False)
         name, line = (found.name, found.first) if found else (name, frame.line)
         return Place(name, path or _short(frame.file), line, ours=True)

@@ -9,25 +9,36 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from typing import NamedTuple
 
 from pixtrack.explain.samples import Frame, ProfilerError, Stack, tool_environment
 
-# The process stands still for each sample, some 0.3 ms. At a higher rate, late samples would repeat the one before.
-_RATE = 500
+
+class Mode(NamedTuple):
+    rate: int  # samples a second
+    native: bool  # For native frames the process stands still, some 0.3 ms each time.
+
+
+USUAL, SPARSE, NONBLOCKING = Mode(500, native=True), Mode(100, native=True), Mode(1000, native=False)
+
 _STOP_SECONDS = 30
 
 
 class PySpy:
     """Attaches in the background: `wait` before the calls to be sampled, and `close` in any case."""
 
-    def __init__(self, pid: int, output: Path) -> None:
+    def __init__(self, pid: int, output: Path, mode: Mode) -> None:
         # An environment that was not activated has its scripts off the path.
         search = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         if not (program := shutil.which("py-spy", path=search)):
             raise ProfilerError("it is not installed")
         self._output = output
-        command = [program, "record", f"--pid={pid}", f"--rate={_RATE}", "--idle", "--full-filenames"]
-        command += ["--format=speedscope", f"--output={output}", *["--native"] * (sys.platform == "linux")]
+        command = [program, "record", f"--pid={pid}", f"--rate={mode.rate}", "--idle", "--full-filenames"]
+        command += [
+            "--format=speedscope",
+            f"--output={output}",
+            "--native" if mode.native and sys.platform == "linux" else "--nonblocking",
+        ]
         self._process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,

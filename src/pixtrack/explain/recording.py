@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pixtrack.explain import perf
+from pixtrack.explain import perf, py_spy
 from pixtrack.explain.line_tables import LineTables
 from pixtrack.explain.locating import Locator
-from pixtrack.explain.py_spy import PySpy
 from pixtrack.explain.samples import Frame, ProfilerError, Samples, Stack, clumping
 from pixtrack.paired.engine import Running
 from pixtrack.workers.fork_profiling import SIGNAL_SECONDS
@@ -56,14 +55,15 @@ class Profiler:
         self._line_tables = {side: LineTables(locator.owns) for side, locator in locators.items()}
         self.failures: dict[str, str] = {}
         self.used: dict[str, None] = {}
+        self._mode, self._threaded = py_spy.USUAL, False
         self._needs_perf: bool | None = None  # It takes a second for each pair.
 
     def record(self, processes: Mapping[str, Running], seconds: float) -> dict[str, Samples]:
         """Each side's samples, over `seconds` for both."""
         sides = {side: _Recording(allow_profilers(process)) for side, process in processes.items()}
-        threaded = any(process.readings.threads > 1 for process in processes.values())
+        self._threaded = any(process.readings.threads > 1 for process in processes.values())
         with contextlib.ExitStack() as stack:
-            spies, native = self._attach(stack, sides, threaded)
+            spies, native = self._attach(stack, sides)
             end = time.monotonic() + seconds
             while time.monotonic() < end:
                 for side, process in processes.items():
@@ -80,19 +80,23 @@ class Profiler:
                     self._add_native(sides, native.stop())
         return {side: recording.samples for side, recording in sides.items()}
 
+    def disturb_less(self) -> None:
+        """With no core to spare, py-spy keeps a process stopped while it waits for one itself, and falls behind."""
+        self._mode = py_spy.SPARSE if self._needs_perf or self._threaded else py_spy.NONBLOCKING
+
     def _attach(
-        self, stack: contextlib.ExitStack, sides: Mapping[str, _Recording], threaded: bool
-    ) -> tuple[dict[str, PySpy], perf.Perf | None]:
+        self, stack: contextlib.ExitStack, sides: Mapping[str, _Recording]
+    ) -> tuple[dict[str, py_spy.PySpy], perf.Perf | None]:
         """They start side by side. perf is of no use without py-spy, which tells how much of the time is native."""
         spies, native = {}, None
         if "py-spy" not in self.failures:
             with self._trying("py-spy"):
                 for side, recording in sides.items():
-                    spies[side] = PySpy(recording.pid, self._scratch / f"{side}.speedscope")
+                    spies[side] = py_spy.PySpy(recording.pid, self._scratch / f"{side}.speedscope", self._mode)
                     stack.callback(spies[side].close)
         if self._needs_perf is None:
             self._needs_perf = any(self._has_native_code(side, sides[side].pid) for side in sides)
-        if not self.failures and (threaded or self._needs_perf):
+        if not self.failures and (self._threaded or self._needs_perf):
             with self._trying("perf"):
                 native = perf.Perf([recording.pid for recording in sides.values()], self._scratch / "perf.data")
                 stack.callback(native.close)
@@ -132,6 +136,7 @@ class Profiler:
 def _take_turn(process: Running, recording: _Recording, *, by_signal: bool) -> None:
     reply = ask(process, "repeat", seconds=_TURN_SECONDS, sample=by_signal)
     recording.samples.calls += reply["calls"]
+    recording.samples.seconds += sum(reply["edges"][1::2]) - sum(reply["edges"][::2])
     recording.edges += reply["edges"]
     for frames, seconds in reply["stacks"]:
         if (stack := timed_part(tuple(Frame(*frame) for frame in frames))) is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
@@ -25,7 +26,10 @@ class Tree:
     def _definitions(self, path: str) -> list[Definition]:
         if path not in self._by_name.get(PurePosixPath(path).name, ()):
             return []
-        return definitions.definitions(path, git.git_bytes(self.repo, "cat-file", "blob", f"{self.commit}:{path}"))
+        return definitions.definitions(path, self._read(path))
+
+    def _read(self, path: str) -> bytes:
+        return git.git_bytes(self.repo, "cat-file", "blob", f"{self.commit}:{path}")
 
     def built_from(self, file: str) -> str | None:
         """The path that `file` ends with. A build names its sources by wherever it had the checkout."""
@@ -48,13 +52,15 @@ class Tree:
         return best[0] if len(best) == 1 else None
 
     def _cython_functions(self, symbol: str) -> dict[str, Definition | None]:
-        files = (PurePosixPath(name) for name in self._by_name if name.endswith(definitions.CYTHON_SUFFIX))
-        return {
-            path: definitions.by_cython_symbol(self.definitions(path), file.stem, symbol)
-            for file in files
-            if f"{len(file.stem)}{file.stem}_" in symbol
-            for path in self._by_name[file.name]
-        }
+        """The symbol names the module, whose functions may stand in files that it includes."""
+        found = {}
+        for name, paths in self._by_name.items():
+            module = name.removesuffix(".pyx")
+            for path in paths if module != name and f"{len(module)}{module}_" in symbol else ():
+                included = re.findall(rb"(?m)^include +[\"'](.+?)[\"']", self._read(path))
+                for file in path, *(os.path.normpath(Path(path).parent / os.fsdecode(each)) for each in included):
+                    found[file] = definitions.by_cython_symbol(self.definitions(file), module, symbol)
+        return found
 
     def _native_functions(self, name: str) -> dict[str, Definition | None]:
         search = "grep", "-l", "-z", "--full-name", "--no-color", "-w", "-F", "-e", name.rpartition("::")[2]

@@ -23,9 +23,9 @@ def stacks(counts):
 
 
 def paths(separate=(), **kinds):
-    """Every sample stands for one second of a single call."""
-    samples = Samples(calls=1, **{kind: stacks(counts) for kind, counts in kinds.items()})
-    return profile(samples, locate, separate, samples.main.total(), 1 / perf.PERIOD_SECONDS)
+    """Scaled so that every sample stands for one second of a call."""
+    samples = Samples(calls=perf.PERIOD_SECONDS, **{kind: stacks(counts) for kind, counts in kinds.items()})
+    return profile(samples, locate, separate, samples.main.total())
 
 
 def own_times(**arguments):

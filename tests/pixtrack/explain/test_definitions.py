@@ -118,10 +118,10 @@ def test_files_and_symbols_are_traced_to_the_repository(tmp_path):
     repo = Repo.create(tmp_path / "repo")
     twice = "static int twice(void) { return 1; }\n"
     files = {"src/pkg/io.py": "", "tests/data/pkg/io.py": "", "src/a.h": CPP, "b.c": twice, "c.c": twice}
-    commit = repo.commit(files | {"src/pkg/fast.pyx": CYTHON})
+    commit = repo.commit(files | {"src/pkg/fast.pyx": 'include "sums.pxi"', "src/pkg/sums.pxi": CYTHON})
     tree = Sources(repo.root, commit, commit).head
     assert (tree.installed_as("pkg/io.py"), tree.installed_as("other/io.py")) == ("src/pkg/io.py", None)
     assert (tree.built_from("/tmp/x/build/../src/a.h"), tree.built_from("/usr/include/a.h")) == ("src/a.h", None)
     assert tree.find_symbol("lib::(anonymous namespace)::Resampler<int>::fill")[0] == "src/a.h"
-    assert tree.find_symbol("__pyx_f_3pkg_4fast_my_sum")[0] == "src/pkg/fast.pyx"
+    assert tree.find_symbol("__pyx_f_3pkg_4fast_my_sum")[0] == "src/pkg/sums.pxi"
     assert tree.find_symbol("twice") is None
