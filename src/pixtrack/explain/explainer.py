@@ -10,7 +10,7 @@ from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.explain import attribution, callgrind, ranking
 from pixtrack.explain.locating import Locator
-from pixtrack.explain.recording import Profiler, SideFailedError
+from pixtrack.explain.recording import Profiler, SideFailedError, elapsed_per_call
 from pixtrack.explain.samples import ProfilerError, Samples
 from pixtrack.explain.sources import Sources
 from pixtrack.model.case import Case, plain_params
@@ -22,10 +22,10 @@ from pixtrack.paired.trial import Trial
 BUDGET = 12.0  # seconds for one case
 
 # A large change is clear after two short pairs. A small one needs long pairs, which waste less time on starting.
-_PAIR_SECONDS = 0.5, 1.0, 2.0
+_PAIR_SECONDS = 0.5, 1.5, 3.5
 _FEWEST_PAIRS = 2
 _FEWEST_SAMPLES, _MOST_TRIES = 30, 3  # On a crowded machine, a profiler may hardly get to run.
-_MOST_OVERHEAD = 3  # times the usual time of a call
+_MOST_DISAGREEMENT = 50  # between a benchmark's own timer and the clock
 _INTERVAL_ERRORS = 5  # about the width of the gate's interval
 _ERROR_WITHOUT_INTERVAL = 0.03
 
@@ -92,6 +92,8 @@ class Explainer:
         recorded: list[_Pair] = []
 
         def after_turns(processes: Mapping[str, Running]) -> None:
+            if not trial.pairs and _MOST_DISAGREEMENT * elapsed_per_call(processes["head"]) < timing.head:
+                raise TrackerError("its timer does not measure elapsed time")
             fresh.append(profiler.record(processes, seconds))
 
         with Rounds(self._base, self._head, lambda trial: None, after_turns=after_turns) as rounds:
@@ -101,8 +103,7 @@ class Explainer:
                 if trial.stopped or not fresh:
                     return replace(explanation, notes=(_why_not(trial),))
                 sides = fresh.pop()
-                if sides["head"].seconds > _MOST_OVERHEAD * sides["head"].calls * timing.head:
-                    profiler.disturb_less()
+                profiler.adapt(sides["head"], timing.head)
                 if all(samples.main.total() >= _FEWEST_SAMPLES for samples in sides.values()):
                     recorded.append(sides)
                     explanation = self._compared(explanation, timing, recorded)
@@ -135,6 +136,7 @@ class Explainer:
                 profile(pair, "base", timing.base),
                 profile(pair, "head", timing.head),
                 samples=min(samples.main.total() / samples.clumping for samples in pair.values()),
+                native_samples=min(samples.perf_main.total() for samples in pair.values()),
             )
             for pair in recorded
         ]

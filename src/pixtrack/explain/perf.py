@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from pixtrack.explain.samples import ProfilerError, tool_environment
 
-PERIOD_SECONDS = 0.001399  # No round number, which a benchmark's own period might divide.
-_DEPTH = 16  # Unwinding is most of the time that reading takes.
+PERIOD_SECONDS = 0.000499  # No round number, which a benchmark's own period might divide.
+_DEPTH = 10  # Unwinding is most of the time that reading takes.
 
 _HEADER = re.compile(r"\s*(\d+)/(\d+)\s+([\d.]+):")
 _FRAME = re.compile(r"\s+([0-9a-f]+) (.*?) \(([/\[].*)\)")

@@ -22,6 +22,7 @@ class Pair:
     base: Profile
     head: Profile
     samples: float
+    native_samples: int = 0  # by perf
 
 
 def functions(pairs: Sequence[Pair], base: float, head: float, ratio_error: float) -> list[Function]:
@@ -30,13 +31,17 @@ def functions(pairs: Sequence[Pair], base: float, head: float, ratio_error: floa
     old, new = _mean(own)
     callees = _callees(*_mean(pairs))
     samples = sum(pair.samples for pair in pairs)
+    native_samples = max(sum(pair.native_samples for pair in pairs), samples)
+    in_python = sum(time for (place,), time in new.items() if not place.native) / head
     found = []
     for key in [*new, *old.keys() - new.keys()]:  # The head's, which has the line to look at.
         before, after = old.get(key, 0.0), new.get(key, 0.0)
-        sampling = (_variance(before, base) + _variance(after, head)) / samples
+        (place,) = key
+        sampling = (_variance(before, base) + _variance(after, head)) / (native_samples if place.native else samples)
+        if place.native:  # perf divides the native time, whose total comes from py-spy.
+            sampling += (before**2 + after**2) * in_python / samples
         error = math.sqrt(max(sampling, _scatter(own, key, after - before)) + (ratio_error * min(before, after)) ** 2)
         stands_out = abs(after - before) > max(_STANDS_OUT * error, _LEAST_CHANGE * base)
-        (place,) = key
         callee = _main_callee(callees[place], after - before) if stands_out else None
         found.append(
             Function(place.function, place.file, place.line, before, after, place.changed, error, stands_out, callee)

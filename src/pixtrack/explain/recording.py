@@ -18,6 +18,9 @@ from pixtrack.paired.engine import Running
 from pixtrack.workers.fork_profiling import SIGNAL_SECONDS
 
 _TURN_SECONDS = 0.02
+_MOST_OVERHEAD = 3  # times the usual time of a call
+_LEAST_YIELD = 0.7  # of the samples asked for
+_MOSTLY = 0.8
 _TIMED_LINES = 5, 6  # of timeit's template: its loop, and the call
 _HARNESS = re.compile("/(asv_runner|pixtrack/workers)/")
 
@@ -39,6 +42,15 @@ def allow_profilers(process: Running) -> int:
     return int(ask(process, "allow", tracer=os.getpid())["pid"])
 
 
+def elapsed_per_call(process: Running) -> float:
+    reply = ask(process, "repeat", seconds=0, sample=False)
+    return _elapsed(reply["edges"]) / int(reply["calls"])
+
+
+def _elapsed(edges: list[float]) -> float:
+    return sum(edges[1::2]) - sum(edges[::2])
+
+
 @dataclass
 class _Recording:
     pid: int
@@ -55,7 +67,7 @@ class Profiler:
         self._line_tables = {side: LineTables(locator.owns) for side, locator in locators.items()}
         self.failures: dict[str, str] = {}
         self.used: dict[str, None] = {}
-        self._mode, self._threaded = py_spy.USUAL, False
+        self._mode, self._threaded, self._native_share = py_spy.USUAL, False, 0.0
         self._needs_perf: bool | None = None  # It takes a second for each pair.
 
     def record(self, processes: Mapping[str, Running], seconds: float) -> dict[str, Samples]:
@@ -80,9 +92,16 @@ class Profiler:
                     self._add_native(sides, native.stop())
         return {side: recording.samples for side, recording in sides.items()}
 
-    def disturb_less(self) -> None:
-        """With no core to spare, py-spy keeps a process stopped while it waits for one itself, and falls behind."""
-        self._mode = py_spy.SPARSE if self._needs_perf or self._threaded else py_spy.NONBLOCKING
+    def adapt(self, samples: Samples, usual_seconds: float) -> None:
+        """With deep stacks, or no core to spare, py-spy falls behind, and holds the process up to catch up."""
+        is_held_up = samples.seconds > _MOST_OVERHEAD * samples.calls * usual_seconds
+        is_behind = samples.main.total() < _LEAST_YIELD * samples.seconds * self._mode.rate
+        if self._needs_perf or self._threaded:
+            # Where the time is nearly all native, perf does the work, and py-spy would only be in its way.
+            mostly_native = self._native_share > _MOSTLY
+            self._mode = py_spy.SPARSE if is_held_up or mostly_native else self._mode
+        elif is_held_up or is_behind:
+            self._mode = py_spy.NONBLOCKING
 
     def _attach(
         self, stack: contextlib.ExitStack, sides: Mapping[str, _Recording]
@@ -121,22 +140,23 @@ class Profiler:
         return any(self._locators[side].owns(line.split(maxsplit=5)[-1]) for line in maps if " r-xp " in line)
 
     def _add_native(self, sides: Mapping[str, _Recording], found: list[perf.Sample]) -> None:
+        in_project: list[bool] = []
         for side, recording in sides.items():
             timed = [s for s in found if s.pid == recording.pid and bisect.bisect(recording.edges, s.time) % 2]
             tables, samples = self._line_tables[side], recording.samples
+            in_project += (any(self._locators[side].owns(each.library) for each in s.stack) for s in timed)
             tables.read(address for sample in timed for address in sample.stack)
             for sample in timed:
                 others = samples.perf_others if sample.thread in recording.python_threads else samples.perf_native
                 (samples.perf_main if sample.thread == recording.pid else others)[tables.stack(sample.stack)] += 1
-        called = {address.library for sample in found for address in sample.stack}
-        self._needs_perf = any(locator.owns(library) for locator in self._locators.values() for library in called)
+        self._needs_perf, self._native_share = any(in_project), sum(in_project) / max(len(in_project), 1)
         self.used["perf"] = None
 
 
 def _take_turn(process: Running, recording: _Recording, *, by_signal: bool) -> None:
     reply = ask(process, "repeat", seconds=_TURN_SECONDS, sample=by_signal)
     recording.samples.calls += reply["calls"]
-    recording.samples.seconds += sum(reply["edges"][1::2]) - sum(reply["edges"][::2])
+    recording.samples.seconds += _elapsed(reply["edges"])
     recording.edges += reply["edges"]
     for frames, seconds in reply["stacks"]:
         if (stack := timed_part(tuple(Frame(*frame) for frame in frames))) is not None:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from pixtrack.model.explanation import Explanation, Function, Instructions
-from pixtrack.model.quantity import change, number, seconds
+from pixtrack.model.quantity import change, seconds
 from pixtrack.report.text import count, parameters, printable
 
 NOTHING_CHANGED = "No timed case changed. To profile one all the same, name it with --bench."
@@ -88,5 +88,5 @@ def _work(instructions: Instructions, time_ratio: float) -> str:
         meaning = "it does more work" if ratio > 1 else "it does less work"
         if abs(time_ratio - 1) >= _NO_CHANGE and math.log(ratio) / math.log(time_ratio) < 0.5:
             meaning += ", but most of the change is in the time that each instruction takes"
-    counts = f"{number(instructions.base)} → {number(instructions.head)}"
+    counts = f"{instructions.base:,.0f} → {instructions.head:,.0f}"
     return f"Instructions in one call: {counts}, {change(ratio)}: {meaning}."

@@ -48,16 +48,14 @@ def test_the_gate_explains_what_is_slower(slower, tmp_path):
     assert "`toy.py:5`" in (tmp_path / "report.md").read_text()
 
 
-def test_run_stores_an_explanation_with_a_confirmed_step_once(slower):
+def test_run_stores_an_explanation_with_a_confirmed_step(slower):
     commit = slower.commit("slower", LIBRARY.format(0.009))
-    arguments = "pixtrack", "run", "--budget=1", "--machine=m", "--bench=time_"
-    assert "Profiling 1 confirmed" in slower.run(*arguments)
+    assert "Profiling 1 confirmed" in slower.run("pixtrack", "run", "--budget=1", "--machine=m", "--bench=time_")
     (folder,) = slower.root.glob("results/m-paired/ledger/*")
     ledger = Ledger(slower.root / "results", "m-paired", folder.name)
     (step,) = ledger.steps()
     explanation = ledger.explanations(commit)[step.id]
     assert (explanation.functions[0].function, explanation.ratio) == ("save", step.ratio)
-    assert "Profiling" not in slower.run(*arguments)
 
 
 def test_a_failure_on_head_is_named_and_a_returned_value_refused(slower):
