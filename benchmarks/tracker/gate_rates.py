@@ -3,7 +3,7 @@
     python -m benchmarks.tracker.gate_rates FOLDER [--runs 20]
 
 Each run is appended to FOLDER/runs.jsonl, so the script can be stopped and started again. Every second run has the
-last core busy. A run takes about 35 s, and there are six experiments. Needs Linux.
+last core busy. A run takes 30 to 90 s, and there are six experiments. Needs Linux.
 """
 
 import argparse

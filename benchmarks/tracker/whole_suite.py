@@ -4,7 +4,7 @@
 
 FOLDER gets a clone of the current commit, and on top of it a few heads that each slow one native kernel down, which
 moves the code of the others. A run is the gate as a user starts it, with fresh installs, on all cases. Its report is
-kept in FOLDER, so the script can be stopped and started again. A run takes about 90 s.
+kept in FOLDER, so the script can be stopped and started again. A run takes about 100 s.
 """
 
 import argparse
