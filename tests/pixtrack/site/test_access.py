@@ -99,5 +99,5 @@ def test_zooming_by_touch(page, screen, story):
     assert 15 < (dragged := shown(page)) < 25
     touch([200])
     expect(page.locator("#chosen h3")).not_to_have_text(f"Change number {COMMITS - 1}")
-    chip(page, "Commits", "Zoom out").click()
+    chip(page, "Zoom", "Zoom out").click()
     assert shown(page) == 2 * dragged

@@ -119,10 +119,12 @@ function rangeChips() {
   const choices = [
     latest(`All ${all.length}`, all.length),
     ...RECENT.filter((count) => count < all.length * 0.8).map((count) => latest(`Last ${count}`, count)),
+  ];
+  const buttons = [
     button("+", "Zoom in", KEYS["+"], commits.length <= 2),
     button("−", "Zoom out", KEYS["-"], commits.length === all.length),
     button("←", "Earlier", () => panBy(-0.5), commits[0] === all[0]),
     button("→", "Later", () => panBy(0.5), commits.at(-1) === all.at(-1)),
   ];
-  return (all.length > 2 || commits.length < all.length) && chips("Commits", choices);
+  return (all.length > 2 || commits.length < all.length) && [chips("Commits", choices), chips("Zoom", buttons)];
 }
