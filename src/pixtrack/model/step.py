@@ -49,6 +49,10 @@ class Step:
         """`after`, or the better figure that a confirming comparison of the two commits gives."""
         return self.before * self.ratio if self.status == "confirmed" and self.ratio is not None else self.after
 
+    @property
+    def measured_ratio(self) -> float | None:
+        return self.measured_after / self.before if self.before > 0 else None
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -57,6 +61,8 @@ class Finding:
     step: Step
     is_drift: bool
     remainder: Remainder | None = None  # of a regression
+    fixed_by: str | None = None  # the commit that took it back
+    accepted: str | None = None  # why it is intended
 
 
 def narrowest(steps: Sequence[Step]) -> list[Step]:

@@ -20,7 +20,9 @@ def describe_finding(finding: Finding, commit: Commit) -> str:
     in_doubt = step.between and step.status == "confirmed"
     doubt = f" (or one of {len(step.between)} before it that could not be measured)" if in_doubt else ""
     cause = f"; not the commit's doing, but {', '.join(step.cause)}" if step.cause and step.status == "noise" else ""
-    return printable(f"{what} {commit}{doubt}{cause}{_remains(step, finding.remainder)}")
+    fixed = f"; fixed by {finding.fixed_by[:8]}" if finding.fixed_by else ""
+    accepted = f"; accepted: {finding.accepted}" if finding.accepted else ""
+    return printable(f"{what} {commit}{doubt}{cause}{_remains(step, finding.remainder)}{fixed}{accepted}")
 
 
 def _size(before: float, after: float) -> str:

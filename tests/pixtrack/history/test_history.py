@@ -95,6 +95,18 @@ def test_a_gap_that_bisects_to_no_step_is_a_drift(counter):
     assert steps(counter, "confirmed") == {}
 
 
+def test_a_run_says_what_is_accepted_and_what_it_has_found_fixed(counter):
+    _, slower = (counter.commit(f"to {value}", f"VALUE = {value}") for value in (10, 20))
+    counter.run("pixtrack", "accept", slower, "--bench", "track_value", "--reason", "Safer")
+    assert f"at {slower[:8]} to 20; all of it remains; accepted: Safer" in counter.run("pixtrack", "run")
+    fix = counter.commit("to 11", "VALUE = 11")
+    assert f"at {slower[:8]} to 20; +10.0% remains; fixed by {fix[:8]}" in counter.run("pixtrack", "run")
+    assert [(each["accepted"], each["fixed_by"]) for each in counter.changes("confirmed")] == [
+        ("Safer", fix),
+        (None, None),
+    ]
+
+
 def test_the_sites_command_runs_as_copied_when_its_environment_has_left_the_configuration(counter):
     for value in 1, 2:
         counter.commit(f"change {value}", f"VALUE = {value}")
