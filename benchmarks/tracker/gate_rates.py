@@ -71,7 +71,7 @@ def summarize(runs: list[dict]) -> None:
                 continue
             cases = [(run["planted"].get(n, 0), verdict) for run in chosen for n, verdict in run["verdicts"].items()]
             alarms = sum(
-                any(v in ("slower", "faster") for n, v in run["verdicts"].items() if n not in run["planted"])
+                any(v == "faster" or (v == "slower" and n not in run["planted"]) for n, v in run["verdicts"].items())
                 for run in chosen
             )
             facts = [f"{len(chosen)} runs", f"{alarms} with a false verdict"]
