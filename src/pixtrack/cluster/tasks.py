@@ -11,8 +11,8 @@ from pixtrack.model.case import Case
 from pixtrack.paired.engine import OnPair
 from pixtrack.shards import splitting
 
-_MOST_CASES = 50  # which bounds what a worker's death costs, and lets a machine that joins late find work
-_TASKS_FOR_EACH = 4  # so that the machines finish together
+_MOST_CASES = 150  # which bounds what a worker's death costs, and lets a machine that joins late find work
+_TASKS_FOR_EACH = 2  # so that the machines finish together
 
 _T = TypeVar("_T")
 
@@ -72,8 +72,10 @@ def split(
     cases: Sequence[Case], costs: splitting.Costs, machines: int, among: float, *, whole_benchmarks: bool
 ) -> list[list[Case]]:
     """As shards are split. Each part starts interpreters of its own, so there are no more than needed."""
-    for_balance = _TASKS_FOR_EACH * machines / among if machines > 1 else 1
-    count = math.ceil(max(for_balance, len(cases) / _MOST_CASES))
+    count = max(math.ceil(len(cases) / _MOST_CASES), 1)
+    if machines > 1 and among < math.inf:
+        for_each = max(math.ceil(count * among / machines), _TASKS_FOR_EACH)
+        count = math.ceil(for_each * machines / among)
     parts = defaultdict(list)
     for case, index in splitting.split(cases, count, costs, whole_benchmarks=whole_benchmarks).items():
         parts[index].append(case)
