@@ -35,7 +35,7 @@ def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
         if (rgb != rgb[..., :1]).any():
             raise BadFileError(f"{file.name} holds colours, not indices; pass read='color'")
         return rgb[..., 0].copy()
-    values = in_native_order(np.array(image.getchannel(0) if len(image.getbands()) > 1 else image))
+    values = _as_stored(image.getchannel(0) if len(image.getbands()) > 1 else image)
     if indexed and read == "auto":
         _check_order(file.name, image, palette)
     if image.mode == "1":
@@ -58,6 +58,17 @@ def read_train_ids(source: OpenFile, palette: PaletteTables) -> Array:
     table = np.full(_CITYSCAPES_IDS, 255, np.uint8)
     table[_CITYSCAPES_TRAINED] = range(len(_CITYSCAPES_TRAINED))
     return table.take(ids)
+
+
+def _as_stored(image: Image.Image) -> Array:
+    """np.array copies a picture three times. Pasting it into an image that maps the array does so once."""
+    if image.mode not in ("L", "P"):
+        return in_native_order(np.array(image))
+    values = np.empty((image.height, image.width), np.uint8)
+    canvas = Image.frombuffer(image.mode, image.size, values, "raw", image.mode, 0, 1)
+    canvas.readonly = 0
+    canvas.paste(image)
+    return values
 
 
 def _netpbm_white(image: Any) -> int | None:
