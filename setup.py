@@ -35,7 +35,8 @@ FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NA
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mfma", "-mf16c"]
-    FLAGS.append("-DPIXPREP_HAS_AVX2")
+    ISA_FLAGS["avx512"] = [*ISA_FLAGS["avx2"], *(f"-mavx512{part}" for part in ("f", "bw", "dq", "vl", "vnni"))]
+    FLAGS.append("-DPIXPREP_X86")
 
 
 def text_with_headers(source: Path) -> bytes:
@@ -48,12 +49,18 @@ def text_with_headers(source: Path) -> bytes:
     return b"\0".join(file.read_bytes() for file in files)
 
 
+def isas_of(kernel: Path) -> list[str]:
+    """Its header says whether it gains from AVX-512."""
+    wide = "PIXPREP_DECLARE_WIDE_KERNEL" in kernel.with_suffix(".h").read_text(encoding="utf-8")
+    return [isa for isa in ISA_FLAGS if wide or isa != "avx512"]
+
+
 class BuildPerIsa(build_ext):
     def build_extension(self, ext: Extension) -> None:
         jobs = []
         for source in map(Path, ext.sources):
             if KERNELS in source.parents:
-                jobs += [(source, [*FLAGS, *more, f"-DPIXPREP_ISA={isa}"]) for isa, more in ISA_FLAGS.items()]
+                jobs += [(source, [*FLAGS, *ISA_FLAGS[isa], f"-DPIXPREP_ISA={isa}"]) for isa in isas_of(source)]
             else:
                 jobs.append((source, FLAGS))
         toolchain = self.describe_toolchain() + (self.describe_libjpeg() if ext.libraries else "")

@@ -29,7 +29,7 @@ def get_num_threads() -> int:
 
 
 def info() -> dict[str, Any]:
-    """What pixprep runs on: "isa" ("avx2", "baseline" or "reference"), "available_isas", "threads" and "jpeg".
+    """What pixprep runs on: "isa" (such as "avx2"; "reference" is NumPy), "available_isas", "threads" and "jpeg".
 
     "jpeg" names the decoder, as in "libjpeg-turbo 2.1.5". If that is Pillow, it says how to get the faster one.
     """

@@ -44,6 +44,7 @@ def random_case(rng, large):
     return image, theta.astype(pick(rng, "f4", "f8")), size, options
 
 
+@pytest.mark.filterwarnings("ignore:input of shape")
 def test_random_cases():
     for seed in range(900):
         rng = np.random.default_rng(seed)

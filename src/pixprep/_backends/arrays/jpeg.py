@@ -10,7 +10,7 @@ from pixprep._plans.geometry import Geometry
 from pixprep._plans.scaling import Scaling
 
 _BAND_PIXELS = 400_000  # of the source. Each band costs some tens of microseconds, and shares rows with the next
-_ROWS_AT_ONCE = 16  # what the kernel makes in one go
+_ROWS_AT_ONCE = 16  # the fewest that the kernel makes in one go
 
 
 def resize_jpeg(jpeg: JpegFile, shrink: int, geometry: Geometry, scaling: Scaling | None, target: Array) -> None:

@@ -9,17 +9,23 @@
 namespace pixprep {
 namespace {
 
+// In the order of Isa. A CPU that has one has those before it.
+constexpr const char* kIsaNames[] = {"baseline", "avx2", "avx512"};
+
 PyObject* py_supported_isas(PyObject*, PyObject*) {
-    return is_supported(Isa::avx2) ? Py_BuildValue("(ss)", "baseline", "avx2") : Py_BuildValue("(s)", "baseline");
+    const char* const format = is_supported(Isa::avx512) ? "(sss)" : is_supported(Isa::avx2) ? "(ss)" : "(s)";
+    return Py_BuildValue(format, kIsaNames[0], kIsaNames[1], kIsaNames[2]);
 }
 
 PyObject* py_set_isa(PyObject*, PyObject* args) {
     const char* name;
     if (!PyArg_ParseTuple(args, "s", &name)) return nullptr;
-    const Isa isa = std::strcmp(name, "avx2") == 0 ? Isa::avx2 : Isa::baseline;
-    if (!is_supported(isa)) return PyErr_Format(PyExc_ValueError, "this CPU lacks %s", name);
-    set_active_isa(isa);
-    Py_RETURN_NONE;
+    for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512}) {
+        if (std::strcmp(name, kIsaNames[int(isa)]) != 0 || !is_supported(isa)) continue;
+        set_active_isa(isa);
+        Py_RETURN_NONE;
+    }
+    return PyErr_Format(PyExc_ValueError, "this CPU lacks %s", name);
 }
 
 PyObject* py_set_thread_count(PyObject*, PyObject* args) {

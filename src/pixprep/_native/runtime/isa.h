@@ -10,7 +10,7 @@
 
 namespace pixprep {
 
-enum class Isa { baseline, avx2 };
+enum class Isa { baseline, avx2, avx512 };
 
 bool is_supported(Isa isa);
 Isa active_isa();
@@ -18,7 +18,12 @@ void set_active_isa(Isa isa);
 
 }  // namespace pixprep
 
-// Declares a kernel's entry point for every instruction set.
+namespace pixprep::avx2 {}
+namespace pixprep::avx512 {
+using namespace avx2;  // for the kernels that have no entry point here
+}
+
+// Declares a kernel's entry point for every instruction set up to AVX2.
 #define PIXPREP_DECLARE_KERNEL(declaration) \
     namespace baseline {                    \
     declaration;                            \
@@ -27,9 +32,17 @@ void set_active_isa(Isa isa);
     declaration;                            \
     }
 
+// The same with AVX-512, for a kernel that measures faster so. All in one header must be declared alike.
+#define PIXPREP_DECLARE_WIDE_KERNEL(declaration) \
+    PIXPREP_DECLARE_KERNEL(declaration)          \
+    namespace avx512 {                           \
+    declaration;                                 \
+    }
+
 // The entry point for the active instruction set.
-#ifdef PIXPREP_HAS_AVX2
-#define PIXPREP_DISPATCH(name) (active_isa() == Isa::avx2 ? avx2::name : baseline::name)
+#ifdef PIXPREP_X86
+#define PIXPREP_DISPATCH(name) \
+    (active_isa() == Isa::avx512 ? avx512::name : active_isa() == Isa::avx2 ? avx2::name : baseline::name)
 #else
 #define PIXPREP_DISPATCH(name) baseline::name
 #endif

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "simd/vec.h"
+#include "simd/blocks.h"
 
 namespace pixprep {
 namespace {
@@ -54,13 +54,13 @@ PIXPREP_INLINE V permute(V a, V b) {
 template <class V, int First>
 struct EveryOther {
     static constexpr int source(int i) {
-        constexpr int half = 16 / sizeof(V{}[0]);
-        const int position = i % half * 2 + First;
-        return i / half * half + position % half + position / half * kLanesOf<V>;
+        constexpr int block = 16 / sizeof(V{}[0]);
+        const int position = i % block * 2 + First;
+        return i / block * block + position % block + position / block * kLanesOf<V>;
     }
 };
 
-// Within each 16-byte half: a0 a2 .. b0 b2 .., and a1 a3 .. b1 b3 ..
+// Within each block: a0 a2 .. b0 b2 .., and a1 a3 .. b1 b3 ..
 template <class V>
 PIXPREP_INLINE V evens(V a, V b) {
     return permute<EveryOther<V, 0>>(a, b);
@@ -74,12 +74,12 @@ PIXPREP_INLINE V odds(V a, V b) {
 template <class V, int Part>
 struct InTurn {
     static constexpr int source(int i) {
-        constexpr int half = 16 / sizeof(V{}[0]);
-        return i / half * half + Part * half / 2 + i % half / 2 + i % 2 * kLanesOf<V>;
+        constexpr int block = 16 / sizeof(V{}[0]);
+        return i / block * block + Part * block / 2 + i % block / 2 + i % 2 * kLanesOf<V>;
     }
 };
 
-// Within each 16-byte half: a0 b0 a1 b1 .. from the lower lanes, and the same from the upper.
+// Within each block: a0 b0 a1 b1 .. from the lower lanes, and the same from the upper.
 template <class V>
 PIXPREP_INLINE V zip_low(V a, V b) {
     return permute<InTurn<V, 0>>(a, b);
@@ -90,7 +90,7 @@ PIXPREP_INLINE V zip_high(V a, V b) {
     return permute<InTurn<V, 1>>(a, b);
 }
 
-// Within each 16-byte half, each round moves the top bit of an item's (row, column) index to the bottom.
+// Within each block, each round moves the top bit of an item's (row, column) index to the bottom.
 template <int Rounds, class V, int N>
 PIXPREP_INLINE void interleave(V (&rows)[N]) {
     unrolled<Rounds>([&](int) __attribute__((always_inline)) {
@@ -102,16 +102,16 @@ PIXPREP_INLINE void interleave(V (&rows)[N]) {
     });
 }
 
-// Within each 16-byte half, exchanges the rows and columns of a square block.
+// Within each block, exchanges the rows and columns of a square.
 template <class V, int N>
 PIXPREP_INLINE void transpose(V (&rows)[N]) {
     static_assert(N * sizeof rows[0][0] == 16);
     interleave<__builtin_ctz(N)>(rows);
 }
 
-template <int Part>
+template <class V, int Part>
 struct HalfOfEach {
-    static constexpr int source(int i) { return i / 2 * 4 + Part * 2 + i % 2; }
+    static constexpr int source(int i) { return i % 4 / 2 * kLanesOf<V> + i / 4 * 4 + Part * 2 + i % 2; }
 };
 
 // The same within each group of four lanes, however wide they are.
@@ -123,8 +123,8 @@ PIXPREP_INLINE void transpose_fours(V (&rows)[4]) {
         const V upper[] = {evens(rows[0], rows[1]), odds(rows[0], rows[1])};
         const V lower[] = {evens(rows[2], rows[3]), odds(rows[2], rows[3])};
         for (int i = 0; i < 2; ++i) {
-            rows[i] = permute<HalfOfEach<0>>(upper[i], lower[i]);
-            rows[i + 2] = permute<HalfOfEach<1>>(upper[i], lower[i]);
+            rows[i] = permute<HalfOfEach<V, 0>>(upper[i], lower[i]);
+            rows[i + 2] = permute<HalfOfEach<V, 1>>(upper[i], lower[i]);
         }
     }
 }
@@ -142,7 +142,9 @@ PIXPREP_INLINE V spread(V v) {
 
 // The 32-bit items of `table` at these indices.
 PIXPREP_INLINE U32 gather(const char* table, U32 indices) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return U32(_mm512_i32gather_epi32(__m512i(indices), table, 4));
+#elif defined(__AVX2__)
     return U32(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(indices), 4));
 #else
     return from_lanes<U32>([&](int i) { return load<uint32_t>(table + 4 * size_t(indices[i])); });

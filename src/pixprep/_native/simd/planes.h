@@ -73,7 +73,7 @@ PIXPREP_INLINE void split_32_rgb(const char* pixels, char* planes, int64_t pitch
     prefetch<96>(pixels, 2048);
     __m256i part[3];
     for (int i = 0; i < 3; ++i) {
-        part[i] = __m256i(load_halves(pixels + 16 * i, pixels + 48 + 16 * i));
+        part[i] = _mm256_set_m128i(load<__m128i>(pixels + 48 + 16 * i), load<__m128i>(pixels + 16 * i));
     }
     for (int c = 0; c < 3; ++c) {
         const __m256i channel = blend_thirds(part[0], part[1], c + 2, part[2], c + 1);

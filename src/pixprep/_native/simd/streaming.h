@@ -16,7 +16,9 @@ inline void copy_streaming(const char* from, char* to, int64_t size) {
     for (; done + line <= size; done += line) {
         prefetch<line>(from + done, 2048);
         for (int64_t i = done; i < done + line; i += kVectorBytes) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+            _mm512_stream_si512(reinterpret_cast<__m512i*>(to + i), load<__m512i>(from + i));
+#elif defined(__AVX2__)
             _mm256_stream_si256(reinterpret_cast<__m256i*>(to + i), load<__m256i>(from + i));
 #else
             _mm_stream_si128(reinterpret_cast<__m128i*>(to + i), load<__m128i>(from + i));

@@ -1,5 +1,6 @@
 // The vector layer: GCC and Clang vector types, and the few operations that operators do not cover.
-// Vectors are 32 bytes under AVX2 and 16 under SSE2 and NEON. See Note [Compiled twice] in runtime/isa.h.
+// Vectors are 64 bytes under AVX-512, 32 under AVX2 and 16 under SSE2 and NEON.
+// See Note [Compiled twice] in runtime/isa.h.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,14 @@
 #include <type_traits>
 
 #if defined(__AVX2__)
+// GCC 12 warns of its own way to leave lanes undefined.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #elif defined(__SSE2__)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
@@ -22,7 +30,9 @@
 namespace pixprep {
 namespace {
 
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
 constexpr int kVectorBytes = 32;
 #else
 constexpr int kVectorBytes = 16;
@@ -44,6 +54,10 @@ using I32 = Vec<int32_t>;
 using U32 = Vec<uint32_t>;
 using U8 = Vec<uint8_t>;
 using Bytes16 = Vec<uint8_t, 16>;
+
+// Room for a vector's lanes at half their width, or less.
+constexpr int kNarrowBytes = kVectorBytes > 32 ? kVectorBytes / 2 : 16;
+using Narrow = Vec<uint8_t, kNarrowBytes>;
 
 struct Half {
     uint16_t bits;
@@ -74,24 +88,28 @@ PIXPREP_INLINE void prefetch(const void* address, intptr_t ahead) {
 
 // Exactly `Size` bytes into the low end of a register, and back.
 template <int Size>
-PIXPREP_INLINE Bytes16 load_low(const void* address) {
-    if constexpr (Size == 16) {
-        return load<Bytes16>(address);
+PIXPREP_INLINE Narrow load_low(const void* address) {
+    using Longs = Vec<uint64_t, kNarrowBytes / 8>;
+    if constexpr (Size == kNarrowBytes) {
+        return load<Narrow>(address);
+    } else if constexpr (Size == 16) {
+        const auto two = load<Vec<uint64_t, 2>>(address);
+        return Narrow(Longs{two[0], two[1]});
     } else if constexpr (Size == 8) {
-        return Bytes16(Vec<uint64_t, 2>{load<uint64_t>(address), 0});
+        return Narrow(Longs{load<uint64_t>(address)});
     } else {
         uint32_t word = 0;
         std::memcpy(&word, address, Size);
-        return Bytes16(Vec<uint32_t, 4>{word, 0, 0, 0});
+        return Narrow(Vec<uint32_t, kNarrowBytes / 4>{word});
     }
 }
 
-template <int Size>
-PIXPREP_INLINE void store_low(void* address, Bytes16 bytes) {
-    if constexpr (Size == 16) {
-        store(address, bytes);
+template <int Size, class Bytes>
+PIXPREP_INLINE void store_low(void* address, Bytes bytes) {
+    if constexpr (Size >= 16) {
+        std::memcpy(address, &bytes, Size);
     } else {
-        const uint64_t low = Vec<uint64_t, 2>(bytes)[0];
+        const uint64_t low = Vec<uint64_t, sizeof bytes / 8>(bytes)[0];
         std::memcpy(address, &low, Size);
     }
 }
@@ -113,7 +131,12 @@ PIXPREP_INLINE T greater(T a, T b) {
 }
 
 // GCC makes a compare and a blend of the above when one side is a constant.
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+PIXPREP_INLINE F32 lesser(F32 a, F32 b) { return _mm512_min_ps(a, b); }
+PIXPREP_INLINE F64 lesser(F64 a, F64 b) { return _mm512_min_pd(a, b); }
+PIXPREP_INLINE F32 greater(F32 a, F32 b) { return _mm512_max_ps(a, b); }
+PIXPREP_INLINE F64 greater(F64 a, F64 b) { return _mm512_max_pd(a, b); }
+#elif defined(__AVX2__)
 PIXPREP_INLINE F32 lesser(F32 a, F32 b) { return _mm256_min_ps(a, b); }
 PIXPREP_INLINE F64 lesser(F64 a, F64 b) { return _mm256_min_pd(a, b); }
 PIXPREP_INLINE F32 greater(F32 a, F32 b) { return _mm256_max_ps(a, b); }
@@ -131,72 +154,12 @@ PIXPREP_INLINE T clamp(T value, T low, T high) {
     return lesser(greater(value, low), high);
 }
 
-// Two runs of 16 bytes side by side. A 16-byte vector takes only the first.
-PIXPREP_INLINE U8 load_halves(const void* low, [[maybe_unused]] const void* high) {
-#ifdef __AVX2__
-    return U8(_mm256_set_m128i(load<__m128i>(high), load<__m128i>(low)));
-#else
-    return load<U8>(low);
-#endif
-}
-
-// The reverse, lower half first.
-PIXPREP_INLINE void store_apart(U8 v, void* low, [[maybe_unused]] void* high) {
-#ifdef __AVX2__
-    store(low, _mm256_castsi256_si128(__m256i(v)));
-    store(high, _mm256_extracti128_si256(__m256i(v), 1));
-#else
-    store(low, v);
-#endif
-}
-
-// load_halves for runs of 8 or 16 bytes. Each starts its half, and what follows it is unspecified.
-template <int Size>
-PIXPREP_INLINE U8 load_low_halves(const void* low, const void* high) {
-    if constexpr (Size == 16) return load_halves(low, high);
-#ifdef __AVX2__
-    return U8(_mm256_blend_pd(_mm256_set1_pd(load<double>(low)), _mm256_set1_pd(load<double>(high)), 0b1100));
-#else
-    return load_low<8>(low);
-#endif
-}
-
-// The first `Size` bytes of each half, one after the other, and nothing more. Size is 8, 12 or 16.
-template <int Size>
-PIXPREP_INLINE void store_halves(char* address, U8 v) {
-#ifdef __AVX2__
-    if constexpr (Size == 16) return store(address, v);
-    store(address, _mm256_castsi256_si128(__m256i(v)));
-    address += Size;
-    const Bytes16 last = Bytes16(_mm256_extracti128_si256(__m256i(v), 1));
-#else
-    const Bytes16 last = v;
-#endif
-    store_low<Size == 16 ? 16 : 8>(address, last);
-    if constexpr (Size == 12) store(address + 8, Vec<uint32_t, 4>(last)[2]);
-}
-
-// Within each 16-byte half, result[i] = v[index[i]], or 0 where the index is kZeroByte.
-constexpr uint8_t kZeroByte = 0x80;
-#if defined(__AVX2__)
-constexpr bool kFastShuffle = true;
-PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) { return U8(_mm256_shuffle_epi8(__m256i(v), __m256i(index))); }
-#elif defined(__aarch64__)
-constexpr bool kFastShuffle = true;
-PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) { return U8(vqtbl1q_u8(uint8x16_t(v), uint8x16_t(index))); }
-#else
-constexpr bool kFastShuffle = false;
-PIXPREP_INLINE U8 shuffle_bytes(U8 v, U8 index) {
-    U8 result{};
-    for (int i = 0; i < 16; ++i) result[i] = index[i] < 16 ? v[index[i] & 15] : 0;
-    return result;
-}
-#endif
-
 // Whether any lane of a comparison's result is set.
 template <class Mask>
 PIXPREP_INLINE bool any(Mask mask) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_test_epi64_mask(__m512i(mask), __m512i(mask)) != 0;
+#elif defined(__AVX2__)
     return _mm256_movemask_epi8(__m256i(mask)) != 0;
 #elif defined(__SSE2__)
     return _mm_movemask_epi8(__m128i(mask)) != 0;
@@ -207,7 +170,9 @@ PIXPREP_INLINE bool any(Mask mask) {
 
 template <class Mask>
 PIXPREP_INLINE bool all(Mask mask) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return !any(~mask);
+#elif defined(__AVX2__)
     return _mm256_movemask_epi8(__m256i(mask)) == -1;
 #elif defined(__SSE2__)
     return _mm_movemask_epi8(__m128i(mask)) == 0xffff;

@@ -20,7 +20,7 @@ struct Jitter {
 };
 
 // `source` is one image of three channels of bytes. `target` gets those three, or the first, through `convert`.
-PIXPREP_DECLARE_KERNEL(void jitter(const View& source, const View& target, const Jitter& jitter,
-                                   const Scaling& scaling))
+PIXPREP_DECLARE_WIDE_KERNEL(void jitter(const View& source, const View& target, const Jitter& jitter,
+                                        const Scaling& scaling))
 
 }  // namespace pixprep

@@ -92,7 +92,7 @@ struct Interleaved {
     PIXPREP_INLINE void operator()(const Corners<int32_t>& corners, int64_t offset, int64_t, I32* taps) const {
         I32 pixels[4];
         for (int j = 0; j < 4; ++j) {
-            const U8 run = load_halves(corners.at(j, offset + start), corners.at((j + 4) % kPixels, offset + start));
+            const U8 run = load_blocks([&](int b) { return corners.at(j + 4 * b, offset + start); });
             pixels[j] = I32(shuffle_bytes(run, order));
         }
         transpose(pixels);
@@ -219,8 +219,8 @@ class Warper {
                 I32 taps[3];
                 load_taps(corners, row * source_.stride[kRow] + column * source_.stride[kColumn], remaining, taps);
                 for (int c = 0; c < 3; ++c) {
-                    const I32 weighed = multiply_pairs(taps[c] & 0xff00ff, even) +
-                                        multiply_pairs(I32(Vec<uint16_t>(taps[c]) >> 8), odd);
+                    const I32 weighed =
+                        add_pairs(multiply_pairs(taps[c] & 0xff00ff, even), I32(Vec<uint16_t>(taps[c]) >> 8), odd);
                     sums[c] = multiply_add(to_float(weighed), row_weights[row], sums[c]);
                 }
             }

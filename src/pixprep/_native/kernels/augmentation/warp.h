@@ -13,7 +13,7 @@ struct Warping {
 
 // `source` is one image of three channels of bytes. `target` has those three, or the first: as bytes, or if there is a
 // `scaling`, through `convert`.
-PIXPREP_DECLARE_KERNEL(void warp(const View& source, const View& target, const Warping& warping,
-                                 const Scaling* scaling))
+PIXPREP_DECLARE_WIDE_KERNEL(void warp(const View& source, const View& target, const Warping& warping,
+                                      const Scaling* scaling))
 
 }  // namespace pixprep

@@ -11,7 +11,7 @@ namespace pixprep {
 namespace {
 
 // A whole number of vectors, and of pixels with 1 to 4 channels.
-constexpr int kPeriod = 24;
+constexpr int kPeriod = 3 * (kLanes<float> < 8 ? 8 : kLanes<float>);
 constexpr int64_t kAlignedRun = 2048;  // the fewest items that repay aligning
 
 // The terms for one plane, or for interleaved pixels, spelled out item by item.
@@ -143,11 +143,11 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
         factor[c] = load<F32>(terms[c].factor);
     }
     auto convert = [&](const char* in, int64_t i) __attribute__((always_inline)) {
-        prefetch<1>(in, 1536);
-        const U8 pixels[] = {load_halves(in, in + 12), load_halves(in + 3 * lanes, in + 3 * lanes + 12)};
+        prefetch<3 * step>(in, 1536);
+        const U8 pixels[] = {load_blocks(in, 12), load_blocks(in + 3 * lanes, 12)};
         for (int c = 0; c < 3; ++c) {
             char* out = to + c * pitch + i * sizeof(Out);
-            prefetch<1>(out, 768);
+            prefetch<step * sizeof(Out)>(out, 768);
             for (int k = 0; k < 2; ++k) {
                 const F32 v = to_float(I32(shuffle_bytes(pixels[k], pick[c])));
                 store_as<Out, float>(out + k * lanes * sizeof(Out), (v - subtract[c]) * factor[c]);

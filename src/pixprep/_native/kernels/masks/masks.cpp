@@ -69,14 +69,14 @@ int64_t decode_run(const char* pixels, char* labels, int64_t count, const ColorT
         constexpr int lanes = kLanes<int32_t>;
         U32 colors[4], slots[4], mismatch{};
         for (int k = 0; k < 4; ++k) {
-            // Each half of a vector takes 4 of 16 pixels, which is the order that narrow_four wants.
+            // Each block of a vector takes 4 of 16 pixels, which is the order that narrow_four wants.
             const char* at = pixels + Step * (i + 4 * k);
             if constexpr (Step == 4) {
-                colors[k] = U32(load_halves(at, at + 64)) & kColorBits;
+                colors[k] = U32(load_blocks(at, 64)) & kColorBits;
             } else if constexpr (kFastShuffle) {
                 const U32 pick =
                     from_lanes<U32>([](int j) { return kZeroByte * 0x1000000u + 0x020100 + j % 4 * 0x030303; });
-                colors[k] = U32(shuffle_bytes(load_halves(at, at + 48), U8(pick)));
+                colors[k] = U32(shuffle_bytes(load_blocks(at, 48), U8(pick)));
             } else {
                 colors[k] = from_lanes<U32>([&](int j) { return load<uint32_t>(at + 3 * j); }) & kColorBits;
             }

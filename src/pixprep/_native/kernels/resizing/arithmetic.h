@@ -2,6 +2,7 @@
 // Each kind sums source rows into a row of Mid, sums vectors of Mid, and stores the outcome.
 #pragma once
 
+#include "kernels/resizing/read_ahead.h"
 #include "simd/casts.h"
 #include "simd/lanes.h"
 #include "simd/products.h"
@@ -18,13 +19,15 @@ struct FixedPoint {
     static constexpr int kStep = kVectorBytes;  // the fewest items in a row
 
     // `rows` has one more entry if `count` is odd.
-    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
-                         Mid* out) {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items, Mid* out,
+                         ReadAhead ahead) {
+        if (kFastFours && count > 2 && count <= kMostFours * 4)
+            return sum_row_fours(rows, weights, count, bits, items, out, ahead);
         switch ((count + 1) / 2) {
-            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out);
-            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out);
-            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out);
-            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out);
+            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out, ahead);
+            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out, ahead);
+            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out, ahead);
+            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out, ahead);
         }
     }
 
@@ -37,39 +40,79 @@ struct FixedPoint {
         for (int64_t k = 0; k < count; k += 2, taps += 2 * Channels) {
             const I32 pair = splat(load<int32_t>(weights + k));
             for (int c = 0; c < Channels; ++c) {
-                sums[c][0] += multiply_pairs(I32(zip_low(taps[c], taps[c + Channels])), pair);
-                sums[c][1] += multiply_pairs(I32(zip_high(taps[c], taps[c + Channels])), pair);
+                sums[c][0] = add_pairs(sums[c][0], I32(zip_low(taps[c], taps[c + Channels])), pair);
+                sums[c][1] = add_pairs(sums[c][1], I32(zip_high(taps[c], taps[c + Channels])), pair);
             }
         }
         for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0] >> shift, sums[c][1] >> shift);
     }
 
-    // Each 16-byte half of `v` goes to its own address. Up to 16 bytes are written there.
-    static PIXPREP_INLINE void store_halves_as_items(V v, char* low, char* high) {
-        store_apart(narrow_two(v, v), low, high);
+    // The blocks of `v` go to addresses `step` apart. Up to 16 bytes are written at each.
+    static PIXPREP_INLINE void store_blocks_as_items(V v, char* first, int64_t step) {
+        store_blocks(narrow_two(v, v), first, step);
     }
 
   private:
+    static constexpr int kMostFours = 32;
+
+    static PIXPREP_INLINE void store_sums(const I32* sums, int shift, Mid* out) {
+        store_blocks_in_turn(U8(narrow_two(sums[0] >> shift, sums[1] >> shift)),
+                             U8(narrow_two(sums[2] >> shift, sums[3] >> shift)), out);
+    }
+
+    // Four rows at a time, with each weight split into two signed bytes. That takes half the shuffles, for the same
+    // sums.
+    static void sum_row_fours(const char* const* given, const Mid* weights, int64_t count, int bits, int64_t items,
+                              Mid* out, ReadAhead ahead) {
+        const char* rows[4 * kMostFours];
+        int8_t high[4 * kMostFours], low[4 * kMostFours];
+        const int64_t padded = (count + 3) / 4 * 4;
+        for (int64_t k = 0; k < padded; ++k) {
+            const int weight = k < count ? weights[k] : 0;
+            rows[k] = given[lesser(k, count - 1)], low[k] = int8_t(weight), high[k] = int8_t((weight - low[k]) >> 8);
+        }
+        const int shift = bits - kFraction;
+        const I32 half = splat(1 << (shift - 1));
+        for (int64_t next = 0; next < items; next += kStep) {
+            const int64_t i = lesser(next, items - kStep);
+            if (i % 64 < kStep) ahead.fetch<1>(i);
+            I32 sums[] = {half, half, half, half}, tops[4] = {};
+            for (int64_t k = 0; k < padded; k += 4) {
+                const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i), c = load<U8>(rows[k + 2] + i),
+                         d = load<U8>(rows[k + 3] + i);
+                const V upper[] = {V(zip_low(a, b)), V(zip_high(a, b))},
+                        lower[] = {V(zip_low(c, d)), V(zip_high(c, d))};
+                const I32 highs = splat(load<int32_t>(high + k)), lows = splat(load<int32_t>(low + k));
+                unrolled<4>([&](int j) __attribute__((always_inline)) {
+                    const U8 fours =
+                        U8(j % 2 ? zip_high(upper[j / 2], lower[j / 2]) : zip_low(upper[j / 2], lower[j / 2]));
+                    tops[j] = add_fours(tops[j], fours, highs), sums[j] = add_fours(sums[j], fours, lows);
+                });
+            }
+            unrolled<4>([&](int j) __attribute__((always_inline)) { sums[j] += tops[j] * 256; });
+            store_sums(sums, shift, out + i);
+        }
+    }
+
     template <class Count>
     static PIXPREP_INLINE void sum_row_pairs(const char* const* __restrict rows, const Mid* __restrict weights,
-                                             Count pairs, int bits, int64_t items, Mid* __restrict out) {
+                                             Count pairs, int bits, int64_t items, Mid* __restrict out,
+                                             ReadAhead ahead) {
         const int shift = bits - kFraction;
         const I32 half = splat(1 << (shift - 1));
         auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
+            if (i % 64 < kStep) ahead.fetch<1>(i);
             I32 sums[] = {half, half, half, half};
             for (int64_t k = 0; k < 2 * pairs; k += 2) {
                 const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
                          both[] = {zip_low(a, b), zip_high(a, b)};
                 const I32 pair = splat(load<int32_t>(weights + k));
                 for (int j = 0; j < 2; ++j) {
-                    sums[2 * j] += multiply_pairs(I32(zip_low(both[j], U8{})), pair);
-                    sums[2 * j + 1] += multiply_pairs(I32(zip_high(both[j], U8{})), pair);
+                    sums[2 * j] = add_pairs(sums[2 * j], I32(zip_low(both[j], U8{})), pair);
+                    sums[2 * j + 1] = add_pairs(sums[2 * j + 1], I32(zip_high(both[j], U8{})), pair);
                 }
             }
-            for (int j = 0; j < 2; ++j) {
-                const V words = narrow_two(sums[2 * j] >> shift, sums[2 * j + 1] >> shift);
-                store_apart(U8(words), out + i + 8 * j, out + i + 8 * j + 16);
-            }
+            store_sums(sums, shift, out + i);
         };
         for (int64_t i = 0; i < items; i += kStep) sum_at(lesser(i, items - kStep));
     }
@@ -77,14 +120,15 @@ struct FixedPoint {
 
 // The same where no weight is negative. Rows can then be summed in words, with no shuffles.
 struct PositiveFixedPoint : FixedPoint {
-    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items,
-                         Mid* out) {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int bits, int64_t items, Mid* out,
+                         ReadAhead ahead) {
         // Each tap is cut to 1/256 of a level. The many taps of a steep shrink would add that up.
-        if (bits > 16) return FixedPoint::sum_rows(rows, weights, count, bits, items, out);
+        if (bits > 16) return FixedPoint::sum_rows(rows, weights, count, bits, items, out, ahead);
         Words scaled[kMostTaps];
         for (int64_t k = 0; k < count; ++k) scaled[k] = splat(uint16_t(lesser(weights[k] << (16 - bits), 0xffff)));
         int64_t i = 0;
-        for (; i + 4 * kStep <= items; i += 4 * kStep) sum_vectors<4>(rows, scaled, count, i, out);
+        for (; i + 4 * kStep <= items; i += 4 * kStep)
+            ahead.fetch<4 * kStep>(i), sum_vectors<4>(rows, scaled, count, i, out);
         for (; i < items; i += kStep) sum_vectors<1>(rows, scaled, count, lesser(i, items - kStep), out);
     }
 
@@ -106,8 +150,7 @@ struct PositiveFixedPoint : FixedPoint {
         const Words lost = splat(uint16_t(count / 2 + 2));
         for (int j = 0; j < Width; ++j) {
             const Words a = (even[j] + lost) >> (8 - kFraction), b = (odd[j] + lost) >> (8 - kFraction);
-            Mid* const at = out + i + j * kStep;
-            store_apart(U8(zip_low(a, b)), at, at + 16), store_apart(U8(zip_high(a, b)), at + 8, at + 24);
+            store_blocks_in_turn(U8(zip_low(a, b)), U8(zip_high(a, b)), out + i + j * kStep);
         }
     }
 };
@@ -122,14 +165,14 @@ struct FloatingPoint {
     static constexpr int kRowBits = 0, kColumnBits = 0;
     static constexpr int kStep = 4 * kLanes<Mid>;
 
-    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, Mid* out) {
+    static void sum_rows(const char* const* rows, const Mid* weights, int64_t count, int, int64_t items, Mid* out,
+                         ReadAhead ahead) {
         for (int64_t start = 0; start < items; start += kStep) {
             const int64_t i = lesser(start, items - kStep);
             auto tap = [&](int64_t k, int j) __attribute__((always_inline)) {
                 return load_as<Mid, T>(rows[k] + (i + j * kLanes<Mid>)*sizeof(T));
             };
-            // The upper half of the rows is cached from the last result row.
-            for (int64_t k = count / 2; k < count; ++k) prefetch<kStep * sizeof(T)>(rows[k] + i * sizeof(T), 2048);
+            ahead.fetch<kStep * sizeof(T)>(i * sizeof(T));
             sum<4>(tap, weights, count, out + i);
         }
     }
@@ -140,14 +183,13 @@ struct FloatingPoint {
                       reinterpret_cast<Mid*>(out));
     }
 
-    static PIXPREP_INLINE void store_halves_as_items(V v, char* low, char* high) {
+    static PIXPREP_INLINE void store_blocks_as_items(V v, char* first, int64_t step) {
         if constexpr (std::is_same_v<T, Mid>) {
-            store_apart(U8(v), low, high);
+            store_blocks(U8(v), first, step);
         } else {
             char items[kLanes<Mid> * sizeof(T)];
             store_as<T, Mid>(items, v);
-            std::memcpy(low, items, 4 * sizeof(T));
-            if constexpr (kLanes<Mid> == 8) std::memcpy(high, items + 4 * sizeof(T), 4 * sizeof(T));
+            for (int b = 0; b < kBlocks; ++b) std::memcpy(first + b * step, items + 4 * b * sizeof(T), 4 * sizeof(T));
         }
     }
 

@@ -10,10 +10,11 @@ namespace {
 struct PillowPoint : FixedPoint {
     using Weight = SplitWeight;
 
-    static void sum_rows(const char* const* rows, const Weight* weights, int64_t count, int, int64_t items, Mid* out) {
+    static void sum_rows(const char* const* rows, const Weight* weights, int64_t count, int, int64_t items, Mid* out,
+                         ReadAhead ahead) {
         each_level(rows, weights, count, items, [&](int64_t i, U8 levels) __attribute__((always_inline)) {
-            store_apart(zip_low(levels, U8{}), out + i, out + i + 16);
-            store_apart(zip_high(levels, U8{}), out + i + 8, out + i + 24);
+            if (i % 64 < kStep) ahead.fetch<1>(i);
+            store_blocks_in_turn(zip_low(levels, U8{}), zip_high(levels, U8{}), out + i);
         });
     }
 
@@ -62,11 +63,11 @@ struct PillowPoint : FixedPoint {
     struct Sum {
         // Each lane of `taps` holds two levels.
         PIXPREP_INLINE void add(I32 taps, const Pair& pair) {
-            high += U32(multiply_pairs(taps, pair.high)), low += U32(multiply_pairs(taps, pair.low));
+            high = add_pairs(high, taps, pair.high), low = add_pairs(low, taps, pair.low);
         }
-        PIXPREP_INLINE I32 level() const { return I32((high << Weight::kLowBits) + low) >> Weight::kBits; }
+        PIXPREP_INLINE I32 level() const { return I32((U32(high) << Weight::kLowBits) + U32(low)) >> Weight::kBits; }
 
-        U32 high{}, low = splat(1u << (Weight::kBits - 1));
+        I32 high{}, low = splat(1 << (Weight::kBits - 1));
     };
 
     template <class Count, class Take>
@@ -159,7 +160,7 @@ class Narrower {
                 const char* const row = plane + lesser(top + done + i, plan_.rows.end - 1) * job_.source.stride[kRow];
                 rows[i] = plan_.staged ? stage(row, i) : row + job_.item_offset(plan_.columns.lowest, 0);
             }
-            const ReadAhead ahead = rows_from(plane, top + done + kRows);
+            const PacedReadAhead ahead = rows_from(plane, top + done + kRows);
             switch (job_.together) {
                 case 1: narrow<1>(rows, band + done * pitch, pitch, ahead); break;
                 case 2: narrow<2>(rows, band + done * pitch, pitch, ahead); break;
@@ -176,7 +177,7 @@ class Narrower {
         return staged;
     }
 
-    ReadAhead rows_from(const char* plane, int64_t top) const {
+    PacedReadAhead rows_from(const char* plane, int64_t top) const {
         if (plan_.staged || top >= plan_.rows.end) return {};
         const int64_t step = job_.source.stride[kRow];
         return {plane + top * step + job_.item_offset(plan_.columns.lowest, 0), step, plan_.bytes,
@@ -184,7 +185,7 @@ class Narrower {
     }
 
     template <int Channels>
-    __attribute__((noinline)) void narrow(const char* const* rows, char* band, int64_t pitch, ReadAhead ahead) {
+    __attribute__((noinline)) void narrow(const char* const* rows, char* band, int64_t pitch, PacedReadAhead ahead) {
         const auto& columns = plan_.columns;
         const int64_t width = job_.target.shape[kColumn], step = plan_.step;
         V *const turned = turned_.data() + kRun, *const outcome = outcome_.data();
@@ -207,7 +208,7 @@ class Narrower {
         for (int64_t next = from; next < to; next += kRun) {
             const int64_t i = lesser(next, last);
             U8 block[8];
-            for (int j = 0; j < 8; ++j) block[j] = load_halves(rows[j] + i, rows[(j + 8) % kRows] + i);
+            for (int j = 0; j < 8; ++j) block[j] = load_blocks([&](int b) { return rows[j + 8 * b] + i; });
             interleave<3>(block);
             V* const out = turned + (i - from);
             for (int j = 0; j < 8; ++j) {
@@ -221,7 +222,7 @@ class Narrower {
             U8 block[8];
             for (int j = 0; j < 8; ++j) block[j] = narrow_two(turned[i + 2 * j], turned[i + 2 * j + 1]);
             interleave<4>(block);
-            for (int j = 0; j < 8; ++j) store_apart(block[j], band + j * pitch + i, band + (j + 8) % kRows * pitch + i);
+            for (int j = 0; j < 8; ++j) store_blocks(block[j], band + j * pitch + i, 8 * pitch);
         }
     }
 

@@ -119,7 +119,7 @@ class FrameRows {
     }
 
     static PIXPREP_INLINE Words at_tops(const char* bytes) {
-        return Words(zip_low(U8{}, load_low_halves<8>(bytes, bytes + kVectorBytes / 2 - 8)));
+        return Words(zip_low(U8{}, load_half_blocks([=](int b) { return bytes + 8 * b; })));
     }
 
     // A word holds two pixels' luma, and at its top their chroma. The arithmetic is that of FrameFormat.rgb.

@@ -40,9 +40,9 @@ class HalvingResampler {
             Words low = splat<uint16_t>(2), high = low;
             for (int line = 0; line < 2; ++line) {
                 const char* const in = upper + line * step + 2 * i;
-                prefetch<1>(in, 2 * step);
-                const auto first = Vec<Pixel>(load_halves(in, in + 32));
-                const auto second = Vec<Pixel>(load_halves(in + 16, in + 48));
+                prefetch<2 * kVectorBytes>(in, 2 * step);
+                const auto first = Vec<Pixel>(load_blocks(in, 32));
+                const auto second = Vec<Pixel>(load_blocks(in + 16, 32));
                 const Words left = Words(evens(first, second)), right = Words(odds(first, second));
                 low += (left & 0xff) + (right & 0xff), high += (left >> 8) + (right >> 8);
             }
@@ -50,7 +50,7 @@ class HalvingResampler {
         }
     }
 
-    // Each half of a vector makes four pixels of eight, which it reads through two 16-byte windows. The second
+    // Each block of a vector makes four pixels of eight, which it reads through two 16-byte windows. The second
     // window starts four bytes early, so that it ends with its last pixel.
     static void rgb_row(const char* upper, int64_t step, char* out, int64_t items) {
         constexpr int64_t kItems = kVectorBytes / 4 * 3;
@@ -62,11 +62,11 @@ class HalvingResampler {
             I16 first = splat<int16_t>(2), second = first;
             for (int line = 0; line < 2; ++line) {
                 const char* const in = upper + line * step + 2 * i;
-                prefetch<1>(in, 2 * step);
-                first += add_byte_pairs(shuffle_bytes(load_halves(in, in + 24), paired));
-                second += add_byte_pairs(shuffle_bytes(load_halves(in + 8, in + 32), paired + 4));
+                prefetch<2 * kVectorBytes>(in, 2 * step);
+                first += add_byte_pairs(shuffle_bytes(load_blocks(in, 24), paired));
+                second += add_byte_pairs(shuffle_bytes(load_blocks(in + 8, 24), paired + 4));
             }
-            store_apart(shuffle_bytes(narrow_two(first >> 2, second >> 2), close_up), out + i, out + i + 12);
+            store_blocks(shuffle_bytes(narrow_two(first >> 2, second >> 2), close_up), out + i, 12);
         }
     }
 

@@ -1,4 +1,4 @@
-// Brings source rows into the L2 cache, a few lines at a time, from a loop that waits for no memory itself.
+// Brings source rows into the L2 cache, a little at a time, from a loop that waits for no memory itself.
 #pragma once
 
 #include "simd/vec.h"
@@ -6,12 +6,30 @@
 namespace pixprep {
 namespace {
 
-class ReadAhead {
+// For a loop that goes along the rows.
+struct ReadAhead {
+    // `Size` bytes of each row, from byte `offset` on. It never faults.
+    template <int Size>
+    PIXPREP_INLINE void fetch(int64_t offset) const {
+        uintptr_t at = first_row + offset;
+        for (int64_t row = 0; row < rows; ++row, at += row_step) {
+            for (int line = 0; line < Size; line += 64)
+                __builtin_prefetch(reinterpret_cast<const void*>(at + line), 0, 2);
+            asm volatile("");  // see prefetch
+        }
+    }
+
+    uintptr_t first_row;
+    int64_t row_step, rows;
+};
+
+// For a loop whose steps have nothing to do with the rows' bytes.
+class PacedReadAhead {
   public:
-    ReadAhead() = default;
+    PacedReadAhead() = default;
 
     // Spreads the rows over `calls` calls of fetch, or as many of their bytes as those can take.
-    ReadAhead(const char* first_row, int64_t row_step, int64_t row_bytes, int64_t rows, int64_t calls)
+    PacedReadAhead(const char* first_row, int64_t row_step, int64_t row_bytes, int64_t rows, int64_t calls)
         : row_(reinterpret_cast<uintptr_t>(first_row)),
           row_step_(row_step),
           row_bytes_(row_bytes),

@@ -12,6 +12,7 @@ namespace {
 
 // Past this ratio, fixed-point weights are too coarse.
 constexpr int64_t kMostFixedPointShrink = 64;
+constexpr bool kWide = kVectorBytes > 32;
 
 bool has_two_taps(const Resizing& resizing) { return resizing.filter == Filter::bilinear && !resizing.antialias; }
 
@@ -25,6 +26,31 @@ bool resize_as_pillow(const Job& job) {
     if (job.resizing.rows_first) return resize_separably<PillowPoint>(job);
     const ColumnsFirstPlan plan(job);
     return resize_in_bands<ColumnsFirstResampler>(job, plan, plan.bytes * plan.rows.longest);
+}
+
+bool is_steep(const Job& job) {
+    const Resizing& resizing = job.resizing;
+    return (resizing.antialias || resizing.filter == Filter::box) &&
+           (job.source.shape[kRow] > kMostFixedPointShrink * resizing.height ||
+            job.source.shape[kColumn] > kMostFixedPointShrink * resizing.width);
+}
+
+bool only_picks(const Job& job) {
+    const Resizing& resizing = job.resizing;
+    return resizing.filter == Filter::nearest ||
+           (job.source.shape[kRow] == resizing.height && job.source.shape[kColumn] == resizing.width);
+}
+
+// Only these sums gain from AVX-512. The rest wait for memory or for shuffles, and go to the AVX2 code.
+bool sums_bytes(const Job& job) {
+    return job.source.type == Type::u8 && !only_picks(job) && !has_two_taps(job.resizing) &&
+           (job.resizing.exact || !is_steep(job));
+}
+
+bool resize_in_fixed_point(const Job& job) {
+    if (job.resizing.exact) return resize_as_pillow(job);
+    const bool positive = job.resizing.filter != Filter::bicubic && job.resizing.filter != Filter::lanczos;
+    return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
 }
 
 // The choice goes by the whole image's sizes, so a crop has the same pixels as the whole.
@@ -43,12 +69,7 @@ bool resize_bytes(const Job& job) {
     if (two_taps && !grows && TwoTapPlan::suits(job)) {
         return resize_in_bands<TwoTapResampler>(job, TwoTapPlan(job), 4 * job.row_items());
     }
-    const bool averages = resizing.antialias || resizing.filter == Filter::box;
-    const bool steep =
-        height > kMostFixedPointShrink * resizing.height || width > kMostFixedPointShrink * resizing.width;
-    if (averages && steep) return resize_separably<FloatingPoint<uint8_t>>(job);
-    const bool positive = resizing.filter != Filter::bicubic && resizing.filter != Filter::lanczos;
-    return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
+    return is_steep(job) ? resize_separably<FloatingPoint<uint8_t>>(job) : resize_in_fixed_point(job);
 }
 
 void fill_pixels(const View& target, char* start, int64_t count, const char* items) {
@@ -71,17 +92,12 @@ void fill_pixels(const View& target, char* start, int64_t count, const char* ite
 }
 
 bool run(const Job& job) {
-    const View& source = job.source;
-    const Resizing& resizing = job.resizing;
-    const bool same_size = source.shape[kRow] == resizing.height && source.shape[kColumn] == resizing.width;
-    if (resizing.filter == Filter::nearest || same_size) {
-        return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
-    }
-    if (resizing.exact) return resize_as_pillow(job);
-    if (has_two_taps(resizing) && SkippingPlan::suits(job)) {
+    if (kWide || sums_bytes(job)) return resize_in_fixed_point(job);
+    if (only_picks(job)) return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
+    if (has_two_taps(job.resizing) && SkippingPlan::suits(job)) {
         return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
     }
-    switch (source.type) {
+    switch (job.source.type) {
         case Type::u8: return resize_bytes(job);
         case Type::u16: return resize_separably<FloatingPoint<uint16_t>>(job);
         case Type::f16: return resize_separably<FloatingPoint<Half>>(job);
@@ -94,11 +110,14 @@ bool run(const Job& job) {
 
 bool PIXPREP_ISA::resize(const View& source, const View& target, const Resizing& resizing, const Scaling* scaling,
                          bool write) {
-    return run(Job(source, target, resizing, scaling, write));
+    const Job job(source, target, resizing, scaling, write);
+    if (kWide && !sums_bytes(job)) return avx2::resize(source, target, resizing, scaling, write);
+    return run(job);
 }
 
 bool PIXPREP_ISA::resize_frame(const Frames& frames, const View& target, const Resizing& resizing,
                                const Scaling& scaling) {
+    if (kWide) return avx2::resize_frame(frames, target, resizing, scaling);
     const FramePlan plan(frames, target, resizing);
     Job job(plan.source(), target, resizing, &scaling, true);
     job.frames = &plan;

@@ -18,8 +18,8 @@ struct Resizing {
 
 // Fills `target` with its part of the resized `source`: as it is, or if there is a `scaling`,
 // through `convert`, whose `write` and result these then are.
-PIXPREP_DECLARE_KERNEL(bool resize(const View& source, const View& target, const Resizing& resizing,
-                                   const Scaling* scaling, bool write))
+PIXPREP_DECLARE_WIDE_KERNEL(bool resize(const View& source, const View& target, const Resizing& resizing,
+                                        const Scaling* scaling, bool write))
 
 // The native side of pixprep._plans.frames.FrameFormat, with a batch of frames: planes of bytes, (N, 1, H, W) and half
 // that. Luma's columns are contiguous, and so are chroma's, alone or in pairs of U and V.
@@ -31,13 +31,14 @@ struct Frames {
 };
 
 // The same as `resize` on their RGB. Only the rows that have a tap, and the columns that the target reaches, are made.
-PIXPREP_DECLARE_KERNEL(bool resize_frame(const Frames& frames, const View& target, const Resizing& resizing,
-                                         const Scaling& scaling))
+PIXPREP_DECLARE_WIDE_KERNEL(bool resize_frame(const Frames& frames, const View& target, const Resizing& resizing,
+                                              const Scaling& scaling))
 
 // Source pixels first..end hold every tap of result pixels first..end, along an axis that goes from `from` to `to`.
-PIXPREP_DECLARE_KERNEL(void reach(const Resizing& resizing, int64_t from, int64_t to, int64_t& first, int64_t& end))
+PIXPREP_DECLARE_WIDE_KERNEL(void reach(const Resizing& resizing, int64_t from, int64_t to, int64_t& first,
+                                       int64_t& end))
 
 // Sets the pixels of `target` that are outside a box (top, left, height, width) to one item for each channel.
-PIXPREP_DECLARE_KERNEL(void pad(const View& target, const int64_t* box, const char* items))
+PIXPREP_DECLARE_WIDE_KERNEL(void pad(const View& target, const int64_t* box, const char* items))
 
 }  // namespace pixprep

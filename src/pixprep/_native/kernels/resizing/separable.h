@@ -41,18 +41,20 @@ struct SeparablePlan {
 
 template <class Math>
 class SeparableResampler {
+    using Item = typename Math::Item;
     using Mid = typename Math::Mid;
     using V = Vec<Mid>;
     static constexpr int kRows = kLanes<Mid>, kBlock = 16 / sizeof(Mid);
-    static constexpr int64_t kChunk = 384;            // items that are transposed at once, to stay in L1 cache
-    static constexpr int64_t kCachedBytes = 1 << 20;  // a smaller source gains nothing from reading ahead
+    static constexpr int64_t kChunk =
+        12288 / (kVectorBytes < 32 ? 32 : kVectorBytes);  // items that are transposed at once, to stay in L1 cache
+    static constexpr int64_t kCachedBytes = 1 << 20;      // a smaller source gains nothing from reading ahead
 
   public:
     SeparableResampler(const Job& job, const SeparablePlan<Math>& plan)
         : job_(job),
           plan_(plan),
           pitch_(odd_lines((plan.items + 2 * kBlock) * sizeof(Mid)) / sizeof(Mid)),
-          staged_pitch_(plan.staged ? odd_lines((plan.items + 1) * sizeof(typename Math::Item)) : 0),
+          staged_pitch_(plan.staged ? odd_lines((plan.items + 1) * sizeof(Item)) : 0),
           taps_(plan.rows.longest + 1),
           staged_from_(plan.rows.longest),
           staged_(plan.rows.longest * staged_pitch_),
@@ -66,14 +68,13 @@ class SeparableResampler {
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) {
         for (int done = 0; done < rows; done += kRows) {
             // Lanes past the last row, and items past a row's end, are carried along but reach no result.
-            for (int i = 0; i < lesser(kRows, rows - done); ++i)
-                sum_rows(plane, top + done + i, summed_.data() + i * pitch_);
-            const ReadAhead ahead = rows_after(plane, top + done + kRows - 1);
+            const int count = lesser(kRows, rows - done);
+            for (int i = 0; i < count; ++i) sum_rows(plane, top + done + i, summed_.data() + i * pitch_);
             switch (job_.together) {
-                case 1: sum_columns<1>(band + done * pitch, pitch, ahead); break;
-                case 2: sum_columns<2>(band + done * pitch, pitch, ahead); break;
-                case 3: sum_columns<3>(band + done * pitch, pitch, ahead); break;
-                default: sum_columns<4>(band + done * pitch, pitch, ahead);
+                case 1: sum_columns<1>(band + done * pitch, pitch); break;
+                case 2: sum_columns<2>(band + done * pitch, pitch); break;
+                case 3: sum_columns<3>(band + done * pitch, pitch); break;
+                default: sum_columns<4>(band + done * pitch, pitch);
             }
         }
     }
@@ -90,18 +91,19 @@ class SeparableResampler {
                                     : row + job_.item_offset(plan_.columns.lowest, 0);
         }
         taps_[count] = taps_[count - 1];
-        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, out);
+        Math::sum_rows(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, plan_.items, out,
+                       rows_after(plane, y));
     }
 
-    // The source rows that the next kRows result rows add to those of row `y`.
+    // The source rows that the next result row adds to those of row `y`.
     ReadAhead rows_after(const char* plane, int64_t y) const {
-        const int64_t last = lesser(y + kRows, job_.target.shape[kRow] - 1), step = job_.source.stride[kRow];
-        const int64_t row_bytes = plan_.items * sizeof(typename Math::Item);
-        if (last <= y || plan_.staged || row_bytes * job_.source.shape[kRow] < kCachedBytes) return {};
+        const int64_t last = lesser(y + 1, job_.target.shape[kRow] - 1), step = job_.source.stride[kRow];
+        if (last == y || plan_.staged || plan_.items * int64_t(sizeof(Item)) * job_.source.shape[kRow] < kCachedBytes)
+            return {};
         auto end = [&](int64_t row) { return plan_.rows.first(row) + plan_.rows.count(row); };
         const int64_t from = greater(end(y), plan_.rows.first(y + 1));
-        return {plane + from * step + job_.item_offset(plan_.columns.lowest, 0), step, row_bytes, end(last) - from,
-                job_.target.shape[kColumn]};
+        const int64_t offset = from * step + job_.item_offset(plan_.columns.lowest, 0);
+        return {reinterpret_cast<uintptr_t>(plane) + offset, step, end(last) - from};
     }
 
     const char* stage(const char* row, int64_t slot) {
@@ -112,7 +114,7 @@ class SeparableResampler {
     }
 
     template <int Channels>
-    __attribute__((noinline)) void sum_columns(char* band, int64_t pitch, ReadAhead ahead) {
+    __attribute__((noinline)) void sum_columns(char* band, int64_t pitch) {
         const auto& columns = plan_.columns;
         const int64_t width = job_.target.shape[kColumn];
         const int bits = columns.bits;
@@ -129,11 +131,10 @@ class SeparableResampler {
             }
             turn(summed_.data() + first * Channels, (end - first) * Channels, turned);
             for (int64_t x = left; x < right; ++x) {
-                ahead.fetch();
                 Math::template sum_columns<Channels>(turned + (plan_.start(x) - first) * Channels, columns.weights(x),
                                                      columns.count(x), bits, outcome + (x - left) * Channels);
             }
-            turn_back(outcome, (right - left) * Channels, band + left * Channels * sizeof(typename Math::Item), pitch);
+            turn_back(outcome, (right - left) * Channels, band + left * Channels * sizeof(Item), pitch);
         }
     }
 
@@ -142,7 +143,7 @@ class SeparableResampler {
         for (int64_t i = 0; i < items; i += kBlock) {
             V block[kBlock];
             for (int j = 0; j < kBlock; ++j) {
-                block[j] = V(load_halves(summed + j * pitch + i, summed + (j + kBlock) % kRows * pitch + i));
+                block[j] = V(load_blocks(summed + j * pitch + i, kBlock * pitch * sizeof(Mid)));
             }
             transpose(block);
             for (int j = 0; j < kBlock; ++j) turned[i + j] = block[j];
@@ -150,12 +151,12 @@ class SeparableResampler {
     }
 
     static __attribute__((noinline)) void turn_back(const V* turned, int64_t items, char* band, int64_t pitch) {
-        for (int64_t i = 0; i < items; i += kBlock, band += kBlock * sizeof(typename Math::Item)) {
+        for (int64_t i = 0; i < items; i += kBlock, band += kBlock * sizeof(Item)) {
             V block[kBlock];
             for (int j = 0; j < kBlock; ++j) block[j] = turned[i + j];
             transpose(block);
             for (int j = 0; j < kBlock; ++j) {
-                Math::store_halves_as_items(block[j], band + j * pitch, band + (j + kBlock) % kRows * pitch);
+                Math::store_blocks_as_items(block[j], band + j * pitch, kBlock * pitch);
             }
         }
     }

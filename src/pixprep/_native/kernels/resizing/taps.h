@@ -8,7 +8,8 @@
 namespace pixprep {
 namespace {
 
-constexpr int kBandRows = 16;  // of the target, that are made at a time
+// The target's rows that are made at a time: at least a vector of words, for SeparableResampler.
+constexpr int kBandRows = kLanes<int16_t> < 16 ? 16 : kLanes<int16_t>;
 
 // The source pixel under the centre of result pixel `index`.
 inline int64_t nearest_index(int64_t index, int64_t from, int64_t to) { return (2 * index + 1) * from / (2 * to); }

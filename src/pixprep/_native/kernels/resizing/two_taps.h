@@ -15,9 +15,9 @@ namespace {
 
 class TwoTapPlan {
   public:
-    static constexpr int kHalves = kVectorBytes / 16, kWindows = 4 * kHalves, kBits = 14;
+    static constexpr int kWindows = 4 * kBlocks, kBits = 14;
 
-    // The windows of one step. Half h of vector k is window 4 * h + k, as narrow_four has it.
+    // The windows of one step. Block b of vector k is window 4 * b + k, as narrow_four has it.
     struct Step {
         U8 pairs[4];
         I32 weights[4];
@@ -25,8 +25,7 @@ class TwoTapPlan {
 
         // Vector k's pairs of taps in a row, each at the top of a word.
         PIXPREP_INLINE Vec<uint16_t> taps(const char* row, int k) const {
-            return Vec<uint16_t>(
-                shuffle_bytes(load_halves(row + offset[k], row + offset[(k + 4) % kWindows]), pairs[k]));
+            return Vec<uint16_t>(shuffle_bytes(load_blocks([&](int b) { return row + offset[k + 4 * b]; }), pairs[k]));
         }
     };
 
@@ -38,7 +37,7 @@ class TwoTapPlan {
               close_up_(from_lanes<U8>([&](int i) { return uint8_t((i % 16 / kept_ * 4 + i % 16 % kept_) % 16); })) {}
 
         PIXPREP_INLINE char* operator()(U8 items, char* out) const {
-            store_apart(shuffle_bytes(items, close_up_), out, out + 4 * kept_);
+            store_blocks(shuffle_bytes(items, close_up_), out, 4 * kept_);
             return out + kept_ * kWindows;
         }
 

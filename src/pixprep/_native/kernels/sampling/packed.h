@@ -1,6 +1,6 @@
 // Interpolates channels-last pixels, with a channel in each lane. See Note [Sampling in runs].
 //
-// Up to four lanes go to a pixel. A vector of eight holds pixels j and j + 4 of its eight positions:
+// Up to four lanes go to a pixel. A wider vector holds pixels j, j + 4 and so on of its positions:
 //   r0 g0 b0 -  r4 g4 b4 -
 #pragma once
 
@@ -14,21 +14,23 @@ namespace {
 template <class Real>
 constexpr int kSlots = kLanes<Real> < 4 ? kLanes<Real> : 4;
 
-// kSlots items from each of two pixels, or from the first where a vector holds only one.
-template <class T, class Real>
-PIXPREP_INLINE Vec<Real> load_pixels(const char* first, [[maybe_unused]] const char* second) {
+// kSlots items from each of the vector's pixels, which lie at at(0), at(1) and so on.
+template <class T, class Real, class At>
+PIXPREP_INLINE Vec<Real> load_pixels(const At& at) {
     if constexpr (kLanes<Real> <= 4) {
-        return load_as<Real, T>(first);
-    } else if constexpr (std::is_same_v<T, float>) {
-        return F32(load_halves(first, second));
-    } else if constexpr (sizeof(T) == 2) {
-        return to_float(widen_u16(Bytes16(Vec<uint64_t, 2>{load<uint64_t>(first), load<uint64_t>(second)})));
+        return load_as<Real, T>(at(0));
+    } else if constexpr (std::is_same_v<T, Real>) {
+        return load_fours<Real>(at);
     } else {
-        return to_float(widen_u8(Bytes16(Vec<uint32_t, 4>{load<uint32_t>(first), load<uint32_t>(second), 0, 0})));
+        using Four = std::conditional_t<sizeof(T) == 2, uint64_t, uint32_t>;
+        const Narrow items = Narrow(from_lanes<Vec<Four, kNarrowBytes / sizeof(Four)>>(
+            [&](int g) { return g < kBlocks ? load<Four>(at(g)) : 0; }));
+        return to_float(sizeof(T) == 2 ? widen_u16(items) : widen_u8(items));
     }
 }
 
-// values[j] gets pixels j and j + 4. load_row(first, second, taps) supplies a row of taps for two offsets.
+// values[j] gets pixels j, j + 4 and so on. load_row(offset, taps) supplies a row of taps from offset(0), offset(1) and
+// so on.
 template <class Real, int Taps, class LoadRow>
 PIXPREP_INLINE void interpolate_vector(const Positions<Real>& positions, int64_t i, int64_t row_step, Vec<Real>* values,
                                        const LoadRow& load_row) {
@@ -37,10 +39,13 @@ PIXPREP_INLINE void interpolate_vector(const Positions<Real>& positions, int64_t
     const auto down = Weights<V, Taps>::at(load<V>(positions.y + i));
     unrolled<kSlots<Real>>([&](auto pixel) __attribute__((always_inline)) {
         constexpr int j = decltype(pixel)::value;
-        const int64_t first = positions.offset[i + j], second = positions.offset[i + (j + 4) % kLanes<Real>];
         values[j] = interpolate(across.template spread_from<j>(), down.template spread_from<j>(),
                                 [&](int row, V* taps) __attribute__((always_inline)) {
-                                    load_row(first + row * row_step, second + row * row_step, taps);
+                                    load_row(
+                                        [&](int g) __attribute__((always_inline)) {
+                                            return positions.offset[i + j + 4 * g] + row * row_step;
+                                        },
+                                        taps);
                                 });
     });
 }
@@ -60,13 +65,13 @@ void interpolate_pixels(const Span<Real>& span) {
         char* out = span.out + skipped + begin * pixel_bytes;
         for (int64_t i = begin; i < end; i += lanes, out += lanes * pixel_bytes) {
             V values[slots];
-            interpolate_vector<Real, Taps>(span.positions, i, row_step, values,
-                                           [&](int64_t first, int64_t second, V* taps) __attribute__((always_inline)) {
-                                               for (int k = 0; k < Taps; ++k) {
-                                                   taps[k] = load_pixels<T, Real>(image + first + k * column_step,
-                                                                                  image + second + k * column_step);
-                                               }
-                                           });
+            interpolate_vector<Real, Taps>(
+                span.positions, i, row_step, values, [&](const auto& offset, V* taps) __attribute__((always_inline)) {
+                    for (int k = 0; k < Taps; ++k) {
+                        taps[k] = load_pixels<T, Real>(
+                            [&](int g) __attribute__((always_inline)) { return image + offset(g) + k * column_step; });
+                    }
+                });
             unrolled<lanes>([&](int j) __attribute__((always_inline)) {
                 T items[lanes];
                 store_as<T, Real>(items, values[j % slots]);
@@ -78,7 +83,7 @@ void interpolate_pixels(const Span<Real>& span) {
 }
 
 // For bytes, with pixels at most 4 apart, one load of 4 * Taps bytes holds a row of taps.
-// These give levels[j] for pixels j and j + 4 of the vector at `i`.
+// These give levels[j] for pixels j, j + 4 and so on of the vector at `i`.
 template <int Taps>
 class ByteTaps;
 
@@ -94,12 +99,11 @@ class ByteTaps<4> {
     PIXPREP_INLINE void blend(const Positions<float>& positions, int64_t i, const char* image, int64_t row_step,
                               I32* levels) const {
         F32 values[4];
-        interpolate_vector<float, 4>(positions, i, row_step, values,
-                                     [&](int64_t first, int64_t second, F32* taps) __attribute__((always_inline)) {
-                                         const U8 row = load_halves(image + first, image + second);
-                                         for (int k = 0; k < 4; ++k)
-                                             taps[k] = to_float(I32(shuffle_bytes(row, pick_[k])));
-                                     });
+        interpolate_vector<float, 4>(
+            positions, i, row_step, values, [&](const auto& offset, F32* taps) __attribute__((always_inline)) {
+                const U8 row = load_blocks([&](int b) __attribute__((always_inline)) { return image + offset(b); });
+                for (int k = 0; k < 4; ++k) taps[k] = to_float(I32(shuffle_bytes(row, pick_[k])));
+            });
         for (int j = 0; j < 4; ++j) levels[j] = round_to_int(values[j]);
     }
 
@@ -126,10 +130,11 @@ class ByteTaps<2> {
         const I32 lower = (below - both) | both << 16;
         unrolled<4>([&](auto pixel) __attribute__((always_inline)) {
             constexpr int j = decltype(pixel)::value;
-            const int64_t first = positions.offset[i + j], second = positions.offset[i + (j + 4) % kLanes<float>];
             auto weigh = [&](const char* row, I32 weights) __attribute__((always_inline)) {
-                return multiply_pairs(I32(shuffle_bytes(load_low_halves<8>(row + first, row + second), pairs_)),
-                                      spread<j>(weights));
+                return multiply_pairs(
+                    I32(shuffle_bytes(load_half_blocks([&](int b) { return row + positions.offset[i + j + 4 * b]; }),
+                                      pairs_)),
+                    spread<j>(weights));
             };
             levels[j] = (weigh(image, upper) + weigh(image + row_step, lower) + one / 2) >> bits;
         });
@@ -154,7 +159,7 @@ void interpolate_byte_pixels(const Span<float>& span) {
         taps.blend(positions, i, image, row_step, levels);
         U8 bytes = narrow_four(levels[0], levels[1], levels[2], levels[3]);
         if constexpr (Channels < 4) bytes = shuffle_bytes(bytes, close_up);
-        store_halves<4 * Channels>(out, bytes);
+        store_blocks_closely<4 * Channels>(out, bytes);
     }
 }
 

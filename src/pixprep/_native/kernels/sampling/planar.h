@@ -12,7 +12,7 @@ namespace {
 // taps[k] gets the k-th item from each lane's offset.
 template <class T, int Taps, class V>
 PIXPREP_INLINE void load_neighbours(const char* row, const int32_t* offset, V* taps) {
-    constexpr int bytes = Taps * sizeof(T), half = 16 / sizeof(T);
+    constexpr int bytes = Taps * sizeof(T);
     if constexpr (std::is_integral_v<T> && bytes <= 4) {
         using Word = std::conditional_t<bytes == 2, uint16_t, uint32_t>;
         const U32 words = from_lanes<U32>([&](int i) { return uint32_t(load<Word>(row + offset[i])); });
@@ -25,7 +25,7 @@ PIXPREP_INLINE void load_neighbours(const char* row, const int32_t* offset, V* t
         taps[0] = evens(a, b), taps[1] = odds(a, b);
     } else if constexpr (bytes == 16) {
         V runs[Taps];
-        for (int i = 0; i < Taps; ++i) runs[i] = V(load_halves(row + offset[i], row + offset[(i + half) % kLanes<T>]));
+        for (int i = 0; i < Taps; ++i) runs[i] = V(load_blocks([&](int b) { return row + offset[i + b * Taps]; }));
         transpose(runs);
         for (int k = 0; k < Taps; ++k) taps[k] = runs[k];
     } else {
@@ -76,10 +76,11 @@ void bicubic_planes(const Span<Real>& span) {
                 V columns[4];
                 unrolled<4>([&](auto pixel) __attribute__((always_inline)) {
                     constexpr int j = decltype(pixel)::value;
-                    const char* const low = plane + positions.offset[i + j];
-                    const char* const high = plane + positions.offset[i + (j + 4) % kLanes<Real>];
                     V rows[4];
-                    for (int k = 0; k < 4; ++k) rows[k] = load_pixels<T, Real>(low + k * row_step, high + k * row_step);
+                    for (int k = 0; k < 4; ++k) {
+                        rows[k] = load_pixels<T, Real>(
+                            [&](int g) { return plane + positions.offset[i + j + 4 * g] + k * row_step; });
+                    }
                     columns[j] = down.template spread_from<j>().apply(rows);
                 });
                 transpose_fours(columns);

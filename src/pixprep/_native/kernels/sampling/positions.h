@@ -130,19 +130,19 @@ class Locator {
     }
 
     void along_grid(const View& grid, const char* points, int count, Positions<Real>& found) const {
+        // Whole vectors are read where they lie, if they can be. The rest are copied.
+        const bool dense =
+            grid.item_size == sizeof(Real) && grid.stride[3] == sizeof(Real) && grid.stride[2] == 2 * sizeof(Real);
+        const int in_place = dense ? count - count % lanes : 0;
         Real copy[2 * kRun];
-        if (grid.item_size != sizeof(Real) || grid.stride[3] != sizeof(Real) || grid.stride[2] != 2 * sizeof(Real) ||
-            count % lanes) {
-            for (int i = 0; i < 2 * count; ++i)
-                copy[i] = Real(grid_value(grid, points + i / 2 * grid.stride[2], i % 2));
-            for (int i = 2 * count; i % (2 * lanes); ++i) copy[i] = 0;
-            points = reinterpret_cast<const char*>(copy);
-        }
+        for (int i = 2 * in_place; i < 2 * count; ++i)
+            copy[i] = Real(grid_value(grid, points + i / 2 * grid.stride[2], i % 2));
+        for (int i = 2 * count; i % (2 * lanes); ++i) copy[i] = 0;
         const SourceAxis<Real> across = across_, down = down_;
         locate(0, count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
-            const char* at = points + 2 * sizeof(Real) * i;
-            prefetch<1>(at, 2048);
-            const V a = V(load_halves(at, at + 32)), b = V(load_halves(at + 16, at + 48));
+            const char* at = (i < in_place ? points : reinterpret_cast<const char*>(copy)) + 2 * sizeof(Real) * i;
+            prefetch<2 * kVectorBytes>(at, 2048);
+            const V a = V(load_blocks(at, 32)), b = V(load_blocks(at + 16, 32));
             x = across.from_grid(evens(a, b)), y = down.from_grid(odds(a, b));
         });
     }

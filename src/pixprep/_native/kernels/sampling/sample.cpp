@@ -248,7 +248,8 @@ void PIXPREP_ISA::affine_grid(const View& theta, const View& grid, bool align_co
                                left -= points, columns += points, out += 2 * points * sizeof(T)) {
                               const F64 values = columns * slope + start;
                               if (left >= points) store_as<T, double>(out, values);
-                              else store(out, Vec<T, 2>{T(values[0]), T(values[1])});
+                              for (int i = 0; left < points && i < 2 * left; ++i)
+                                  store(out + i * sizeof(T), T(values[i]));
                           }
                       };
                       for (int64_t row = top; row < bottom; ++row) {
