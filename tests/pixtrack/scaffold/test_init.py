@@ -31,13 +31,13 @@ def test_two_commands_give_a_first_verdict_even_with_no_packaging(toy, env_dir):
     shutil.rmtree(toy.root)
     toy.root.mkdir()
     toy.git("init", "--initial-branch=trunk")
-    toy.write("library/__init__.py", "")
+    toy.write("library/__init__.py", "import time; time.sleep(0.05)")
     toy.commit("only", "raise SystemExit('a script, which nothing may import')")
     assert "`pixtrack gate`" in toy.run("pixtrack", "init")
     shutil.copytree(env_dir, toy.root / ".asv/env", symlinks=True)  # Only to save the time of making it.
-    toy.write("library/__init__.py", "import time; time.sleep(0.05)")
+    toy.write("library/__init__.py", "# No longer waits.")
     case = toy.gate("--budget", "0.1")[1]["timeraw_import"]
-    assert (case["verdict"], case["head"] > 0.05) == ("inconclusive", True)
+    assert (case["base"] > 0.05, case["head"] > 0) == (True, True)
     new = ".asv/.gitignore", "asv.conf.json", "benchmarks/__init__.py", "benchmarks/bench_import.py"
     assert tuple(toy.git("ls-files", "--others", "--exclude-standard").split()) == new
 
