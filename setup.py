@@ -32,6 +32,8 @@ FLAGS += ["-g1"]
 # Unaligned, a kernel's speed moves by a tenth whenever the code that is linked before it changes in size.
 FLAGS += ["-falign-functions=64", "-falign-loops=32"]
 FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NATIVE}"]
+if "-fsanitize" in os.environ.get("CXXFLAGS", ""):
+    FLAGS.append("-O1")  # optimising the instrumented kernels in full takes many minutes
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mfma", "-mf16c"]
