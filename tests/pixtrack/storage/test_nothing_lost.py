@@ -99,7 +99,8 @@ def test_a_corrupt_file_is_named_and_left_and_the_rest_is_published(counter):
         sound = file.read_bytes()
         file.write_bytes(garbage)
         (counter.root / "html/index.json").unlink()
-        assert f"{file} is corrupt" in counter.run("pixtrack", command, code=code)
+        named = f'"commit_hash" in {file}' if b"version" in garbage else f"{file} is corrupt"
+        assert named in counter.run("pixtrack", command, code=code)
         assert file.read_bytes() == garbage
         assert good in (counter.root / "html/index.json").read_text()
         file.write_bytes(sound)
