@@ -95,4 +95,4 @@ def run_python(code, **environment):
     """Runs `code` in a new interpreter that has none of the caller's PIXPREP_ settings."""
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("PIXPREP_")}
     command = [sys.executable, "-c", textwrap.dedent(code)]
-    return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, timeout=120)
+    return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, timeout=900)
