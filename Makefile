@@ -8,6 +8,8 @@ NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.
 export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
+# Packages are installed without bytecode. Were it never written, each process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: track serve test test-all test-gpu sanitize test-aarch64 lint peers figures study-figures tools browser actionlint
 
