@@ -32,9 +32,13 @@ class JpegFile:
         if library is None or file.stream.read(3) != b"\xff\xd8\xff":
             return None
         file.stream.seek(0)
+        data = file.stream.read()
         try:
-            jpeg = cls(library, file.stream.read(), file.name, orient)
-        except ValueError:
+            jpeg = cls(library, data, file.name, orient)
+        except ValueError as error:
+            # A download that stopped in a preallocated file. Pillow would make pixels of the zeros.
+            if data.endswith(bytes(64)) and not cls.damage_is_allowed():
+                raise damaged(file.name, error) from None
             return None
         if jpeg.sides[0] * jpeg.sides[1] > (Image.MAX_IMAGE_PIXELS or np.inf):
             PillowFile(file)  # which warns, or refuses

@@ -1,6 +1,7 @@
 """Decoding a part of a JPEG gives the pixels that Pillow finds in the whole."""
 
 import io
+import itertools
 import struct
 import tracemalloc
 
@@ -66,6 +67,26 @@ def test_any_window_of_any_kind(native, libjpeg, kind, monkeypatch):
 
 
 @pytest.mark.property
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "png"])
+def test_a_skip_from_any_row_lands_on_any_later_one(libjpeg, kind):
+    from pixprep import _jpeg
+
+    def rows(shrink, *spans):
+        decoder = _jpeg.open(data)[0]
+        _jpeg.start(decoder, shrink, 0, 16 // shrink)
+        for top, count in spans:
+            _jpeg.read(decoder, top, last := np.empty((count, 16 // shrink, 3), np.uint8))
+        return last
+
+    data = KINDS[kind](photo(72, 16))
+    for shrink in 1, 2, 4, 8:
+        whole = rows(shrink, (0, 72 // shrink))
+        spans = itertools.combinations(range(len(whole) - 2), 2)
+        wrong = [(a, b) for a, b in spans if a < 34 and (rows(shrink, (0, a), (b, 3)) != whole[b : b + 3]).any()]
+        assert wrong == [], shrink
+
+
+@pytest.mark.property
 @pytest.mark.parametrize("kind", ["4:2:0", "finest", "grey", "cmyk", "progressive", "arithmetic", "restarts"])
 def test_a_damaged_file_gives_an_error_or_a_picture_and_nothing_else(libjpeg, kind, capfd, monkeypatch):
     from pixprep import _jpeg
@@ -115,6 +136,12 @@ def test_missing_rows_are_never_filled_with_grey_unless_pillow_was_told_to(libjp
     for cut in data, data[:-2]:
         assert_same(load_image(cut), by_pillow(cut))
         assert_same(load_tensor(cut, 32), resize_to_tensor(by_pillow(cut), 32))
+
+
+def test_a_download_that_stopped_in_a_preallocated_file_is_an_error(libjpeg):
+    with pytest.raises(ValueError, match="is truncated or damaged"):
+        load_image(DATA[: len(DATA) // 2] + bytes(len(DATA)))
+    assert_same(load_image(DATA + bytes(100)), by_pillow(DATA))
 
 
 def test_a_large_arithmetic_file(backend):

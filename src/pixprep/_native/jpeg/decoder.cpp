@@ -142,6 +142,10 @@ bool JpegDecoder::read(int64_t top, const View& target) {
                       target.shape[1] == info_.output_width && target.shape[2] == 3 && target.stride[2] == 1;
     if (!fits) return fail("the rows asked for are not among those that remain");
     if (setjmp(errors_.escape)) return false;
+    // From within a group of rows that share their chroma, a longer skip can land on the wrong row.
+    while (top > info_.output_scanline && info_.output_scanline % info_.max_v_samp_factor) {
+        jpeg_skip_scanlines(&info_, 1);
+    }
     if (top > info_.output_scanline) jpeg_skip_scanlines(&info_, top - info_.output_scanline);
     read_all(target);
     return true;
