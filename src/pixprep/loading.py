@@ -105,9 +105,9 @@ def iter_batches(
         sources: Any iterable of what `transform` takes. It is read only as far as `prefetch` needs.
         batch_size: The last batch, and one that had a bad file, may be smaller.
         transform: Called with one source, from several threads at once; also with `index=`, the source's position,
-            if it has a parameter of that name. Its arrays, tensors and numbers are stacked, within tuples and
-            dicts too. Anything else is given as a list. What `from_config` makes gives its pixel values, or the dict
-            of its `batch` where that has more keys.
+            if it has a parameter of that name. Its arrays, tensors and numbers are stacked, within plain tuples
+            and dicts too. Anything else is given as a list. What `from_config` makes gives its pixel values, or the
+            dict of its `batch` where that has more keys.
         prefetch: How many batches are prepared ahead of the one that you hold.
         on_error: As in `load_batch`. Any OSError counts as a bad file.
     """

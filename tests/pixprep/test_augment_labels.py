@@ -80,6 +80,25 @@ def test_instance_masks_and_palette_masks():
     assert augment(image, mask=palette, params=shifted).mask[0].tolist() == [255, 5, 5, 5]
 
 
+def test_an_unmarked_label_is_neither_taken_for_the_image_nor_left_behind(tmp_path):
+    path, mask, augment = str(tmp_path / "a.png"), drawn(0, 0, 9, 9), Augment(8, device=None)
+    Image.fromarray(mask).save(path)
+    for sample in (path, mask), {"image": path, "mask": mask}, [path, path], (Image.open(path), mask):
+        with pytest.raises(TypeError, match="Pass labels as mask="):
+            augment(sample)
+    for image in path, np.dstack([mask] * 3):
+        result = augment({"id": "x12", "image": image})
+        assert (result["id"], result["image"].shape) == ("x12", (3, 8, 8))
+    assert augment(mask, {"file": path})[1] == {"file": path}
+
+
+def test_max_value_does_not_darken_a_16_bit_file(tmp_path):
+    Image.new("I;16", (9, 9), 65535).save(tmp_path / "a.png")
+    assert Augment(4, device=None)(tmp_path / "a.png").min() == 1
+    with pytest.raises(ValueError, match=r"a\.png' has 16 bits"):
+        Augment(4, max_value=65535)(tmp_path / "a.png")
+
+
 @pytest.mark.parametrize("format", ["XYXY", "XYWH", "CXCYWH"])
 def test_torchvisions_samples_in_compose(format):
     torch, v2, tv = map(optional, ["torch", "torchvision.transforms.v2", "torchvision.tv_tensors"])

@@ -1,8 +1,10 @@
 """Parameters follow torchvision's distributions, repeat from a seed, and differ between workers and epochs."""
 
+import copy
 import json
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -45,6 +47,27 @@ def test_threads_do_not_change_an_epoch_and_epochs_differ(monkeypatch):
     first = epochs(1)
     assert_same(epochs(4), first)
     assert len({sample.tobytes() for sample in [*first, *epochs(1, 6), *epochs(1, None), *epochs(1, None)]}) == 96
+
+
+def test_two_views_of_each_sample_differ_and_repeat(monkeypatch):
+    def epochs(threads):
+        monkeypatch.setattr("pixprep._backends.kernels.threads", threads)
+        augment = Augment(16, degrees=90, seed=0)
+
+        def views(source, index):
+            time.sleep(index % 3 / 1000)
+            return tuple(augment.draw((40, 60), index).angle for _ in range(2))
+
+        return np.array([batch for _ in range(2) for _, batch in pixprep.iter_batches(range(12), 4, views)])
+
+    assert_same(epochs(4), first := epochs(1))
+    assert len(np.unique(first)) == 48
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_a_copy_repeats_its_original_only_given_a_seed(seed):
+    augment = Augment(8, degrees=90, seed=seed)
+    assert (copy.deepcopy(augment).draw((9, 9)) == augment.draw((9, 9))) == (seed is not None)
 
 
 LOADER = """

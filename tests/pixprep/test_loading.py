@@ -5,6 +5,7 @@ import io
 import itertools
 import pickle
 import signal
+import tarfile
 import threading
 import time
 
@@ -165,6 +166,22 @@ def test_a_transforms_own_error_is_raised_in_its_turn():
     assert next(batches)[0] == [0, 1]
     with pytest.raises(ZeroDivisionError):
         next(batches)
+
+
+def test_an_error_in_the_sources_comes_after_all_that_they_gave():
+    seen = []
+    with pytest.raises(ZeroDivisionError):
+        for indices, _ in iter_batches((1 / (5 - n) for n in range(9)), 2, float):
+            seen += indices
+    assert seen == [0, 1, 2, 3, 4]
+
+
+def test_a_member_of_a_streamed_tar(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(FILES[0])
+    with tarfile.open(tmp_path / "shard.tar", "w") as tar:
+        tar.add(tmp_path / "a.jpg")
+    with tarfile.open(tmp_path / "shard.tar", "r|") as tar:
+        assert_same(load_image(tar.extractfile(tar.next())), load_image(FILES[0]))
 
 
 @pytest.mark.parametrize("how", ["close", "drop", "interrupt"])

@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -25,6 +25,7 @@ Array: TypeAlias = NDArray[Any]
 ImageLike: TypeAlias = Array | PILImage | Tensor
 Images: TypeAlias = ImageLike | Sequence[ImageLike]
 Out: TypeAlias = Any  # an array or a torch tensor to hold a result, or None
+Allocate: TypeAlias = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 
 _NUMERIC_CODES = frozenset("?bBhHiIlLqQefd")
 _MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else sys.maxsize

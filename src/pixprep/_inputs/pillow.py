@@ -21,6 +21,11 @@ def is_pil(value: object) -> bool:
     return module is not None and isinstance(value, module.Image)
 
 
+def is_deep(image: Any) -> bool:
+    """Whether its values have more than 8 bits."""
+    return bool(image.mode == "F" or image.mode.startswith("I"))
+
+
 def pixels(image: Any) -> NDArray[Any]:
     """Grey, grey and alpha, RGB or RGBA. Palettes and other colour spaces become RGB."""
     if image.mode not in _AS_STORED:

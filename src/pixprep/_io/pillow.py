@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pixprep._inputs.arrays import Array
-from pixprep._inputs.pillow import pixels
+from pixprep._inputs.pillow import is_deep, pixels
 from pixprep._inputs.sizes import Box, Sides
 from pixprep._io.png import without_metadata
 from pixprep._io.sources import BadFileError, OpenFile, damaged
@@ -110,7 +110,7 @@ class PillowFile:
         box = box or Box(0, 0, image.height, image.width)
         keyed = alpha and "transparency" in image.info and not image.mode.startswith("P")
         transparent = box.of(self.keyed_pixels(image)) if keyed else None
-        if image.mode == "F" or image.mode.startswith("I"):
+        if is_deep(image):
             result = _deep_grey_as_colour(box.of(self.deep_grey(image)), 4 if alpha else 3, self.name)
         else:
             if not (alpha and image.mode == "P"):

@@ -26,23 +26,36 @@ def is_source(value: object) -> bool:
 
 class OpenFile(NamedTuple):
     stream: IO[bytes]  # seekable
-    name: str  # for messages
+    name: str
+
+
+def name_of(source: Any) -> str:
+    """For messages."""
+    if isinstance(source, (str, os.PathLike)):
+        return repr(os.fsdecode(source))
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return f"the given data ({len(source)} bytes)"
+    name = getattr(source, "name", None)
+    return repr(name) if isinstance(name, str) else "the open file"
 
 
 @contextlib.contextmanager
 def opened(source: Any) -> Iterator[OpenFile]:
     if isinstance(source, (str, os.PathLike)):
-        path = Path(os.fsdecode(source))
-        with path.open("rb") as stream:
-            yield OpenFile(stream if stream.seekable() else io.BytesIO(stream.read()), repr(str(path)))
+        with Path(os.fsdecode(source)).open("rb") as stream:
+            yield OpenFile(stream if stream.seekable() else io.BytesIO(stream.read()), name_of(source))
     elif isinstance(source, (bytes, bytearray, memoryview)):
-        yield OpenFile(io.BytesIO(source), f"the given data ({len(source)} bytes)")
+        yield OpenFile(io.BytesIO(source), name_of(source))
     elif isinstance(source, io.TextIOBase):
         raise TypeError("the file is open as text; open it with mode 'rb'")
     elif hasattr(source, "read"):
-        name = getattr(source, "name", None)
-        seekable = hasattr(source, "seekable") and source.seekable()
-        whole = source if seekable else io.BytesIO(source.read())
-        yield OpenFile(whole, repr(name) if isinstance(name, str) else "the open file")
+        yield OpenFile(source if _can_seek(source) else io.BytesIO(source.read()), name_of(source))
     else:
         raise TypeError(f"source must be a path, bytes or an open file, got {type_name(source)}")
+
+
+def _can_seek(stream: Any) -> bool:
+    try:
+        return bool(stream.seekable())
+    except AttributeError:  # It has no such method; or, as a member of a streamed tar, one that calls a missing one.
+        return False

@@ -36,6 +36,10 @@ class Affine(NamedTuple):
         return Affine(yy * k, -xy * k, (xy * y0 - yy * x0) * k, -yx * k, xx * k, (yx * x0 - xx * y0) * k)
 
 
+def resizing_to(size: Sides, filter_: str) -> Resizing:
+    return Resizing(filter_, True, *size, 0, 0)
+
+
 class Params(NamedTuple):
     """The steps in their order, with the meanings of torchvision's functions."""
 
@@ -52,7 +56,7 @@ class Params(NamedTuple):
 
     def geometry(self, source: Sides, size: Sides, filter_: str) -> Geometry:
         """Where it does not warp."""
-        return Geometry(source, Resizing(filter_, True, *size, 0, 0), size, Box(0, 0, *size), self.box, self.flip)
+        return Geometry(source, resizing_to(size, filter_), size, Box(0, 0, *size), self.box, self.flip)
 
     def from_box(self, size: Sides) -> Affine:
         """From the box's own coordinates to the result's."""

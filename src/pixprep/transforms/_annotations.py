@@ -1,5 +1,6 @@
 """Takes annotations in whatever kind they come, and gives the moved ones back in that kind."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from pixprep._inputs.sizes import Sides
 from pixprep._io.sources import is_source
 from pixprep._plans.augmentation import Params
 from pixprep.transforms._base import annotation_type
+
+HOW_TO_LABEL = "Pass labels as mask=, boxes= and keypoints=, or as torchvision's tv_tensors"
 
 
 class Sample(NamedTuple):
@@ -87,10 +90,25 @@ def _converted(boxes: Array, old: str, new: str) -> Array:
     return np.asarray(box_convert(torch.from_numpy(boxes), old.lower(), new.lower()).numpy())
 
 
-def leaves(sample: Any) -> Iterator[Any]:
+def image_in(sample: Any) -> tuple[Any, list[Any]]:
+    """As in torchvision, the one that is marked as such, or else the first that may be. And the other plain arrays."""
+    parts = [part for part in _leaves(sample) if not annotation_type(part)]
+    arrays = [part for part in parts if len(getattr(part, "shape", ())) >= 2]
+    marked = [part for part in parts if is_pil(part) or type(part).__module__.startswith("torchvision.")]
+    # A string may be only a name. If none leads to a file, opening the first says so.
+    sources = list(filter(is_source, parts))
+    files = [part for part in sources if not isinstance(part, str) or os.path.isfile(part)]  # noqa: PTH113
+    first = next((part for part in parts if any(part is each for each in (*arrays, *files))), None)
+    images = marked or (sources[:1] if first is None else files if is_source(first) else arrays)
+    if len(images) != 1:
+        raise TypeError(f"a sample must hold one image, but has {len(images)}. {HOW_TO_LABEL}")
+    return images[0], [array for array in arrays if array is not images[0]]
+
+
+def _leaves(sample: Any) -> Iterator[Any]:
     if isinstance(sample, (Mapping, tuple, list)):
         for part in sample.values() if isinstance(sample, Mapping) else sample:
-            yield from leaves(part)
+            yield from _leaves(part)
     else:
         yield sample
 

@@ -17,7 +17,6 @@ from pixprep._inputs.arguments import as_stats, one_of, real_number, whole_numbe
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.frameworks import framework_of
 from pixprep._inputs.layouts import LAYOUTS, Layout
-from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Sides, Size, as_size, height_and_width, square_or_pair
 from pixprep._io.sources import is_source
 from pixprep._plans.augmentation import WARP_FILTERS, Params
@@ -25,7 +24,7 @@ from pixprep._plans.distributions import Distributions, checked_params
 from pixprep._plans.filters import Interpolation, filter_named
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import scaling_for, values_of
-from pixprep.transforms._annotations import Mover, Sample, leaves, with_leaves
+from pixprep.transforms._annotations import HOW_TO_LABEL, Mover, Sample, image_in, with_leaves
 from pixprep.transforms._base import annotation_type, guessed_layout
 from pixprep.transforms._randomness import Stream
 
@@ -50,6 +49,7 @@ class Augment:
         brightness, contrast, saturation, hue: The most to each side, or (least, most). Their order is random.
         interpolation: As in `resize`. With `degrees`, `translate` or `shear`: "nearest", "bilinear" or "bicubic".
         fill, mask_fill: What a warp brings in from outside: a level in 0..255, or one for each channel; and a label.
+            Instance masks of 0 and 1 need mask_fill=0, unless they are bool.
         seed: The same seed gives the same samples, epoch by epoch. Each worker and each epoch has its own.
         orient: As in `load_image`.
         device: Left out, results are torch tensors if torch has been imported. None gives NumPy arrays.
@@ -183,7 +183,8 @@ class Augment:
             pixels = self._pixels(image)
             params = params_for(source := (pixels.shape[2], pixels.shape[3]))
             result = self._augmenter.on_array(pixels, params)
-            device = device or ("cpu" if framework_of(image.__class__) == "torch" else None)
+            if device is None and framework_of(image.__class__) == "torch":
+                device = "cpu"
         tensor = _dispatch.delivered(result, device, None)
         return tensor, Mover(source, params, self._augmenter.size, self._mask_fill, device is not None)
 
@@ -203,17 +204,10 @@ class Augment:
         return pixels
 
     def _on_sample(self, sample: Any, index: int | None, params: Params | None) -> Any:
-        """As in torchvision, the image is the one marked as such, or else the first that may be."""
-        parts = [part for part in leaves(sample) if not annotation_type(part)]
-        marked = [part for part in parts if is_pil(part) or type(part).__module__.startswith("torchvision.")]
-        arrays = [part for part in parts if len(getattr(part, "shape", ())) >= 2]
-        images = marked or arrays or [part for part in parts if is_source(part)][:1]
-        if len(images) != 1:
-            raise TypeError(
-                f"a sample must hold one image, but has {len(images)}. Pass labels as mask=, boxes= and keypoints=, "
-                "or as torchvision's tv_tensors"
-            )
-        tensor, mover = self._on_image(images[0], index, params)
+        image, arrays = image_in(sample)
+        tensor, mover = self._on_image(image, index, params)
+        if any(tuple(array.shape[-2:]) == mover.source for array in arrays):
+            raise TypeError(f"the sample holds an array of the image's size, which would not follow it. {HOW_TO_LABEL}")
         moves: dict[str, Callable[[Any], Any]] = {
             "Mask": mover.mask,
             "KeyPoints": mover.keypoints,
@@ -222,6 +216,6 @@ class Augment:
 
         def changed(part: Any) -> Any:
             move = moves.get(annotation_type(part) or "")
-            return tensor if part is images[0] else move(part) if move else part
+            return tensor if part is image else move(part) if move else part
 
         return with_leaves(sample, changed)

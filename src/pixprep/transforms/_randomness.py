@@ -18,7 +18,8 @@ class Stream:
     """
 
     def __init__(self, seed: int | None) -> None:
-        self._name, self._inherited = str(secrets.randbits(128) if seed is None else seed), False
+        self._seeded = seed is not None
+        self._name, self._inherited = str(seed if self._seeded else secrets.randbits(128)), False
         self._copies = self._calls = self._epoch = 0
         self._seen: set[int] = set()
         self._enlist()
@@ -30,6 +31,10 @@ class Stream:
             if index is None:
                 self._calls += 1
                 return f"{name} call {self._calls}"
+            last, views = getattr(self._latest, "sample", (None, 0))
+            self._latest.sample = index, views + 1 if index == last else 0
+            if index == last:  # another view of the sample that this thread is at
+                return f"{name} epoch {self._epoch} index {index} view {views}"
             if index in self._seen:
                 self._epoch, self._seen = self._epoch + 1, set()
             if len(self._seen) < _REMEMBERED:
@@ -38,16 +43,18 @@ class Stream:
 
     def __getstate__(self) -> dict[str, Any]:
         self._copies += 1
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+        return {name: value for name, value in vars(self).items() if name not in ("_lock", "_latest")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _seen=set(state["_seen"]))
+        if not self._seeded:
+            self._name = str(secrets.randbits(128))
         if self._process != os.getpid():
             self._branch()
         self._enlist()
 
     def _enlist(self) -> None:
-        self._lock, self._process = threading.Lock(), os.getpid()
+        self._lock, self._latest, self._process = threading.Lock(), threading.local(), os.getpid()
         _streams.add(self)
 
     def _branch(self) -> None:

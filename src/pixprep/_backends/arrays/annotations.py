@@ -8,7 +8,7 @@ from pixprep._backends import kernels
 from pixprep._inputs.arguments import item_of
 from pixprep._inputs.arrays import Array, coordinate_type, in_native_order, new_array
 from pixprep._inputs.sizes import Sides
-from pixprep._plans.augmentation import Params
+from pixprep._plans.augmentation import Params, resizing_to
 from pixprep._plans.sampling import Sampling
 
 Polygon: TypeAlias = list[tuple[float, float]]
@@ -32,7 +32,7 @@ def moved_mask(mask: Array, source: Sides, params: Params, size: Sides, fill: fl
         outside = item_of(box.dtype, fill == 1 if box.dtype == bool else fill, "mask_fill").tobytes()
         kernels.active.sample(box, matrix, True, target, Sampling(1, "zeros", False, outside, pixels=True))
     elif target.size:
-        resizing = params.geometry(source, size, "nearest").resizing
+        resizing = resizing_to(size, "nearest")
         kernels.active.resize(box, target[..., ::-1] if params.flip else target, resizing, None, True)
     return target.reshape(*mask.shape[:-2], *size)
 

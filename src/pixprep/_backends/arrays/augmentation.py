@@ -10,8 +10,8 @@ from pixprep._backends import kernels
 from pixprep._inputs.arrays import Array, new_array
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.sizes import Sides
-from pixprep._io.sources import Source
-from pixprep._plans.augmentation import Jitter, Params, Warping
+from pixprep._io.sources import BadFileError, Source
+from pixprep._plans.augmentation import Jitter, Params, Warping, resizing_to
 from pixprep._plans.scaling import Scaling, Values, scaling_for
 
 if TYPE_CHECKING:
@@ -54,7 +54,10 @@ class Augmenter:
             image = picture.decode()
             params = draw(sides := (image.height, image.width))
             pixels = picture.colours(image, params.box)
-            pixels = pixels if pixels.dtype == _BYTES else np.rint(pixels / 257).astype(_BYTES)
+            if pixels.dtype != _BYTES:
+                if self.values.max_value:
+                    raise BadFileError(f"{picture.name} has 16 bits, of which Augment keeps 8; leave max_value out")
+                pixels = np.rint(pixels / 257).astype(_BYTES)
             return self._on_box(pixels.transpose(2, 0, 1)[None], params), sides, params
 
         return decoded(source, orient, by_libjpeg, by_pillow)
@@ -65,8 +68,7 @@ class Augmenter:
                 warping = Warping(self.filter, params.from_box(self.size).inverse(), self.fill)
                 kernels.active.warp(_as_rgb(box), target, warping, scaling)
             else:
-                resizing = params.geometry(self.size, self.size, self.filter).resizing
-                kernels.active.resize(box, target, resizing, scaling, True)
+                kernels.active.resize(box, target, resizing_to(self.size, self.filter), scaling, True)
 
         return self._made(box.shape[1], params, resample)
 

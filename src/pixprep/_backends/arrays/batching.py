@@ -6,7 +6,7 @@ import itertools
 import math
 import mmap
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeAlias
 
@@ -71,6 +71,19 @@ class Finished(NamedTuple):
     batch: Batch
 
 
+def name_item(error: BaseException, index: int) -> None:
+    error.add_note(f"It was item {index} of the sources.")
+
+
+def _until_error(sources: Iterable[Any], errors: list[Exception]) -> Iterator[Any]:
+    """The sources are read ahead, so their error has to wait until all that came before it has been given."""
+    try:
+        for source in sources:  # noqa: UP028  `yield from` would close the caller's generator with this one
+            yield source
+    except Exception as error:
+        errors.append(error)
+
+
 def in_batches(
     sources: Iterable[Any], size: int, work: Callable[[int, Any, Batch], Any], prefetch: int, on_error: OnError
 ) -> Generator[Finished, None, None]:
@@ -78,7 +91,8 @@ def in_batches(
 
     Errors are raised or reported on the caller's thread, in order. On any way out, no work starts and the threads end.
     """
-    numbered = enumerate(sources)
+    late: list[Exception] = []
+    numbered = enumerate(_until_error(sources, late))
     under_way: collections.deque[tuple[Batch, list[Future[Any]]]] = collections.deque()
     # The samples keep every thread busy, so the kernels' own pool would only compete with them.
     pool = ThreadPoolExecutor(kernels.threads, _THREAD_NAME, kernels.native.work_alone if kernels.native else None)
@@ -98,7 +112,7 @@ def in_batches(
                 on_error(index, error)
                 continue
             if error:
-                error.add_note(f"It was item {index} of the sources.")
+                name_item(error, index)
             finished.results.append(future.result())
             finished.indices.append(index)
         start_until(prefetch)
@@ -107,6 +121,8 @@ def in_batches(
     try:
         while start_until(1):
             yield finish()
+        if late:
+            raise late[0]
     finally:
         # The garbage collector may close an abandoned generator from one of these threads.
         pool.shutdown(not threading.current_thread().name.startswith(_THREAD_NAME), cancel_futures=True)

@@ -9,15 +9,14 @@ import numpy as np
 from pixprep._backends import kernels
 from pixprep._backends.arrays.jpeg import resize_jpeg
 from pixprep._backends.arrays.pipeline import apply, picture_in
-from pixprep._inputs.arrays import Array
+from pixprep._inputs.arrays import Allocate, Array
+from pixprep._inputs.pillow import is_deep
 from pixprep._inputs.sizes import Sides
 from pixprep._io.jpeg import JpegFile
 from pixprep._io.pillow import PillowFile
 from pixprep._io.sources import BadFileError, Source, opened
 from pixprep._plans.drafts import drafted
 from pixprep._plans.pipeline import Plan, Request, plan_for
-
-Allocate = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 
 _T = TypeVar("_T")
 _BYTES, _WORDS = np.dtype(np.uint8), np.dtype(np.uint16)
@@ -67,8 +66,8 @@ def _through_pillow(picture: PillowFile, request: Request, draft: bool, allocate
         image = picture.decode(shrink)
     else:
         image = picture.decode()
-        deep = image.mode == "F" or image.mode.startswith("I")
-        _, plan = _plan(picture.name, (image.height, image.width), _WORDS if deep else _BYTES, request, False)
+        dtype = _WORDS if is_deep(image) else _BYTES
+        _, plan = _plan(picture.name, (image.height, image.width), dtype, request, False)
     assert plan.geometry
     pixels, result = picture.colours(image, plan.geometry.window), allocate(plan.shape, plan.dtype)
     cut_out = replace(plan, geometry=replace(plan.geometry, window=None))

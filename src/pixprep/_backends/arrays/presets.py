@@ -7,17 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pixprep._backends import kernels
-from pixprep._backends.arrays.batching import Batch, in_batches
+from pixprep._backends.arrays.batching import Batch, in_batches, name_item
 from pixprep._backends.arrays.pipeline import apply
-from pixprep._inputs.arrays import Array, as_array, new_array
+from pixprep._inputs.arrays import Allocate, Array, as_array, new_array
 from pixprep._inputs.layouts import Layout
-from pixprep._inputs.pillow import is_pil, pixels
+from pixprep._inputs.pillow import is_deep, is_pil, pixels
 from pixprep._inputs.sizes import Box
-from pixprep._io.sources import BadFileError, is_source
+from pixprep._io.sources import BadFileError, is_source, name_of
 from pixprep._plans.pipeline import Plan, plan_for
 from pixprep._plans.presets import Padding, Patches, Recipe, over_white
-
-Allocate = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 
 
 class Sample(NamedTuple):
@@ -76,12 +74,12 @@ def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.e
     from pixprep._backends.arrays import files
 
     if recipe.channels == 1:
-        return sample_of(_as_grey(files.load_image(image, False, recipe.orient)), "hw", recipe)
+        return sample_of(_as_grey(files.load_image(image, False, recipe.orient), name_of(image)), "hw", recipe)
     result, plan = files.load_tensor(image, recipe.request, False, recipe.orient, allocate)
     try:
         recipe.check_fits(plan)
     except ValueError as error:
-        raise BadFileError(str(error)) from None
+        raise BadFileError(f"{name_of(image)}: {error}") from None
     return Sample(plan, result, True)
 
 
@@ -156,7 +154,7 @@ def _each(work: Callable[[int], Any], count: int) -> list[Any]:
             results.append(work(index))
     except Exception as error:
         if count > 1:
-            error.add_note(f"It was item {index} of the sources.")
+            name_item(error, index)
         raise
     return results
 
@@ -181,7 +179,7 @@ def _pixels_of(image: Any, layout: str, recipe: Recipe) -> Array:
 
 def _in_the_models_mode(image: Any, recipe: Recipe) -> Any:
     """Deep images are left to be refused: Pillow's conversion would cut them off at 255."""
-    if image.mode == "F" or image.mode.startswith("I"):
+    if is_deep(image):
         return image
     transparent = image.mode in ("LA", "La", "PA", "RGBA", "RGBa") or "transparency" in image.info
     if transparent:
@@ -193,9 +191,9 @@ def _in_the_models_mode(image: Any, recipe: Recipe) -> Any:
     return image.convert("RGB") if transparent else image
 
 
-def _as_grey(colours: Array) -> Any:
+def _as_grey(colours: Array, name: str) -> Any:
     from PIL import Image
 
     if colours.dtype != np.uint8:
-        raise BadFileError(f"a model's preprocessing takes uint8 pixels of 0..255, but the file is {colours.dtype}")
+        raise BadFileError(f"a model's preprocessing takes uint8 pixels of 0..255, but {name} is {colours.dtype}")
     return Image.fromarray(colours).convert("L")

@@ -97,7 +97,7 @@ def _in_graph(key: str, names: list[str], values: list[Any], native: bool, gives
     function = _KEPT[key]
     arguments = {name: _decoded(_fixed(name, value)) for name, value in zip(names, values, strict=True)}
     tensors = [leaf for leaf in _pytree.tree_leaves(values) if isinstance(leaf, torch.Tensor)]
-    on_cpu = all(x.is_cpu for x in tensors) and str(arguments.get("device") or "cpu") == "cpu"
+    on_cpu = all(x.is_cpu for x in tensors) and str(arguments.get("device")) in ("None", "cpu")
     if not (native and on_cpu) or any(map(needs_derivatives, tensors)):
         return function(**arguments)
     results = _operator(*operands(function, arguments))
