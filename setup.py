@@ -66,6 +66,7 @@ class BuildPerIsa(build_ext):
             else:
                 jobs.append((source, FLAGS))
         toolchain = self.describe_toolchain() + (self.describe_libjpeg() if ext.libraries else "")
+        jobs.sort(key=lambda job: -len(text_with_headers(job[0])))  # so that no long one is left to run alone
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = list(pool.map(lambda job: self.cached_object(*job, toolchain), jobs))
         self.compiler.link_shared_object(
