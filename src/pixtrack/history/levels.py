@@ -13,7 +13,8 @@ from pixtrack.model.case import CaseId
 from pixtrack.model.curve import Curve
 from pixtrack.model.step import Step
 
-_PENALTY = 3.0  # for each step, in variances, times the logarithm of the curve's length
+_PENALTY = 3.0  # for each step, times the logarithm of the curve's length
+_FREEDOM = 4  # the degrees of the noise's distribution
 _BLIP = 2  # times the highest spike of one commit: up to there, a brief level is noise too
 _LASTING = 3  # points, from which a level is no spike
 _SHORT_CURVE = 8  # points, under which their scatter does not show the noise
@@ -44,8 +45,8 @@ def fitted_steps(case: CaseId, curve: Curve, threshold: float, tolerance: float)
     noise = np.full(len(logs), _LEAST_NOISE) if is_short else _noise(logs)
     spikes = _spikes(logs)
     reach = 0 if is_short else _BLIP * float(abs(spikes).max())
-    starts = _partition(_tamed(logs - spikes, noise, reach), noise**-2, _PENALTY * math.log(len(logs)))
-    levels = _without_blips(levels_from(curve, starts), logs, reach)
+    starts = _partition(logs - spikes if is_short else logs, noise, _PENALTY * math.log(len(logs)))
+    levels = _without_blips(levels_from(curve, _centred(starts, logs, noise)), logs, reach)
     return list(steps_between(case, curve, levels, threshold, tolerance))
 
 
@@ -90,25 +91,41 @@ def _spikes(logs: Logs) -> Logs:
     return np.where(abs(height) > gap, height, 0)
 
 
-def _tamed(logs: Logs, noise: Logs, reach: float) -> Logs:
-    """Brings outliers back to within two deviations of the points around them, unless they lie beyond `reach`."""
-    typical = running_median(logs, 2 * _LASTING + 1)
-    return np.where(abs(logs - typical) > reach, logs, np.clip(logs, typical - 2 * noise, typical + 2 * noise))
-
-
-def _partition(logs: Logs, weights: Logs, penalty: float) -> list[int]:
-    """The starts of the levels with the least squared error, plus `penalty` for each (optimal partitioning)."""
-    mass, total = (np.append(0, np.cumsum(each)) for each in (weights, weights * (logs - logs[0])))
-    cost, previous = np.zeros(len(mass)), np.zeros(len(mass), int)
-    for stop in range(1, len(mass)):
-        # The sum of squares is the same for every partition, and is left out.
-        costs = cost[:stop] - (total[stop] - total[:stop]) ** 2 / (mass[stop] - mass[:stop])
-        previous[stop] = costs.argmin()
-        cost[stop] = costs[previous[stop]] + penalty
+def _partition(logs: Logs, noise: Logs, penalty: float) -> list[int]:
+    """The starts of the likeliest levels, given noise with heavy tails and `penalty` for each step (Viterbi)."""
+    grain = noise.min() / 3
+    heights = np.unique(np.round(logs / grain)) * grain
+    cost, since, starts_of_last = np.zeros(len(heights)), np.zeros(len(heights), int), []
+    stepping = penalty
+    for at, misfit in enumerate(_misfit(logs[:, None], heights, noise[:, None])):
+        since[cost > stepping] = at
+        cost = np.minimum(cost, stepping) + misfit
+        best = cost.argmin()
+        stepping = cost[best] + penalty
+        starts_of_last.append(int(since[best]))
     starts = [len(logs)]
     while starts[-1]:
-        starts.append(int(previous[starts[-1]]))
+        starts.append(starts_of_last[starts[-1] - 1])
     return starts[:0:-1]
+
+
+def _centred(starts: Sequence[int], logs: Logs, noise: Logs) -> list[int]:
+    """Moves each step between lasting levels to the median of where it may lie, which is nearer on average."""
+    bounds = [*starts, len(logs)]
+    for at in range(1, len(starts)):
+        start, step, stop = bounds[at - 1 : at + 2]
+        if min(step - start, stop - step) >= _LASTING:
+            heights = np.array([[np.median(logs[start:step])], [np.median(logs[step:stop])]])
+            old, new = _misfit(logs[start:stop], heights, noise[start:stop])
+            costs = np.cumsum(old - new)[_LASTING - 1 : -_LASTING]
+            chances = np.cumsum(np.exp((costs.min() - costs) / 2))
+            bounds[at] = start + _LASTING + int(np.searchsorted(chances, chances[-1] / 2))
+    return bounds[:-1]
+
+
+def _misfit(logs: Logs, height: Logs, noise: Logs) -> Logs:
+    """Minus twice the log likelihood under Student's t, but for a constant. An outlier costs little."""
+    return (_FREEDOM + 1) * np.log1p(((logs - height) / noise) ** 2 / _FREEDOM)
 
 
 def _without_blips(levels: Sequence[Level], logs: Logs, reach: float) -> list[Level]:
