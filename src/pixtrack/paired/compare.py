@@ -15,10 +15,11 @@ from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.judging import EXACT_AFTER, is_exact, judge
 from pixtrack.paired.trial import Trial
 
-# With no budget, the time is a multiple of what the first look took, within these bounds. Only a case that seems to
-# be slower is worth the overtime.
-_USUAL, _OVERTIME = 1.15, 3.5
-_SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 140.0
+# With no budget, the time is a multiple of what the first look took, within these bounds. A run that would leave many
+# cases undecided goes on for longer, and one that seems to be slower is worth the overtime.
+_USUAL, _EXTENDED, _OVERTIME = 1.15, 1.75, 3.5
+_SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 170.0
+_FEW_UNDECIDED = 0.075  # of the cases
 # A budget too short for any verdict must not pass a plain regression. So many such cases may overrun it, for so long.
 _FAR_SLOWER, _MOST_OVERRUNNING, _LONGEST_OVERRUN = 1.25, 10, 60.0
 
@@ -72,6 +73,10 @@ def _with_fewer(pairs: int, outcomes: list[Outcome]) -> list[Outcome]:
     return [each for each in outcomes if each.trial.pairs < pairs]
 
 
+def _if_over(count: float, outcomes: list[Outcome]) -> list[Outcome]:
+    return outcomes if len(outcomes) > count else []
+
+
 def _seeming_slower(ratio: float, outcomes: list[Outcome]) -> list[Outcome]:
     return [each for each in outcomes if each.judgement.ratio is None or each.judgement.ratio >= ratio]
 
@@ -95,12 +100,14 @@ def decide(
         until = deadline if pairs else math.inf
         if (due := list(filter(_needs_statistics, trials))) and (not pairs or time.monotonic() < until):
             add_pairs(due, deadline=until, revisit=False)
-    plan = stats.plan(math.ceil(max(sum(map(_needs_statistics, trials)), 1) / share))
+    count = max(sum(map(_needs_statistics, trials)), 1)
+    plan = stats.plan(math.ceil(count / share))
     doubts = _Doubts(trials, add_pairs, threshold, plan)
     doubts.spend(partial(_with_fewer, plan.looks[0]), deadline)
     if budget is None:
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
         doubts.spend(list, started + min(_USUAL * first, longest))
+        doubts.spend(partial(_if_over, max(_FEW_UNDECIDED * count, 1)), started + min(_EXTENDED * first, longest))
         doubts.spend(partial(_seeming_slower, 1 + 0.8 * threshold), started + min(_OVERTIME * first, longest))
     else:
         doubts.spend(list, deadline)

@@ -32,8 +32,8 @@ LONG_CALL_SECONDS = 0.02
 RETRIES, RETRIED_SECONDS = 3, 0.005  # A longer batch would be interrupted every time.
 THREADED_SHARE = 0.05
 REHEARSALS = 9  # Python specialises a function on its eighth call.
-MOST_HOLES = 4096
-HOLE_SIZES = 65536, 4096, *range(1032, 8, -16)  # glibc keeps small holes for requests of their very size.
+MOST_HOLES, MOST_NEW_HOLES = 4096, 1024
+SMALL_SIZES = range(1032, 8, -16)  # glibc keeps small holes for requests of their very size.
 HUGE_PAGE = 1 << 21
 CACHE = "cache.pickle"
 
@@ -48,7 +48,7 @@ def rehearse() -> None:
     with _without_source():
         for _ in range(REHEARSALS):
             _Clock(TimeBenchmark("rehearsal", _preemptions, [])).turn(2, 0)
-    _shift_heap(0)
+    _fill_holes()
 
 
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
@@ -172,21 +172,32 @@ def _number(result: Any, name: str) -> float:
 def _shift_heap(seed: int) -> None:
     """Where data lies, and how fragmented the heap is, follows from all earlier allocations, and changes speed by 10%.
 
-    Left alone, one side could be the lucky one in every pair. So the heap's holes are filled, and its end is put at
-    an offset that is the same for both sides of a pair, and differs from pair to pair.
+    Left alone, one side could be the lucky one in every pair. So the heap's holes are filled, and then it gets an end
+    and small holes that are the same for both sides of a pair, and differ from pair to pair. With no holes at all,
+    a case that makes many small objects would be lucky or not by their very number.
     """
-    if not hasattr(_libc, "gnu_get_libc_version"):
+    if not _fill_holes():
         return
+    rng, malloc = random.Random(seed), _libc.malloc
+    malloc(4096 + (rng.randrange(0, HUGE_PAGE, 16) - malloc(4096)) % HUGE_PAGE)
+    sizes = rng.choices(SMALL_SIZES, [size**-2 for size in SMALL_SIZES], k=2 * rng.randrange(MOST_NEW_HOLES))
+    for block in list(map(malloc, sizes))[::2]:
+        _libc.free(block)
+
+
+def _fill_holes() -> bool:
+    """False where the heap is not glibc's."""
+    if not hasattr(_libc, "gnu_get_libc_version"):
+        return False
     malloc, sbrk = _libc.malloc, _libc.sbrk
-    malloc.argtypes = sbrk.argtypes = [ctypes.c_size_t]
+    malloc.argtypes = sbrk.argtypes = _libc.free.argtypes = [ctypes.c_size_t]
     malloc.restype = sbrk.restype = ctypes.c_size_t
     end = sbrk(0)
-    for size in HOLE_SIZES:
+    for size in (65536, 4096, *SMALL_SIZES):
         for _ in range(MOST_HOLES):
             if malloc(size) + size > end:
                 break
-    offset = random.Random(seed).randrange(0, HUGE_PAGE, 16)
-    malloc(4096 + (offset - malloc(4096)) % HUGE_PAGE)
+    return True
 
 
 def _other_threads_seconds() -> float:

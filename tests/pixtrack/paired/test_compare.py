@@ -166,3 +166,20 @@ def test_only_the_worst_few_cases_overrun_the_budget(monkeypatch):
 def test_the_overrun_ends_after_a_minute(monkeypatch):
     _, verdicts, seconds = on_a_slow_machine(monkeypatch, [2], 5, pair_seconds=20)
     assert (verdicts, seconds) == (["inconclusive"], 80)
+
+
+@pytest.mark.parametrize(("undecided", "multiple"), [(2, 1.15), (12, 1.75)])
+def test_a_run_goes_on_for_longer_while_many_cases_are_undecided(monkeypatch, undecided, multiple):
+    trials, clock = [Trial(case()) for _ in range(40)], SimpleNamespace(now=0)
+    noisy = set(map(id, trials[:undecided]))
+    monkeypatch.setattr("pixtrack.paired.compare.time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def add_pairs(due, *, deadline, revisit):
+        for trial in due:
+            shift = (-1) ** trial.pairs * (0.3 if id(trial) in noisy else 0.001) - 1e-4
+            trial.absorb(Trial(case(), Readings([1]), Readings([1]), [shift], [0]))
+            clock.now += 0.2
+
+    decide(trials, add_pairs, 0.03, None)
+    first_look = 0.2 * (undecided * stats.plan(40).looks[0] + (40 - undecided) * stats.FEWEST_PAIRS)
+    assert clock.now == pytest.approx(multiple * first_look, abs=3)

@@ -44,7 +44,7 @@ def test_the_sides_alternate_on_one_cpu_in_fresh_processes(measure, tmp_path):
         def time_logged():
             with open(os.environ["LOG"], "a") as log:
                 print(os.environ["SIDE"], os.getppid(), *os.sched_getaffinity(0), file=log)
-            time.sleep(0.003)
+            time.sleep(0.006)  # A shorter call is made again if it was disturbed.
     """
     measure(source, rounds=2)
     calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
