@@ -160,6 +160,7 @@ class Recorder:
             now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
             self.ledger.add_session(commit, Session(now, recording.context, tuple(each.reading() for each in ran)))
             self.store.save(commit, {each.trial.case: each.result() for each in kept})
-            trials = (each.trial for each in ran if each.trial.pairs and not each.trial.stopped)
+            # A skipped case has a cost too, and it is far from typical.
+            trials = (each.trial for each in kept if each.trial.cost < math.inf and not each.trial.head_failure())
             self.ledger.add_costs(Cost(trial.case.id, round(trial.cost, 4), self._sharded_at) for trial in trials)
         return Recording(kept, recording.context)
