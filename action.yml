@@ -72,8 +72,9 @@ runs:
         PIXTRACK_HEAD: ${{ inputs.head }}
         PIXTRACK_SHARD: ${{ inputs.shard }}
         PIXTRACK_SHARDS: ${{ inputs.shards }}
+      # The shell would not pass on the signal of a cancelled job, at which `measure` pushes what it has.
       run: |
-        "$RUNNER_TEMP/pixtrack-venv/bin/python" -I -m pixtrack.action
+        exec "$RUNNER_TEMP/pixtrack-venv/bin/python" -I -m pixtrack.action
 
     - if: ${{ !cancelled() && inputs.command == 'gate' }}
       uses: actions/upload-artifact@v7
@@ -84,7 +85,7 @@ runs:
         overwrite: true
 
     # If the push was refused, this is the only copy. `publish` takes it from here.
-    - if: ${{ failure() && steps.run.outputs.results }}
+    - if: ${{ (failure() || cancelled()) && steps.run.outputs.results }}
       uses: actions/upload-artifact@v7
       with:
         name: pixtrack-results-${{ github.job }}-${{ strategy.job-index }}

@@ -16,6 +16,7 @@ from pixtrack.commands import registry
 from pixtrack.commands.arguments import CommonOptions
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.vcs import git
 
 
 def _input(name: str) -> str:
@@ -39,6 +40,15 @@ def _options(line: list[str]) -> CommonOptions:
     return CommonOptions.of(registry.parse(line))
 
 
+def _on_checkout(line: list[str]) -> list[str]:
+    """asv would mirror a repository that the configuration names by URL, and never see what the job checked out."""
+    options = _options(line)
+    project = options.project()
+    if options.repo or (project.root / project.conf.repo).is_dir():
+        return []
+    return ["--config", str(project.config), "--repo", git.git(project.root, "rev-parse", "--show-toplevel")]
+
+
 def _output(name: str, path: Path) -> None:
     with Path(os.environ["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
         print(f"{name}={path.resolve()}", file=file)
@@ -46,7 +56,8 @@ def _output(name: str, path: Path) -> None:
 
 def _gate(artifacts: Path, more: list[str]) -> int:
     report = ["--json", str(artifacts / f"gate-{_input('SHARD')}.json")]
-    return cli.main(["gate", _input("BASE"), _input("HEAD"), *_config(), *_shard(), *_summary(), *report, *more])
+    line = ["gate", _input("BASE"), _input("HEAD"), *_config(), *_shard(), *_summary(), *report, *more]
+    return cli.main(line + _on_checkout(line))
 
 
 def _merge(artifacts: Path, more: list[str]) -> int:
@@ -61,17 +72,18 @@ def _measure(artifacts: Path, more: list[str]) -> int:
     """Runners have a new host name each time, which would start a new curve."""
     line = ["nightly", "measure", "--machine", "github", *_config(), *_shard(), *more]
     _output("results", _options(line).project().results_dir)
-    return cli.main(line)
+    return cli.main(line + _on_checkout(line))
 
 
 def _publish(artifacts: Path, more: list[str]) -> int:
-    """The artifacts are the results of jobs that failed, perhaps because their push was refused."""
+    """The artifacts are the results of jobs that failed or timed out, and may not have pushed them."""
     line = ["nightly", "publish", *_config(), *more]
     options = _options(line)
-    project, which = options.project(), [*_config(), *(["--pytest", str(options.pytest)] if options.pytest else [])]
+    project, checkout = options.project(), _on_checkout(line)
+    which = [*_config(), *checkout, *(["--pytest", str(options.pytest)] if options.pytest else [])]
     unpushed = [str(path.parent) for path in artifacts.rglob(BENCHMARKS_FILE)]
     codes = [cli.main(["merge", *unpushed, *which])] if unpushed else []
-    codes.append(cli.main(line))
+    codes.append(cli.main(line + checkout))
     if codes[-1]:
         cli.main(["publish", *which])
     if (project.html_dir / "index.html").exists():

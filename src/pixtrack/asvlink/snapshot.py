@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -45,13 +46,14 @@ def snapshot(env: Path, copy: Path) -> None:
 
 def _repoint(env: Path, copy: Path) -> None:
     """Scripts and editable installs name the environment, and would lead both sides to the same build."""
+    names = re.compile(b"|".join(re.escape(os.fsencode(each)) for each in (env, env.resolve())))
     for file in [file for pattern in _POINTERS for file in copy.glob(pattern)]:
         if file.is_symlink() or not file.is_file() or file.stat().st_size > _LONGEST_POINTER:
             continue
         text, mode = file.read_bytes(), file.stat().st_mode
-        if os.fsencode(env) in text and b"\0" not in text:
+        if names.search(text) and b"\0" not in text:
             file.unlink()
-            file.write_bytes(text.replace(os.fsencode(env), os.fsencode(copy)))
+            file.write_bytes(text := os.fsencode(copy).join(names.split(text)))
             file.chmod(mode)
-            if os.fsencode(env / _CHECKOUT) in text and not (copy / _CHECKOUT).exists():
+            if os.fsencode(copy / _CHECKOUT) in text and not (copy / _CHECKOUT).exists():
                 shutil.copytree(env / _CHECKOUT, copy / _CHECKOUT, symlinks=True, ignore=shutil.ignore_patterns(".git"))

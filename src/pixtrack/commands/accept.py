@@ -42,37 +42,45 @@ def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     if not options.bench:
         raise TrackerError("say which cases may be slower, with --bench REGEX")
-    repo, main = _repository(options)
-    acceptance = _acceptance(repo, main, options)
+    repo, targets = _repository(options)
+    acceptance = _acceptance(repo, targets, options)
     path = shlex.quote(os.path.relpath(acceptances.write(repo, acceptance)))
     size = "of any size" if options.up_to is None else f"of up to {options.up_to:g}%"
     lines = [f"Accepted a slowdown {size} in {_scope(acceptance)}.", f"Commit the file: git add {path}"]
+    if acceptance.in_this_change:
+        lines[1:1] = (printable(f"  {commit.hash[:8]} {commit.subject}") for commit in acceptance.commits)
     if not acceptance.commits:
         lines.append("It covers no commit so far. For one that is on the main branch already, give COMMIT.")
     console().print("\n".join(lines), soft_wrap=True)
     return ExitCode.OK
 
 
-def _repository(options: Options) -> tuple[Path, str | None]:
-    """Its working tree and its main branch. A project that is measured with --pytest may have no configuration."""
+def _repository(options: Options) -> tuple[Path, list[str | None]]:
+    """Its working tree, and the branches that changes are merged into. With --pytest there may be no configuration."""
     try:
         project = options.project()
     except NoConfigError:
         if not (top := git.top_level(Path.cwd())):
             raise
-        return top, git.main_branch(top)
+        return top, [git.main_branch(top)]
     if not (top := git.top_level(project.repo_dir)):
         raise TrackerError(
             f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
             f"Point to your checkout with --config {project.config} --repo PATH"
         )
     project.check_branches()
-    return top, git.main_branch(top, project.conf.branches)
+    return top, [git.main_branch(top, project.conf.branches), *project.conf.branches]
 
 
-def _acceptance(repo: Path, main: str | None, options: Options) -> Acceptance:
+def _acceptance(repo: Path, targets: list[str | None], options: Options) -> Acceptance:
     """A commit that is not merged yet may be squashed, and can then be known only by the file that came with it."""
-    merged = [tip for name in (main, f"origin/{main}") if main and name and (tip := git.find(repo, name))]
+    refs = [
+        f"refs/{place}/{name}"
+        for name in targets
+        if name and name != "HEAD"
+        for place in ("heads", "remotes", "remotes/*")
+    ]
+    merged = git.git(repo, "for-each-ref", "--format=%(objectname)", *refs).split() if refs else []
     if options.commit:
         named = git.commit(repo, options.commit).hash
         commits = git.authored_commits(repo, "--max-count=1", named)

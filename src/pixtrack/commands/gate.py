@@ -30,6 +30,7 @@ from pixtrack.model.shard import Shard
 from pixtrack.paired import cpus, discovery
 from pixtrack.report.terminal import Progress
 from pixtrack.shards import splitting
+from pixtrack.storage import reports
 from pixtrack.storage.ledger import stored_costs
 
 SUMMARY = "tell whether HEAD is slower than BASE"
@@ -64,6 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
+    if options.json:
+        reports.discard(options.json)
     project = options.project()
     if address := options.cluster:
         return report(lambda: _compare_on_cluster(project, options, address), options)

@@ -56,6 +56,12 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
     files: dict[Path, str] = {}
     if config := _existing_config(options.config, folder, top):
+        for option, given, key in (
+            ("--python", options.python, '"pythons"'),
+            ("--pytest", options.pytest, '"pixtrack": "pytest"'),
+        ):
+            if given:
+                raise TrackerError(f"{option} is for a new configuration. Set {key} in {config}, and leave it out")
         _say(f"Kept   {os.path.relpath(config)}")
         settings = read_config(config)
     else:

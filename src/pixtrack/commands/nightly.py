@@ -39,6 +39,11 @@ def execute(args: argparse.Namespace) -> ExitCode:
     options = Options.of(args)
     project = options.project()
     _check_results_dir(project)
+    if git.ask(project.repo_dir, "config", "--bool", f"remote.{options.remote}.mirror") == "true":
+        raise TrackerError(
+            f"{project.repo_dir} is a mirror, which cannot push one branch. "
+            f"Point to a checkout with --config {project.config} --repo PATH"
+        )
     results = ResultsBranch(project.repo_dir, project.results_dir, options.remote, options.branch, _warn)
     return (_measure if options.stage == "measure" else _publish)(project, results, options)
 

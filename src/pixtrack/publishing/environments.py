@@ -1,6 +1,7 @@
 """Finds what to call each environment that has results, and how to ask a command for it."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Mapping
 
@@ -9,6 +10,7 @@ from pixtrack.asvlink.matrix import configured_environments
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.site.content import Environment
+from pixtrack.vcs import git
 
 _THIS_PYTHON = "{}.{}".format(*sys.version_info)
 
@@ -48,4 +50,6 @@ def _options(project: Project, env: str, python: str | None, pytest: bool) -> li
 
 
 def _config_option(project: Project) -> list[str]:
-    return [] if project.config.name in CONFIG_NAMES else ["--config", project.config.name]
+    """For a command that is run at the top of the repository."""
+    path = os.path.relpath(project.config.resolve(), git.top_level(project.root) or project.root.resolve())
+    return [] if path in CONFIG_NAMES else ["--config", path]

@@ -32,6 +32,8 @@ def starter_files(folder: Path, top: Path, python: str | None, pytest: Path | No
         raise TrackerError(f"--pytest takes a file or a folder, and there is no {pytest}")
     suite = pytest or _suite_folder(folder)
     config = _config(project, folder, top, _python(project, folder, top, python, say))
+    if (branch := config["branches"][0]) not in ("main", "master", "trunk"):
+        say(f'warning: {branch} is taken to be the main branch. If it is not, change "branches" in {CONFIG_NAMES[0]}')
     relative = os.path.relpath(suite, folder)
     config |= {"pixtrack": {"pytest": relative}} if pytest else {"benchmark_dir": relative}
     files = {folder / CONFIG_NAMES[0]: json.dumps(config, indent=4, ensure_ascii=False) + "\n"}

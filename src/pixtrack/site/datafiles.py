@@ -79,6 +79,11 @@ def _packed(point: Point) -> list[Any]:
     return [values, point.lows, point.highs] if any(low is not None for low in point.lows) else [values]
 
 
+def _pytest_option(history: History, source: int) -> list[str]:
+    files = [each.pytest for each in history.benchmarks.values() if each.pytest and each.points.get(source)]
+    return ["--pytest", posixpath.commonpath(files) or "."] if files else []
+
+
 def _index(history: History) -> dict[str, Any]:
     numbers = {name: number for number, name in enumerate(history.benchmarks)}
     family = {
@@ -86,8 +91,6 @@ def _index(history: History) -> dict[str, Any]:
         for members in cards.families(history.benchmarks.values())
         for member in members
     }
-    files = [each.pytest for each in history.benchmarks.values() if each.pytest]
-    tests = ["--pytest", posixpath.commonpath(files) or "."] if files else []
     return {
         "project": history.project,
         "commitUrl": history.commit_url,
@@ -101,12 +104,12 @@ def _index(history: History) -> dict[str, Any]:
                 "env": source.env,
                 "envLabel": source.environment.label,
                 "label": str(source),
-                "options": shlex.join([*tests, *source.environment.options]),
+                "options": shlex.join([*_pytest_option(history, number), *source.environment.options]),
                 "paired": source.paired,
                 "commits": list(source.facts),
                 "contextChanges": history.context_changes(source),
             }
-            for source in history.sources
+            for number, source in enumerate(history.sources)
         ],
         "benchmarks": [_described(each) | {"family": family[name]} for name, each in history.benchmarks.items()],
         "changes": [_shown(history, each) for each in history.changes],

@@ -91,6 +91,5 @@ class Acceptances:
 
 def _parse(data: bytes, path: Path) -> Acceptance:
     document = documents.loads(data, path)
-    if (version := documents.version(document, path)) > VERSION:
-        raise CorruptFileError(f"{path} has format {version}, which needs a newer pixtrack")
+    documents.check_version(document, path, VERSION)
     return Acceptance(**dict(documents.parse(_Stored, document, path)))

@@ -58,6 +58,11 @@ def version(document: Any, path: Path) -> int:
     return parse(_Versioned, document, path).version
 
 
+def check_version(document: Any, path: Path, newest: int) -> None:
+    if (found := version(document, path)) > newest:
+        raise CorruptFileError(f"{path} has format {found}, which needs a newer pixtrack")
+
+
 def parse(kind: type[_T], value: Any, path: Path, within: Keys = ()) -> _T:
     """`value` stands at the keys `within` of the file. Nothing is converted, and unknown keys are ignored."""
     try:

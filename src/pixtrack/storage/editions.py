@@ -5,7 +5,6 @@ import hashlib
 import json
 from pathlib import Path
 
-from pixtrack.errors import CorruptFileError
 from pixtrack.model.edition import Edition
 from pixtrack.storage import atomic, documents
 
@@ -19,8 +18,7 @@ def paths(results_dir: Path) -> list[Path]:
 
 def load(path: Path) -> Edition:
     document = documents.read(path)
-    if documents.version(document, path) > VERSION:
-        raise CorruptFileError(f"{path} needs a newer pixtrack")
+    documents.check_version(document, path, VERSION)
     return documents.parse(Edition, document, path)
 
 

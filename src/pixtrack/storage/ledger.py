@@ -15,7 +15,6 @@ from typing import Annotated, Any, TypeVar
 
 import pydantic
 
-from pixtrack.errors import CorruptFileError
 from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.explanation import Explanation, StepExplanation
@@ -141,8 +140,7 @@ class Ledger:
             document = documents.read(path)
         except FileNotFoundError:
             return []
-        if (version := documents.version(document, path)) > VERSION:
-            raise CorruptFileError(f"{path} has format {version}, which needs a newer pixtrack")
+        documents.check_version(document, path, VERSION)
         return documents.parse(list[kind], document.get("rows"), path, ["rows"])  # type: ignore[valid-type]
 
     def _write(self, name: str, rows: Iterable[Any]) -> None:

@@ -1,5 +1,6 @@
 """Reads the gate's JSON, which may have been written by a stranger's pull request."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,7 @@ def read(path: Path) -> Comparison:
     document = documents.loads(path.read_bytes(), path)
     if not isinstance(document, dict) or "cases" not in document:
         raise TrackerError(f"{path} is not a report of `pixtrack gate --json`")
-    if (version := documents.version(document, path)) > VERSION:
-        raise TrackerError(f"{path} has format {version}, which needs a newer pixtrack")
+    documents.check_version(document, path, VERSION)
     rows = documents.parse(list[Row], document["cases"], path, ["cases"])
     report = documents.parse(Comparison, document | {"rows": []}, path)
     report.rows.extend(rows)
@@ -43,6 +43,13 @@ def read(path: Path) -> Comparison:
         if value is not None and not least <= value <= most:
             raise InvalidKeyError(path, keys, f"should be from {least:g} to {most:g}, got {value}")
     return report
+
+
+def discard(path: Path) -> None:
+    """Removes an earlier run's report, which would pass for that of a run that fails. Any other file stays."""
+    with contextlib.suppress(TrackerError):
+        if path.is_file() and read(path):
+            path.resolve().unlink()
 
 
 def _ranges(report: Comparison) -> Iterator[tuple[list[Any], float | None, float, float]]:

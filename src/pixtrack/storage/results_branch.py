@@ -7,11 +7,12 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from pixtrack.errors import TrackerError
 from pixtrack.storage import atomic, merging
 from pixtrack.vcs import remotes, trees
-from pixtrack.vcs.git import ask, git, git_bytes
+from pixtrack.vcs.git import ask, find, git, git_bytes
 
 _ATTEMPTS = 6
 
@@ -24,7 +25,9 @@ class ResultsBranch:
             raise TrackerError(f"{branch!r} on {remote!r} cannot name a git branch")
         self._repo, self._folder, self._remote, self._warn = repo, folder.absolute(), remote, warn
         self._ref = f"refs/heads/{branch}"
-        self._merged_ref = f"refs/pixtrack/merged/{branch}"
+        # The tip that the folder last took in. It lies there, so that a folder which is begun afresh has none.
+        self._merged = self._folder / f".{quote(branch, safe='')}{merging.UNSHARED}"
+        self._corrupt: set[str] = set()
 
     def pull(self) -> str | None:
         """Merges the branch into the folder. Returns its tip, if it exists yet."""
@@ -36,20 +39,25 @@ class ResultsBranch:
             raise TrackerError(
                 f"{self._ref} on {self._remote} holds something other than results. Choose another --branch"
             )
-        merged, tree = ask(self._repo, "rev-parse", "--verify", "--quiet", self._merged_ref), self._tree(None)
+        merged = find(self._repo, self._merged.read_text(errors="replace")) if self._merged.exists() else None
+        tree = self._tree(None)
         before, ours = self._blobs_in(merged) if merged else {}, self._blobs_in(tree)
         differing = {name for name in theirs | ours if theirs.get(name) != ours.get(name)}
         git(self._repo, "diff-tree", "--shortstat", tree, tip)  # Has a partial clone fetch the files in one request.
         pushed, local, old = (
             self._read({name: blobs[name] for name in differing & blobs.keys()}) for blobs in (theirs, ours, before)
         )
+        self._corrupt = merging.corrupt(local)
+        for name in sorted(self._corrupt):
+            self._warn(f"{self._folder / name} is corrupt, and is not pushed. Move it away to get the branch's")
+        pushed = {name: pushed[name] for name in pushed.keys() - self._corrupt - merging.corrupt(pushed)}
         result = merging.merge(pushed, local, old)
         for name, data in result.files.items():
             if data != local.get(name):
                 atomic.write(self._folder / name, data)
         for name in result.conflicts:
             self._warn(f"cannot merge {self._folder / name}, so it stays as it is. The other version is in {tip[:8]}")
-        git(self._repo, "update-ref", self._merged_ref, tip)
+        atomic.write(self._merged, tip.encode())
         return tip
 
     def push(self, message: str) -> None:
@@ -66,11 +74,12 @@ class ResultsBranch:
             parent = ["-p", tip] if tip else []
             commit = git(self._repo, "commit-tree", "--no-gpg-sign", *parent, "-m", message, tree, env=trees.IDENTITY)
             remotes.push(self._repo, self._remote, commit, self._ref)
-            git(self._repo, "update-ref", self._merged_ref, commit)
+            atomic.write(self._merged, commit.encode())
 
     def _tree(self, beneath: str | None) -> str:
         """The folder as a git tree, byte for byte, laid over the commit `beneath`."""
-        files = merging.files_of(self._folder)
+        left_out = self._corrupt if beneath else ()
+        files = {name: path for name, path in merging.files_of(self._folder).items() if name not in left_out}
         paths = b"".join(bytes(path) + b"\n" for path in files.values())
         blobs = git(self._repo, "hash-object", "-w", "--no-filters", "--stdin-paths", feed=paths).split()
         entries = b"".join(os.fsencode(f"100644 {blob}\t{name}\0") for name, blob in zip(files, blobs, strict=True))

@@ -12,6 +12,8 @@ from pixtrack.errors import TrackerError
 from pixtrack.model.acceptance import AuthoredCommit
 from pixtrack.model.commit import Commit
 
+_OUR_BRANCHES = "nightly", "benchmark-results"
+
 
 def require_git() -> None:
     if not shutil.which("git"):
@@ -132,6 +134,7 @@ def main_branch(folder: Path, configured: Sequence[str | None] = ()) -> str | No
         if name and name != "HEAD" and find(folder, name):
             return name
     local = git(folder, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
+    local = [name for name in local if name not in _OUR_BRANCHES]
     others = [name for name in local if name != git(folder, "branch", "--show-current")] or local
     return others[0] if len(others) == 1 else None
 

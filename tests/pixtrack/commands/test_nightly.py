@@ -7,7 +7,8 @@ import pytest
 
 from pixtrack.storage.results_branch import ResultsBranch
 from tests.pixtrack.support.repo import Repo
-from tests.pixtrack.support.state import files_in
+
+ANCHORS = "results/ci-paired/ledger/env/anchors.ledger"
 
 
 @pytest.fixture
@@ -106,7 +107,7 @@ def test_only_results_are_pushed_and_they_are_pushed_as_they_are(tmp_path):
 
     blobless = origin.clone(tmp_path / "blobless", "--filter=blob:none", "--depth=1")
     ResultsBranch(blobless.root, blobless.root / "results", "origin", "data", pytest.fail).pull()
-    assert files_in(blobless.root / "results") == {"benchmarks.json": b"{}\r\n"}
+    assert (blobless.root / "results/benchmarks.json").read_bytes() == b"{}\r\n"
 
 
 def test_a_results_folder_that_holds_the_project_is_not_pushed(counter, remote):
@@ -114,6 +115,48 @@ def test_a_results_folder_that_holds_the_project_is_not_pushed(counter, remote):
     counter.commit("only", "VALUE = 1")
     assert '"results_dir"' in counter.run("pixtrack", "nightly", "measure", code=2)
     assert counter.git("ls-remote", "origin") == ""
+
+
+def test_a_mirror_is_refused_before_anything_is_measured(counter, remote):
+    counter.configure(repo=remote.as_uri(), dvcs="git")
+    counter.commit("only", "VALUE = 1")
+    counter.git("push", "--quiet", "origin", "trunk")
+    assert "--repo PATH" in counter.run("pixtrack", "nightly", "measure", code=2)
+    assert counter.results() == {}
+
+
+def pushed_once(tmp_path, warn):
+    origin = Repo.create(tmp_path / "origin")
+    origin.commit({})
+    job = origin.clone(tmp_path / "job")
+    job.write({"results/benchmarks.json": '{"version": 2}', ANCHORS: anchors(1.0)})
+    branch = ResultsBranch(job.root, job.root / "results", "origin", "data", warn)
+    branch.push("Record")
+    return job, branch, lambda: origin.git("show", f"data:{ANCHORS.removeprefix('results/')}")
+
+
+def anchors(seconds):
+    row = {"case": {"name": "time_it", "params": [], "version": "1"}, "commit": "a" * 40, "seconds": seconds}
+    return json.dumps({"version": 1, "rows": [row]})
+
+
+def test_results_that_were_begun_afresh_do_not_replace_the_pushed_ones(tmp_path):
+    job, branch, pushed = pushed_once(tmp_path, pytest.fail)
+    job.write({ANCHORS: anchors(1.1)})
+    branch.push("An edit")
+    shutil.rmtree(job.root / "results")
+    job.write({"results/benchmarks.json": '{"version": 2}', ANCHORS: anchors(1.3)})
+    branch.push("Afresh")
+    assert pushed() == anchors(1.1)
+
+
+def test_a_corrupt_file_is_named_kept_and_not_pushed(tmp_path):
+    warnings = []
+    job, branch, pushed = pushed_once(tmp_path, warnings.append)
+    job.write({ANCHORS: anchors(1.0)[:20]})
+    branch.push("Record")
+    assert (pushed(), (job.root / ANCHORS).read_text()) == (anchors(1.0), anchors(1.0)[:20])
+    assert ["anchors.ledger" in warning for warning in warnings] == [True]
 
 
 def test_a_branch_called_nightly_that_holds_somebodys_work_is_not_moved(counter, remote):

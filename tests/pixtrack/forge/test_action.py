@@ -31,6 +31,7 @@ def run_action(toy, temp, code, variables=(), **inputs):
 
 
 def test_a_pull_request_is_measured_and_gets_its_comment(counter, github, tmp_path):
+    counter.configure(repo=(tmp_path / "upstream.git").as_uri())  # The checkout counts, whatever this names.
     counter.commit("base", "VALUE = 1")
     counter.git("switch", "--quiet", "--create", "feature")
     head = counter.commit("head", "VALUE = 2")

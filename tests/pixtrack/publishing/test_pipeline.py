@@ -79,6 +79,14 @@ def test_the_command_names_the_configuration_that_has_its_environment(archive):
     assert "--config asv.old.conf.json --env old" in (archive.html / "index.html").read_text()
 
 
+def test_the_command_names_a_configuration_in_a_subfolder(archive):
+    record(archive, [1] * 4 + [2] * 4)
+    moved = {"repo": "..", "results_dir": "../results", "html_dir": "../html"}
+    archive.write(archive.root / "asv_bench/asv.conf.json", archive.config | moved)
+    archive.run("pixtrack", "publish", "--config", "asv_bench/asv.conf.json")
+    assert "--config asv_bench/asv.conf.json" in (archive.html / "index.html").read_text()
+
+
 def test_the_command_names_the_file_of_a_pytest_test(archive):
     record(archive, [1] * 4 + [2] * 4)
     archive.benchmark(next(iter(archive.benchmarks)), pytest="tests/test_speed.py")

@@ -183,3 +183,20 @@ def test_a_refusal_writes_nothing(repo, capsys, files, arguments, message):
 def test_the_other_commands_point_to_init(repo, capsys):
     assert main(["gate"]) == 2
     assert "pixtrack init" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", [["--python", "3.12"], ["--pytest", "."]])
+def test_an_option_that_cannot_reach_an_existing_configuration_is_refused(repo, capsys, option):
+    init()
+    assert main(["init", "--workflows", *option]) == 2
+    assert "is for a new configuration" in capsys.readouterr().err
+    assert not (repo.root / ".github").exists()
+
+
+@pytest.mark.parametrize(("other", "chosen"), [("nightly", "develop"), ("stable", "stable")])
+def test_a_guess_at_the_main_branch_is_said_and_is_never_one_of_ours(repo, capsys, other, chosen):
+    repo.commit({})
+    repo.git("branch", "--move", "develop")
+    repo.git("branch", other)
+    assert init().conf.branches == [chosen]
+    assert f"{chosen} is taken to be the main branch" in capsys.readouterr().err

@@ -27,6 +27,9 @@ def test_the_gates_shards_join_into_one_verdict(toy, tmp_path):
     cases = [json.loads((tmp_path / f"reports/{index}.json").read_text())["cases"] for index in (1, 2)]
     assert [sum("Cached" in case["name"] for case in each) for each in cases] == [2, 0]
 
+    toy.run("pixtrack", "gate", "no-such-commit", "--shard", "1/2", "--json", tmp_path / "reports/1.json", code=2)
+    assert "missing" in toy.run("pixtrack", "merge", tmp_path / "reports", code=2)
+
 
 def test_the_shards_of_a_history_join_into_one_site(toy, tmp_path):
     """The third has nothing to do. The second starts from what the first has stored, as in a nightly run."""

@@ -182,3 +182,16 @@ def test_a_refusal_writes_nothing(repo, capsys, arguments, message):
     assert main(["accept", "--reason", "Why", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not (repo.root / FOLDER).exists()
+
+
+def test_commits_of_an_upstream_that_origin_lags_behind_are_not_covered(repo, tmp_path, monkeypatch, capsys):
+    fork = repo.clone(tmp_path / "fork")
+    change(repo, "somebody else's")
+    fork.git("remote", "add", "--fetch", "upstream", repo.root)
+    fork.git("switch", "--create", "feature", "upstream/main")
+    change(fork, "mine")
+    monkeypatch.chdir(fork.root)
+    accept()
+    (file,) = (fork.root / FOLDER).iterdir()
+    assert [each["subject"] for each in json.loads(file.read_text())["commits"]] == ["mine"]
+    assert " mine\n" in capsys.readouterr().out

@@ -14,6 +14,8 @@ from pixtrack.storage.merging.rebasing import rebase
 
 Files = Mapping[str, bytes]  # by path in the results folder, with forward slashes
 
+UNSHARED = ".unshared"  # the suffix of a file that is about one copy of the results
+
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError
 
 
@@ -65,8 +67,18 @@ def files_of(folder: Path) -> dict[str, Path]:
     return {
         name: path
         for name, path in found.items()
-        if path.suffix not in (atomic.PARTIAL, ".lock") and ".git" not in name.split("/")
+        if path.suffix not in (atomic.PARTIAL, ".lock", UNSHARED) and ".git" not in name.split("/")
     }
+
+
+def corrupt(files: Files) -> set[str]:
+    """Those that should be JSON, and are not."""
+    names = set(filter(_format_of, files))
+    for name in list(names):
+        with contextlib.suppress(ValueError):
+            json.loads(files[name])
+            names.remove(name)
+    return names
 
 
 def merge(first: Files, second: Files, ancestor: Files | None = None) -> Merged:
