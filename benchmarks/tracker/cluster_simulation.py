@@ -3,7 +3,8 @@
     python -m benchmarks.tracker.cluster_simulation FOLDER
 
 Run it in a project where `pixtrack run` has stored the costs of the cases. They are repeated up to that number. The
-costs of builds and of starting interpreters are recorded once, in CPU seconds, into FOLDER/costs.json.
+costs of builds and of starting interpreters are recorded once, on an idle machine, into
+FOLDER/costs.json.
 
 The real code splits the cases, places the tasks and stores the results, and its CPU time counts. Only the machines are
 made up: each task ends on a simulated clock, after the sum of its costs. Sending takes no time, and no step is checked.
@@ -13,10 +14,10 @@ import argparse
 import heapq
 import itertools
 import json
-import resource
 import statistics
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -52,17 +53,12 @@ CASES, RECORDED_BUILDS = 2000, 3
 class Costs:
     builds: list[float]
     discovery: float
-    interpreter: float  # to start one, with its imports
+    interpreters: float  # to start those of a round, with their imports
     benchmarks: list[dict[str, Any]]
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    def now() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    started = now()
-    work()
-    return now() - started
+def seconds_of(work: Callable[[], object]) -> float:
+    return timeit.timeit(work, number=1)
 
 
 def record_costs(project: Project) -> Costs:
@@ -71,16 +67,15 @@ def record_costs(project: Project) -> Costs:
     with locked_build_dir(project) as folder:
         builds = Builds(project, project.environments([])[0], folder)
         builds.side(first.hash)
-        building = [cpu_seconds(lambda commit=commit: builds.side(commit.hash)) for commit in commits]
+        building = [seconds_of(lambda commit=commit: builds.side(commit.hash)) for commit in commits]
         side, benchmarks = builds.side(commits[-1].hash), []
-        finding = cpu_seconds(lambda: benchmarks.extend(discovery.benchmarks(side)))
-        cheapest = min(cases_of(benchmarks), key=lambda case: stored_costs(project.results_dir).get(case.id, 1))
+        finding = seconds_of(lambda: benchmarks.extend(discovery.benchmarks(side)))
+        stored = stored_costs(project.results_dir)
+        cheapest = min(cases_of(benchmarks, project.settings.headline), key=lambda case: stored.get(case.id, 1))
 
-        def one_round() -> None:
-            with Rounds(None, side, lambda trial: None) as rounds:
-                rounds.add_pairs([Trial(cheapest)])
-
-        return Costs(building, finding, min(cpu_seconds(one_round) for _ in range(3)), benchmarks)
+        with Rounds(side, side, lambda trial: None) as rounds:
+            starts = [seconds_of(lambda: rounds.add_pairs([Trial(cheapest)])) for _ in range(7)]
+        return Costs(building, finding, statistics.median(starts), benchmarks)
 
 
 def large_suite(costs: Costs, stored: dict[CaseId, float]) -> dict[Case, float]:
@@ -145,7 +140,7 @@ def made_up(case: Case, commit: str, anchors: list[Anchor]) -> Measurement:
 
 
 def rounds_seconds(cases: list[Case], suite: dict[Case, float], costs: Costs, rounds: int, sides: int) -> float:
-    return rounds * sides * (costs.interpreter + sum(suite[case] for case in cases)) if cases else 0
+    return rounds * (costs.interpreters + sides * sum(suite[case] for case in cases)) if cases else 0
 
 
 def gate_seconds(cases: list[Case], suite: dict[Case, float], costs: Costs) -> float:
@@ -211,7 +206,7 @@ def main() -> None:
     suite = large_suite(costs, stored)
     print(
         f"SIMULATED: {len(suite)} cases of {statistics.fmean(suite.values()):.3f} s a process, builds of "
-        f"{statistics.fmean(costs.builds):.0f} s, interpreters of {costs.interpreter:.2f} s\n\n"
+        f"{statistics.fmean(costs.builds):.0f} s, {costs.interpreters:.2f} s to start a round\n\n"
         "| Command | Machines | Without `--cluster` | With it | Efficiency |\n|---|--:|--:|--:|--:|"
     )
     for title, commits in ("`gate`", None), (f"`run`, {args.commits} commits", args.commits):

@@ -12,7 +12,7 @@ from pixtrack.paired.engine import OnPair
 from pixtrack.shards import splitting
 
 _MOST_CASES = 150  # which bounds what a worker's death costs, and lets a machine that joins late find work
-_TASKS_FOR_EACH = 2  # so that the machines finish together
+_TASKS_FOR_EACH = 2  # so that the machines finish together, where no costs are known to see to that
 
 _T = TypeVar("_T")
 
@@ -74,7 +74,7 @@ def split(
     """As shards are split. Each part starts interpreters of its own, so there are no more than needed."""
     count = max(math.ceil(len(cases) / _MOST_CASES), 1)
     if machines > 1 and among < math.inf:
-        for_each = max(math.ceil(count * among / machines), _TASKS_FOR_EACH)
+        for_each = max(math.ceil(count * among / machines), 1 if costs else _TASKS_FOR_EACH)
         count = math.ceil(for_each * machines / among)
     parts = defaultdict(list)
     for case, index in splitting.split(cases, count, costs, whole_benchmarks=whole_benchmarks).items():

@@ -4,7 +4,6 @@ Each machine and environment has one ledger, a folder beside that machine's resu
 """
 
 import collections
-import dataclasses
 import hashlib
 import json
 import statistics
@@ -159,5 +158,10 @@ def stored_costs(results_dir: Path, sharded_at: str | None = None) -> dict[CaseI
 
 def encode(rows: Iterable[Any]) -> str:
     """One row to a line, which keeps the diffs of a results branch small."""
-    lines = ",\n".join(json.dumps(row, default=dataclasses.asdict) for row in rows)
+    lines = ",\n".join(json.dumps(row, default=_fields) for row in rows)
     return f'{{"version": {VERSION}, "rows": [\n{lines}\n]}}\n'
+
+
+def _fields(row: Any) -> dict[str, Any]:
+    """dataclasses.asdict would copy every value, which is most of the time of storing a large suite."""
+    return {name: getattr(row, name) for name in row.__dataclass_fields__}
