@@ -54,7 +54,7 @@ PLANTS = {
         Plant("wave", "native_stages.c", "i < 6000", "i < 9600"),
     ],
     "kernel": [
-        repeated("turn", "for (int64_t i = 0; i < items; i += kBlock) {", "2"),
+        repeated("turn", "for (int64_t i = 0; i < items; i += kBlock) {", "3"),
         repeated("sum_columns", "for (int64_t x = left; x < right; ++x) {", "2"),
         # On the pool's thread alone, which has no Python frames.
         repeated("turn", "for (int64_t i = 0; i < items; i += kBlock) {", "in_pool() ? 4 : 1"),

@@ -1,4 +1,4 @@
-"""A view of an RGB image in Pillow's own memory, which it lends through Arrow's C data interface."""
+"""A view of an image in Pillow's own memory, which it lends through Arrow's C data interface."""
 
 import ctypes
 from typing import Any
@@ -32,22 +32,23 @@ class _Loan:
 
     def __init__(self, capsule: object, height: int, width: int) -> None:
         pixels = _ArrowArray.from_address(_address_in(capsule, b"arrow_array"))
-        address = _ArrowArray.from_address(pixels.children[0]).buffers[1]
+        is_rgb = bool(pixels.n_children)
+        address = (_ArrowArray.from_address(pixels.children[0]) if is_rgb else pixels).buffers[1]
         self.capsule = capsule
         self.__array_interface__ = {
             "version": 3,
             "typestr": "|u1",
-            "data": (address, True),
-            "shape": (height, width, 3),
-            "strides": (4 * width, 4, 1),
+            "data": (address, is_rgb),
+            "shape": (height, width, 3) if is_rgb else (height, width),
+            "strides": (4 * width, 4, 1) if is_rgb else None,
         }
 
 
-def rgb_view(image: Any) -> NDArray[np.uint8] | None:
-    """Read-only, or None unless the image is RGB and lies in one block of Pillow's own, with no padded rows."""
+def view_of(image: Any) -> NDArray[np.uint8] | None:
+    """None unless it is RGB (read-only), grey or indexed, and lies unpadded in one block of Pillow's own."""
     image.load()
-    padded = Image.core.get_alignment() > 4  # type: ignore[attr-defined]
-    if not _LENDS or image.mode != "RGB" or image.readonly or 0 in image.size or padded:
+    padded = Image.core.get_alignment() > (4 if image.mode == "RGB" else 1)  # type: ignore[attr-defined]
+    if not _LENDS or image.mode not in ("RGB", "L", "P") or image.readonly or 0 in image.size or padded:
         return None
     try:
         _, capsule = image.__arrow_c_array__()

@@ -8,6 +8,7 @@ from PIL import Image
 
 from pixprep._inputs.arrays import Array, in_native_order
 from pixprep._inputs.pillow import pixels
+from pixprep._inputs.pillow_memory import view_of
 from pixprep._io.pillow import PillowFile
 from pixprep._io.sources import BadFileError, OpenFile
 from pixprep._plans.masks import PaletteTables
@@ -61,14 +62,9 @@ def read_train_ids(source: OpenFile, palette: PaletteTables) -> Array:
 
 
 def _as_stored(image: Image.Image) -> Array:
-    """np.array copies a picture three times. Pasting it into an image that maps the array does so once."""
-    if image.mode not in ("L", "P"):
-        return in_native_order(np.array(image))
-    values = np.empty((image.height, image.width), np.uint8)
-    canvas = Image.frombuffer(image.mode, image.size, values, "raw", image.mode, 0, 1)
-    canvas.readonly = 0
-    canvas.paste(image)
-    return values
+    """np.array copies a picture three times. Nothing else holds this one, so the result can take its memory over."""
+    view = view_of(image)
+    return in_native_order(np.array(image)) if view is None else view
 
 
 def _netpbm_white(image: Any) -> int | None:

@@ -1,5 +1,6 @@
 """load_mask on masks as people save them."""
 
+import gc
 import io
 import struct
 import zlib
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from pixprep import CITYSCAPES, VOC, encode_mask, load_mask
+from tests.pixprep.io.samples import encoded
 from tests.pixprep.support import assert_same
 
 LABELS = np.array([[0, 1, 4], [15, 255, 0]], np.uint8)
@@ -99,3 +101,14 @@ def test_cityscapes_label_ids_become_train_ids(tmp_path):
     Image.fromarray(np.uint8([[0, 13, 18, 255]])).save(path)
     with pytest.raises(ValueError, match=r"labelIds.png' holds 0..255.*labelTrainIds"):
         load_mask(path, read="cityscapes")
+
+
+@pytest.mark.parametrize("mode", ["L", "P"])
+def test_a_mask_is_the_callers_own_and_outlives_later_ones(mode):
+    labels = np.arange(35, dtype=np.uint8).reshape(5, 7)
+    first = load_mask(encoded(Image.fromarray(labels).convert(mode), "PNG"))
+    gc.collect()
+    for _ in range(20):
+        load_mask(encoded(Image.new(mode, (7, 5)), "PNG"))[...] = 255
+    assert first.flags.c_contiguous
+    assert_same(first, labels)

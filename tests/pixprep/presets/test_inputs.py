@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 import pixprep
 from pixprep import from_config, iter_batches
-from pixprep._inputs.pillow_memory import rgb_view
+from pixprep._inputs.pillow_memory import view_of
 from tests.pixprep.presets.support import CLIP, DETR, QWEN, SAM, SMALL, assert_alike, file_of, noise
 from tests.pixprep.support import assert_same, optional, reference
 
@@ -190,7 +190,7 @@ def test_a_pil_image_gives_its_pixels_however_pillow_holds_them(backend):
 def test_a_view_of_a_pil_image_outlives_it():
     pytest.importorskip("PIL", "12")
     image = Image.fromarray(IMAGES[0])
-    view = rgb_view(image)
+    view = view_of(image)
     image.putpixel((0, 0), (1, 2, 3))
     image.close()
     del image

@@ -162,10 +162,10 @@ def _each(work: Callable[[int], Any], count: int) -> list[Any]:
 def _pixels_of(image: Any, layout: str, recipe: Recipe) -> Array:
     """(H, W, C), with the model's channels."""
     if is_pil(image):
-        from pixprep._inputs.pillow_memory import rgb_view
+        from pixprep._inputs.pillow_memory import view_of
 
         image = _in_the_models_mode(image, recipe)
-        view = rgb_view(image)  # copying the pixels out would take a third of the time
+        view = view_of(image) if image.mode == "RGB" else None  # copying the pixels out would take a third of the time
         array = np.atleast_3d(pixels(image)) if view is None else view
     else:
         array = as_array(image)
