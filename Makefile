@@ -31,8 +31,8 @@ test-gpu: $(VENV)/installed-torch $(VENV)/installed-dev  ## On a CUDA GPU: torch
 	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest tests/pixprep/backends -k "not tensorflow"
 	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-sanitize: $(VENV)/installed-dev  ## The property tests, built with Clang under AddressSanitizer and UBSan
-	sh tools/sanitize.sh $(BIN)/python $(ARGS)
+sanitize:  ## The property tests, built with Clang under AddressSanitizer and UBSan
+	sh tools/sanitize.sh $(PYTHON) $(ARGS)
 
 test-aarch64: $(VENV)/installed-dev  ## The property tests, cross-compiled and run under qemu-user
 	sh tools/test-aarch64.sh $(BIN)/python $(ARGS)
@@ -76,7 +76,7 @@ $(VENV)/installed: setup.cfg setup.py $(NATIVE) | $(BIN)/pip
 $(VENV)/installed-%: setup.cfg | $(VENV)/installed
 	@echo "Installing the $* extra into $(VENV)"
 	@PIXPREP_REQUIRE_NATIVE=1 $(INSTALL) --editable ".[$(subst all,$(ALL_EXTRAS),$*)]"
-	@touch $@
+	@touch $@ $(if $(filter all,$*),$(VENV)/installed-dev)
 
 # A rival that pins an older release of another rival. See benchmarks/rivals/bench_augment.py.
 $(VENV)/for-albumentations: | $(VENV)/installed
