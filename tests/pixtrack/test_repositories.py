@@ -70,7 +70,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
     ours = "results/", "html/", ".git/logs/", ".accepted-slowdowns/", ".github/"
     added = {name for name in after.keys() - before.keys() if not name.startswith(ours)}
     refs = "heads/nightly", "remotes/origin/nightly", "remotes/origin/benchmark-results"
-    assert added == {f".git/refs/{name}" for name in (*refs, "pixtrack/merged/benchmark-results")}
+    assert added == {f".git/refs/{name}" for name in refs}
 
 
 def add_hook(toy, name, arguments):
