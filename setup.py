@@ -32,8 +32,8 @@ FLAGS += ["-g1"]
 # Unaligned, a kernel's speed moves by a tenth whenever the code that is linked before it changes in size.
 FLAGS += ["-falign-functions=64", "-falign-loops=32"]
 FLAGS += ["-pthread", "-Wall", "-Wextra", "-DPy_LIMITED_API=0x030B0000", f"-I{NATIVE}"]
-if "-fsanitize" in os.environ.get("CXXFLAGS", ""):
-    FLAGS.append("-O1")  # optimising the instrumented kernels in full takes many minutes
+# Optimising instrumented kernels takes minutes, which is more than it saves their tests.
+KERNEL_FLAGS = ["-O0"] if "-fsanitize" in os.environ.get("CXXFLAGS", "") else []
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mfma", "-mf16c"]
@@ -62,7 +62,8 @@ class BuildPerIsa(build_ext):
         jobs = []
         for source in map(Path, ext.sources):
             if KERNELS in source.parents:
-                jobs += [(source, [*FLAGS, *ISA_FLAGS[isa], f"-DPIXPREP_ISA={isa}"]) for isa in isas_of(source)]
+                for isa in isas_of(source):
+                    jobs.append((source, [*FLAGS, *KERNEL_FLAGS, *ISA_FLAGS[isa], f"-DPIXPREP_ISA={isa}"]))
             else:
                 jobs.append((source, FLAGS))
         toolchain = self.describe_toolchain() + (self.describe_libjpeg() if ext.libraries else "")

@@ -26,7 +26,7 @@ flags="-fsanitize=address,undefined -fno-sanitize-recover=all -shared-libasan -f
     install --no-deps --force-reinstall "$folder/source"
 )
 
-# Python itself is not instrumented, and keeps memory until it exits.
-export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD="$(runtime)"
+# Python itself is not instrumented, and keeps memory until it exits. A larger quarantine only empties the caches.
+export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=32 LD_PRELOAD="$(runtime)"
 "$python" -c "import pixprep._core as core; assert b'__asan_init' in open(core.__file__, 'rb').read()"
 exec "$python" -m pytest --capture=sys -m property -k "not reference and not 1t" tests/pixprep "$@"
