@@ -40,15 +40,18 @@ void nearest_pixels(const Span<Real>& span) {
 
 template <class Real, class Word>
 void nearest_edge(const Span<Real>& span) {
-    const View& source = span.source;
-    for (int i = span.begin; i < span.end; ++i) {
-        const int64_t x = int64_t(span.positions.x[i]), y = int64_t(span.positions.y[i]);
+    // Copies, since the compiler must assume that each store changes the originals.
+    const Span<Real> at = span;
+    const View source = span.source;
+    const Sampling sampling = span.sampling;
+    for (int i = at.begin; i < at.end; ++i) {
+        const int64_t x = int64_t(at.positions.x[i]), y = int64_t(at.positions.y[i]);
         const bool inside = x >= 0 && x < source.shape[kColumn] && y >= 0 && y < source.shape[kRow];
-        const char* from =
-            inside ? span.image + x * source.stride[kColumn] + y * source.stride[kRow] : span.sampling.fill;
-        const int64_t step = inside ? source.stride[kChannel] : span.sampling.fill_step;
-        for (int64_t c = 0; c < source.shape[kChannel]; ++c) {
-            store(span.out + i * span.pixel_step + c * span.channel_step, load<Word>(from + c * step));
+        const char* from = inside ? at.image + x * source.stride[kColumn] + y * source.stride[kRow] : sampling.fill;
+        const int64_t step = inside ? source.stride[kChannel] : sampling.fill_step;
+        char* out = at.out + i * at.pixel_step;
+        for (int64_t c = source.shape[kChannel]; c > 0; --c, from += step, out += at.channel_step) {
+            store(out, load<Word>(from));
         }
     }
 }

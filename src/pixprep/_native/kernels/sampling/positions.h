@@ -8,6 +8,7 @@
 
 #include "kernels/sampling/matrix.h"
 #include "kernels/sampling/sample.h"
+#include "simd/casts.h"
 #include "simd/lanes.h"
 #include "simd/products.h"
 
@@ -123,9 +124,7 @@ class Locator {
         V offsets = lane_numbers<Real>() + Real(begin);
         for (int i = begin; i < end; i += lanes, offsets += lanes) {
             at(offsets, x, y);
-            if (nearest) x = rounded(x), y = rounded(y);
-            else store(found.x + i, x), store(found.y + i, y);
-            store(found.offset + i, steps.offsets(x, y));
+            keep_inside(steps, nearest, i, x, y, found);
         }
     }
 
@@ -152,11 +151,25 @@ class Locator {
         uint32_t column, row, back_to_first_tap;
 
         // For positions that are inside, and so not negative.
-        PIXPREP_INLINE auto offsets(V x, V y) const {
+        PIXPREP_INLINE auto offsets(Indices<Real> x, Indices<Real> y) const {
             using Offsets = Vec<uint32_t, lanes>;
-            return Offsets(to_indices<Real>(x)) * column + Offsets(to_indices<Real>(y)) * row - back_to_first_tap;
+            return Offsets(x) * column + Offsets(y) * row;
+        }
+        PIXPREP_INLINE auto first_taps(V x, V y) const {
+            return offsets(to_indices<Real>(x), to_indices<Real>(y)) - back_to_first_tap;
         }
     };
+
+    // The loops for one tap need only its offset.
+    static PIXPREP_INLINE void keep_inside(const Steps& steps, bool nearest, int i, V x, V y, Positions<Real>& found) {
+        if (!nearest) {
+            store(found.x + i, x), store(found.y + i, y), store(found.offset + i, steps.first_taps(x, y));
+        } else if constexpr (sizeof(Real) == 4) {
+            store(found.offset + i, steps.offsets(round_to_int(x), round_to_int(y)));
+        } else {
+            store(found.offset + i, steps.first_taps(rounded(x), rounded(y)));
+        }
+    }
 
     // Half to even: the sum has no bits left for a fraction.
     static PIXPREP_INLINE V rounded(V v) {
@@ -180,6 +193,13 @@ class Locator {
         for (int i = begin; i < end; i += lanes) {
             V x, y;
             next(i, x, y);
+            // Most vectors are well inside, and a loop of their own keeps its constants in registers.
+            while (!reflects && !any(across.nears_edge(x) | down.nears_edge(y))) {
+                keep_inside(steps, nearest, i, x, y, found);
+                found.reach[unsigned(i) / lanes] = Reach::inside;
+                if ((i += lanes) >= end) return;
+                next(i, x, y);
+            }
             if (reflects) x = across.reflected(x), y = down.reflected(y);
             x = across.limited(x), y = down.limited(y);
             if (nearest) x = rounded(x), y = rounded(y);
@@ -190,7 +210,7 @@ class Locator {
             if (any(across.leaves(x) | down.leaves(y))) {
                 reach = pads && !any(across.touches(x) & down.touches(y)) ? Reach::outside : Reach::edge;
             } else {
-                store(found.offset + i, steps.offsets(x, y));
+                store(found.offset + i, steps.first_taps(x, y));
             }
             found.reach[i / lanes] = reach;
         }

@@ -60,6 +60,15 @@ void fill_outside(const Span<Real>& span, bool packed) {
     });
 }
 
+// See fetch_ahead. On AMD's Zen 3 it costs a small channels-last image more than it saves, cached or not.
+bool gains_from_fetching_ahead([[maybe_unused]] const View& source) {
+#ifdef PIXPREP_X86
+    const int64_t bytes = source.shape[kRow] * source.shape[kColumn] * source.stride[kColumn];
+    if (__builtin_cpu_is("amd") && has_packed_pixels(source) && bytes <= 2 << 20) return false;
+#endif
+    return true;
+}
+
 struct Job {
     const View &source, &map, &target;
     const bool affine;
@@ -89,6 +98,7 @@ class BandSampler {
           locator_(job.source, sampling, loops.margin),
           channels_(job.source.shape[kChannel]),
           size_(job.source.item_size),
+          fetches_ahead_(gains_from_fetching_ahead(job.source)),
           staged_(channels_ * kRun * size_) {}
 
     void sample(int64_t top, int64_t bottom) {
@@ -99,7 +109,7 @@ class BandSampler {
                 for (int64_t row = band; row < lesser(band + kTileRows, bottom); ++row) {
                     if (job_.affine) locator_.along_matrix(matrix_, row, column, count, positions_);
                     else locator_.along_grid(job_.map, grid_at(row, column), count, positions_);
-                    look_ahead(row, column + count / 2);
+                    if (fetches_ahead_) look_ahead(row, column + count / 2);
                     write_run(target_at(row, column), count);
                 }
             }
@@ -169,7 +179,7 @@ class BandSampler {
                 span.end += 8 * lanes;
             }
             while (span.end < end && positions_.reach[span.end / lanes] == reach) span.end += lanes;
-            if (reach == Reach::inside) fetch_ahead(span.begin, span.end);
+            if (reach == Reach::inside && fetches_ahead_) fetch_ahead(span.begin, span.end);
             if (reach == Reach::outside) fill_outside(span, loops_.packed);
             else (reach == Reach::inside ? loops_.inside : loops_.edge)(span);
         }
@@ -185,8 +195,9 @@ class BandSampler {
     const Locator<Real> locator_;
     const int64_t channels_;
     const int size_;
-    int64_t ahead_;
-    int phase_;
+    const bool fetches_ahead_;
+    int64_t ahead_ = 0;
+    int phase_ = 0;
     Scratch<char> staged_;
     Positions<Real> positions_;
 };
