@@ -65,7 +65,9 @@ def _cython(lines: Sequence[str]) -> Iterator[tuple[str, int, int]]:
 
 
 def _braced(path: str, lines: Sequence[str]) -> Iterable[tuple[str, int, int]]:
-    found = lizard.analyze_file.analyze_source_code(path, "\n".join(lines)).function_list
+    """Outside a function, lizard takes any `<` for the start of a template, and skips all up to some later `>`."""
+    source = re.sub(r"<<|<=|(?<=\s)<(?=\s)", "-", re.sub(r"\btemplate\s*<", "template<", "\n".join(lines)))
+    found = lizard.analyze_file.analyze_source_code(path, source).function_list
     return sorted(((plain_name(each.name), each.start_line, each.end_line) for each in found), key=lambda span: span[1])
 
 

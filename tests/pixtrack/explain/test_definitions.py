@@ -69,6 +69,13 @@ def test_python_that_cannot_be_parsed_has_no_functions():
     assert definitions("a.py", b"def f(): print 'old'") == []
 
 
+@pytest.mark.parametrize("value", ["kBytes < 32 ? 1 : 2", "1<<20", "A <= B"])
+def test_a_comparison_or_a_shift_hides_no_later_function(value):
+    source = f"struct S {{\n  static const int k = ({value});\n  int f() {{ return k; }}\n}};\n"
+    source += "template < class T >\nint g(T) { return 0; }"
+    assert spans(definitions("a.h", source.encode())) == [("S::f", 3, 3), ("g", 6, 6)]
+
+
 def test_cpp_functions_by_line_and_by_name():
     found = definitions("a.h", CPP.encode())
     assert spans(found) == [("lib::Resampler::fill", 5, 7), ("lib::fill", 10, 10)]
