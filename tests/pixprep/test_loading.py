@@ -221,3 +221,11 @@ def test_every_transform_takes_a_file(tmp_path):
     draft = transforms.ResizeToTensor(8, draft=True, orient=False, device=None)
     assert_same(draft(path), load_tensor(path, 8, draft=True, orient=False))
     assert_same(draft(mask), resize_to_tensor(mask, 8))
+
+
+def test_a_damaged_file_does_not_decide_the_shape_of_its_batch(monkeypatch):
+    monkeypatch.setattr("pixprep._backends.kernels.threads", 1)
+    wide, tall, bad = encoded(photo(200, 400)), encoded(photo(40, 20)), []
+    batch = load_batch([wide[: len(wide) // 2], tall, tall], 10, on_error=lambda index, error: bad.append(index))
+    assert bad == [0]
+    assert_same(batch, load_batch([tall, tall], 10))

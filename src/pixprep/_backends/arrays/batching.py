@@ -35,33 +35,41 @@ def _batch_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
 
 
 class Batch:
-    """Its memory is allocated for the first sample that is ready, whose shape and dtype the rest must have."""
+    """Its memory is allocated for the first sample that is ready.
+
+    That one may yet turn out to be damaged. So a sample of another shape is kept apart, and judged only in `of`.
+    """
 
     def __init__(self, start: int, count: int) -> None:
         self.start, self.count = start, count
         self._array: Array | None = None
-        self._first = start
+        self._samples: dict[int, Array] = {}
         self._lock = threading.Lock()
 
     def place(self, index: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         with self._lock:
             if self._array is None:
-                self._array, self._first = _batch_array((self.count, *shape), dtype), index
-        item: Array = self._array[index - self.start, ...]
-        if (item.shape, item.dtype) != (shape, dtype):
-            (a, first), (b, second) = sorted([(index, f"{dtype} {shape}"), (self._first, f"{item.dtype} {item.shape}")])
-            raise ValueError(
-                f"item {a} gives {first} and item {b} gives {second}, which make no batch; "
-                "ask for a (height, width), or for a crop"
-            )
-        return item
+                self._array = _batch_array((self.count, *shape), dtype)
+        fits = (self._array.shape[1:], self._array.dtype) == (shape, dtype)
+        self._samples[index] = self._array[index - self.start, ...] if fits else _batch_array(shape, dtype)
+        return self._samples[index]
 
     def of(self, indices: Sequence[int]) -> Array:
         """These samples, of which there is at least one, moved together."""
         assert self._array is not None
+        samples = [self._samples[index] for index in indices]
+        first = samples[0]
+        for index, sample in zip(indices, samples, strict=True):
+            if (sample.shape, sample.dtype) != (first.shape, first.dtype):
+                raise ValueError(
+                    f"item {indices[0]} gives {first.dtype} {first.shape} and item {index} gives {sample.dtype} "
+                    f"{sample.shape}, which make no batch; ask for a (height, width), or for a crop"
+                )
+        if (first.shape, first.dtype) != (self._array.shape[1:], self._array.dtype):
+            return np.stack(samples)
         for row, index in enumerate(indices):
             if row != index - self.start:
-                self._array[row] = self._array[index - self.start]
+                self._array[row] = samples[row]
         return self._array if len(indices) == self.count else self._array[: len(indices)]
 
 
