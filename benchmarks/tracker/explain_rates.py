@@ -101,8 +101,9 @@ KERNEL_SUITE = """\
 import numpy, pixprep
 
 image = numpy.random.default_rng(0).integers(0, 256, (1080, 1920, 3), numpy.uint8)
-pixprep.set_num_threads(2)
 
+
+def setup(): pixprep.set_num_threads(2)  # A forked child starts with one.
 def time_kernel(): pixprep.resize(image, (720, 1280))
 """
 
