@@ -111,9 +111,15 @@ def shard(text: str) -> Shard:
 
 def output_file(text: str) -> Path:
     path = Path(text).absolute()
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise argparse.ArgumentTypeError(f"cannot write a file at {path}")
-    return path
+    if path.is_dir():
+        cause = "it is a folder"
+    elif not path.parent.is_dir():
+        cause = "its folder does not exist"
+    elif not os.access(path if path.exists() else path.parent, os.W_OK):
+        cause = "permission denied"
+    else:
+        return path
+    raise argparse.ArgumentTypeError(f"cannot write a file at {path}: {cause}")
 
 
 def common_options() -> argparse.ArgumentParser:
