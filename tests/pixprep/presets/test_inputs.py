@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from PIL import Image, ImageOps
 
 import pixprep
 from pixprep import from_config, iter_batches
+from pixprep._backends import kernels
+from pixprep._backends.arrays import presets
 from pixprep._inputs.pillow_memory import view_of
 from tests.pixprep.presets.support import CLIP, DETR, QWEN, SAM, SMALL, assert_alike, file_of, noise
 from tests.pixprep.support import assert_same, optional, reference
@@ -197,3 +200,25 @@ def test_a_view_of_a_pil_image_outlives_it():
     Image.new("RGB", (41, 30))
     assert view[0, 0].tolist() == [1, 2, 3] and not view.flags.writeable
     assert_same(view[1:], IMAGES[0][1:])
+
+
+@each_packing
+@pytest.mark.parametrize(
+    "give, count, starts_threads",
+    [
+        (np.asarray, 4, False),
+        (Image.fromarray, 4, False),
+        (np.asarray, 32, True),
+        (lambda pixels: file_of(pixels, "PNG"), 4, True),
+        (lambda pixels: Image.open(io.BytesIO(file_of(pixels, "PNG"))), 4, True),
+    ],
+    ids=["arrays", "pil", "many", "files", "opened"],
+)
+def test_threads_are_started_only_to_decode_or_for_many_images(monkeypatch, config, give, count, starts_threads):
+    prepare, images = from_config(config), [IMAGES[n % 2] for n in range(count)]
+    monkeypatch.setattr(kernels, "threads", 1)
+    alone = prepare.batch(images)
+    monkeypatch.setattr(kernels, "threads", 2)
+    with mock.patch.object(presets, "in_batches", wraps=presets.in_batches) as started:
+        assert_alike(prepare.batch(list(map(give, images))), alone)
+    assert started.called == starts_threads

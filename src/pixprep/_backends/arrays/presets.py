@@ -17,6 +17,9 @@ from pixprep._io.sources import BadFileError, is_source, name_of
 from pixprep._plans.pipeline import Plan, plan_for
 from pixprep._plans.presets import Padding, Patches, Recipe, over_white
 
+# Starting threads takes as long as preparing several decoded images. Fewer than this are left to the kernels' own pool.
+_MANY_IMAGES = 16
+
 
 class Sample(NamedTuple):
     """One image on its way into a batch."""
@@ -51,11 +54,12 @@ def run(images: list[Any], layouts: list[str], recipe: Recipe) -> list[Array]:
     for image in images if len(set(map(id, images))) < len(images) else ():
         if is_pil(image):
             image.load()  # or two threads might decode it at once
+    count, decodes = len(images), any(map(_awaits_decoding, images))
     if recipe.packing:
-        return packed(_each(lambda index: sample_of(images[index], layouts[index], recipe), len(images)), recipe)
-    batch = Batch(0, len(images))
-    samples = _each(lambda index: stacked(images[index], layouts[index], recipe, index, batch), len(images))
-    return [batch.of(range(len(images))), *entries(samples, recipe)]
+        return packed(_each(lambda index: sample_of(images[index], layouts[index], recipe), count, decodes), recipe)
+    batch = Batch(0, count)
+    samples = _each(lambda index: stacked(images[index], layouts[index], recipe, index, batch), count, decodes)
+    return [batch.of(range(count)), *entries(samples, recipe)]
 
 
 def stacked(image: Any, layout: str, recipe: Recipe, index: int, batch: Batch) -> Sample:
@@ -143,9 +147,14 @@ def _patches(samples: Sequence[Sample], patches: Patches) -> Array:
     return batch
 
 
-def _each(work: Callable[[int], Any], count: int) -> list[Any]:
-    """work(index) for each item, on several threads if there are several of both."""
-    if min(count, kernels.threads) > 1:
+def _awaits_decoding(image: Any) -> bool:
+    """Pillow empties an opened file's `tile` once it has decoded it."""
+    return is_source(image) or (is_pil(image) and bool(getattr(image, "tile", None)))
+
+
+def _each(work: Callable[[int], Any], count: int, decodes: bool = False) -> list[Any]:
+    """work(index) for each item, on threads of their own where that pays."""
+    if min(count, kernels.threads) > 1 and (decodes or count >= _MANY_IMAGES):
         (finished,) = in_batches(range(count), count, lambda index, *_: work(index), 0, None)
         return finished.results
     results = []
