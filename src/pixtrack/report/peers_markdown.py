@@ -11,7 +11,7 @@ from pathlib import Path
 from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.quantity import seconds
-from pixtrack.model.standings import FLOOR, Job, Standing, jobs
+from pixtrack.model.standings import FLOOR, Entry, Job, Standing, jobs
 from pixtrack.report import markdown, peers_terminal
 from pixtrack.report.text import printable
 from pixtrack.storage import atomic
@@ -93,12 +93,19 @@ def _grid(job: Job) -> str:
     return _table(headings, "l".ljust(len(headings), "r"), rows)
 
 
+def _compared_with(case: Standing) -> Entry | None:
+    """The fastest rival, or where none ran, the subject's fastest variant."""
+    if case.fastest_rival or not case.entry(case.subject):
+        return case.fastest_rival
+    return next((entry for entry in case.ranked[1:] if case.role(entry) == "ours"), None)
+
+
 def _summaries(cases: list[Standing]) -> Iterable[str]:
     for count in sorted({case.threads for case in cases}):
         rows = []
         for job in jobs(case for case in cases if case.threads == count):
-            for place, case in enumerate(job.cases):
-                ours, rival, floor = case.entry(case.subject), case.fastest_rival, case.entry(FLOOR)
+            for place, case in enumerate(case for case in job.cases if case.entries):
+                ours, rival, floor = case.entry(case.subject), _compared_with(case), case.entry(FLOOR)
                 row = ["" if place else _code(job.title), _code(", ".join(case.params.values()))]
                 row.append(seconds(ours.seconds) if ours else "")
                 if rival:
