@@ -73,7 +73,8 @@ def test_a_whole_prediction(format):
 def test_random_predictions(format):
     for seed in range(30):
         rng = np.random.default_rng(seed)
-        rows = rng.random((2, pick(rng, 1, 9, 2100), pick(rng, 6, 11))).round(1).astype(pick(rng, "f2", "f4", "f8"))
+        rows = rng.random((2, pick(rng, 1, 9, 2100), pick(rng, 6, 11, 26))).round(1).astype(pick(rng, "f2", "f4", "f8"))
+        rows[..., 4:] *= rng.random((*rows.shape[:2], 1)) < pick(rng, 0.05, 1)  # a real head's candidates mostly fail
         rows.flat[rng.integers(0, rows.size, 5)] = np.nan
         prediction = rows if format == "yolov5" else rows.transpose(0, 2, 1).copy()
         given = rearranged(rng, prediction) if seed % 2 else guarded(prediction, "end")

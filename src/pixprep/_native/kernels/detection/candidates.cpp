@@ -23,6 +23,32 @@ void raise_bounds(const View& rows, const char* scores, int64_t length, Real* bo
     for (; i < length; ++i) raise(Real{}, i);
 }
 
+// The first candidate from `i` on whose bound does not rule it out, or `length`. A NaN rules nothing out.
+template <class Real>
+int64_t next_hopeful(const Real* bound, int64_t i, int64_t length, Real confidence) {
+    while (i + kLanes<Real> <= length && !any(~(load<Vec<Real>>(bound + i) <= confidence))) i += kLanes<Real>;
+    while (i < length && bound[i] <= confidence) ++i;
+    return i;
+}
+
+// The first class with the highest score, if that is above `best`, which it then replaces. Otherwise -1.
+template <class Real>
+int64_t best_class(const char* scores, int64_t step, int64_t classes, Real factor, Real& best) {
+    int64_t label = -1, c = 0;
+    auto look_up_to = [&](int64_t end) __attribute__((always_inline)) {
+        for (; c < end; ++c) {
+            const Real score = load<Real>(scores + c * step) * factor;
+            if (score > best) best = score, label = c;
+        }
+    };
+    while (step == sizeof(Real) && c + kLanes<Real> <= classes) {
+        if (any(load<Vec<Real>>(scores + c * step) * factor > best)) look_up_to(c + kLanes<Real>);
+        else c += kLanes<Real>;
+    }
+    look_up_to(classes);
+    return label;
+}
+
 template <class Real>
 int64_t candidates_as(const View& rows, bool objectness, Real confidence, const double* picture, const View& found) {
     const int64_t row_step = rows.stride[0], step = rows.stride[1], first_class = 4 + objectness,
@@ -37,15 +63,12 @@ int64_t candidates_as(const View& rows, bool objectness, Real confidence, const 
         int64_t c = 5;
         for (; c + kClasses <= end; c += kClasses) raise_bounds<kClasses>(rows, stretch + c * step, length, bound);
         for (; c < end; ++c) raise_bounds<1>(rows, stretch + c * step, length, bound);
-        for (int64_t i = 0; i < length; ++i) {
-            if (bound[i] <= confidence) continue;
-            auto at = [&](int64_t column) { return load<Real>(stretch + i * row_step + column * step); };
+        for (int64_t i = 0; (i = next_hopeful(bound, i, length, confidence)) < length; ++i) {
+            const char* const candidate = stretch + i * row_step;
+            auto at = [&](int64_t column) { return load<Real>(candidate + column * step); };
             const Real factor = objectness ? at(4) : 1;
             Real best = confidence;
-            int64_t label = -1;
-            for (int64_t c = first_class; c < values; ++c) {
-                if (at(c) * factor > best) best = at(c) * factor, label = c - first_class;
-            }
+            const int64_t label = best_class(candidate + first_class * step, step, values - first_class, factor, best);
             if (label < 0) continue;
             const Real row[] = {at(0) - at(2) / 2, at(1) - at(3) / 2, at(0) + at(2) / 2, at(1) + at(3) / 2, best,
                                 Real(label)};
