@@ -86,12 +86,13 @@ def decide(
     add_pairs: AddPairs,
     threshold: float,
     budget: float | None,
-    longest: float = _LONGEST_BUDGET,
+    longest: float | None = None,
     share: float = 1,
 ) -> list[Judgement]:
     """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, a verdict or its first look.
 
-    Without a budget, the later looks end `longest` seconds after the start, at the latest.
+    Without a budget, the later looks end `longest` seconds after the start, at the latest. With neither, the cases
+    that seem slower may overrun the default limit, which a large or noisy suite has used up before their turn comes.
     Trials that are one part of a report may spend only their `share` of its false alarms.
     """
     started = time.monotonic()
@@ -106,9 +107,12 @@ def decide(
     doubts.spend(partial(_with_fewer, plan.looks[0]), deadline)
     if budget is None:
         first = max(time.monotonic() - started, _SHORTEST_BUDGET / _USUAL)
-        doubts.spend(list, started + min(_USUAL * first, longest))
-        doubts.spend(partial(_if_over, max(_FEW_UNDECIDED * count, 1)), started + min(_EXTENDED * first, longest))
-        doubts.spend(partial(_seeming_slower, 1 + 0.8 * threshold), started + min(_OVERTIME * first, longest))
+        limit = _LONGEST_BUDGET if longest is None else longest
+        doubts.spend(list, started + min(_USUAL * first, limit))
+        doubts.spend(partial(_if_over, max(_FEW_UNDECIDED * count, 1)), started + min(_EXTENDED * first, limit))
+        if longest is None:
+            limit = max(limit, time.monotonic() - started + _LONGEST_OVERRUN)
+        doubts.spend(partial(_seeming_slower, 1 + 0.8 * threshold), started + min(_OVERTIME * first, limit))
     else:
         doubts.spend(list, deadline)
         doubts.spend(_overrunning(threshold, plan.looks[1]), time.monotonic() + _LONGEST_OVERRUN)
@@ -136,7 +140,7 @@ def compare(
     threshold: float,
     budget: float | None,
     on_pair: OnPair,
-    longest: float = _LONGEST_BUDGET,
+    longest: float | None = None,
     share: float = 1,
 ) -> list[Outcome]:
     trials = [Trial(case) for case in cases]

@@ -131,8 +131,11 @@ def test_a_bias_of_half_the_threshold_is_no_verdict(factor):
     assert not any(judgement.verdict.is_change for judgement in judgements)
 
 
-def on_a_slow_machine(monkeypatch, ratios, budget, pair_seconds=0.5):
-    """Every pair of a case reads its ratio. Returns the trials, their verdicts, and the time that passed."""
+def on_a_slow_machine(monkeypatch, ratios, budget, pair_seconds=0.5, longest=None):
+    """Every pair of a case reads its ratio, or the next of a list of them.
+
+    Returns the trials, their verdicts, and the time that passed.
+    """
     trials = [Trial(case()) for _ in ratios]
     ratio_of, clock = dict(zip(map(id, trials), ratios, strict=True)), SimpleNamespace(now=0)
     monkeypatch.setattr("pixtrack.paired.compare.time", SimpleNamespace(monotonic=lambda: clock.now))
@@ -140,11 +143,11 @@ def on_a_slow_machine(monkeypatch, ratios, budget, pair_seconds=0.5):
     def add_pairs(due, *, deadline, revisit):
         for trial in due:
             if clock.now < deadline:
-                ratio = ratio_of[id(trial)]
+                ratio = np.take(ratio_of[id(trial)], trial.pairs, mode="wrap")
                 trial.absorb(Trial(case(), Readings([1]), Readings([ratio]), [math.log(ratio)], [math.log(ratio)]))
                 clock.now += pair_seconds
 
-    judgements = decide(trials, add_pairs, 0.03, budget)
+    judgements = decide(trials, add_pairs, 0.03, budget, longest)
     return trials, [judgement.verdict for judgement in judgements], clock.now
 
 
@@ -166,6 +169,21 @@ def test_only_the_worst_few_cases_overrun_the_budget(monkeypatch):
 def test_the_overrun_ends_after_a_minute(monkeypatch):
     _, verdicts, seconds = on_a_slow_machine(monkeypatch, [2], 5, pair_seconds=20)
     assert (verdicts, seconds) == (["inconclusive"], 80)
+
+
+NOISY, SLOWER_AFTER_A_BAD_START = [0.8, 1.25], [0.8] * 3 + [1.15] * 200
+
+
+@pytest.mark.parametrize("pair_seconds", [0.3, 2], ids=["later looks use up the time", "the first does"])
+def test_a_noisy_suite_leaves_time_for_a_case_that_seems_slower(monkeypatch, pair_seconds):
+    _, verdicts, _ = on_a_slow_machine(monkeypatch, [*[NOISY] * 39, SLOWER_AFTER_A_BAD_START], None, pair_seconds)
+    assert verdicts == ["inconclusive"] * 39 + ["slower"]
+
+
+@pytest.mark.parametrize(("longest", "overtime"), [(None, 60), (100, 0)])
+def test_that_time_is_a_minute_unless_the_caller_sets_a_limit(monkeypatch, longest, overtime):
+    _, verdicts, seconds = on_a_slow_machine(monkeypatch, [[0.9, 1.4]] * 40, None, 1, longest)
+    assert (set(verdicts), seconds) == ({"inconclusive"}, 40 * stats.plan(40).looks[0] + overtime)
 
 
 @pytest.mark.parametrize(("undecided", "multiple"), [(2, 1.15), (12, 1.75)])
