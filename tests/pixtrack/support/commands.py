@@ -1,6 +1,7 @@
 """Runs `python -m pixtrack` and `python -m asv` for the tests."""
 
 import functools
+import gc
 import multiprocessing
 import os
 import runpy
@@ -43,6 +44,7 @@ def run(module, arguments, cwd, environ, code, timeout):
 
 def _main(module, arguments, cwd, environ, log):
     """Becomes what a fresh interpreter would be."""
+    gc.freeze()  # A collection would copy every page of the imports.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environ)
