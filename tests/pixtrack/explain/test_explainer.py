@@ -113,7 +113,7 @@ def built(tmp_path_factory, env_dir):
 def explain(built):
     """With one pair, and a timing of about the right size."""
     explainer, cases = built
-    return lambda name: explainer.explain(cases[name], Timing(0.0002, 10, 9.9, 10.1), budget=1)
+    return lambda name, base=0.0002: explainer.explain(cases[name], Timing(base, 10, 9.9, 10.1), budget=1)
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +140,8 @@ def test_time_in_a_dependency_counts_for_its_caller_and_setup_for_nothing(explai
 
 @pytest.mark.parametrize("name", ["time_native", "time_thread"])
 def test_an_inlined_c_function_is_found_on_any_thread(explain, perf, name):
-    explanation = explain(name)
+    # No CPU runs the loop faster than this. Any time beyond the thread's own would count for the caller that waits.
+    explanation = explain(name, base=0.00005)
     assert (first(explanation), explanation.notes) == (("grown", "native.c", 8, True), ())
     assert explanation.profilers == ("py-spy", "perf")
 
