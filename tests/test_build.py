@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.tools import required
-
 ROOT = Path(__file__).parents[1]
 # Setuptools can make its MSVC compiler anywhere, and tells a free-threaded Python by this variable.
 OBSTACLES = {
@@ -19,7 +17,6 @@ OBSTACLES = {
 
 
 def build(folder, obstacle, require):
-    required("setuptools")
     code = f"""
 import os, runpy, setuptools, sys, sysconfig
 setup = setuptools.setup

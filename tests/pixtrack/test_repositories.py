@@ -1,6 +1,6 @@
 """The commands on the kinds of repository that people have. vcs/ tests each kind more closely, without building."""
 
-import importlib.util
+import importlib.metadata
 import json
 import runpy
 import shlex
@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 
 import pytest
 
@@ -202,7 +201,7 @@ def test_asvs_default_build_works_with_dependencies_and_keeps_a_pinned_one(count
     shutil.unpack_archive(tmp_path / wheel(tmp_path, "pinned", 1, "VALUE = 1"), packages, "zip")
     wheel(tmp_path, "pinned", 2, "VALUE = 2")
     wheel(tmp_path, "needed", 1, "VALUE = 10")
-    (packages / "pip").symlink_to(Path(importlib.util.find_spec("pip").origin).parent)
+    (packages / "pip").symlink_to(importlib.metadata.distribution("pip").locate_file("pip"))
     counter.environ |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
     counter.run("pixtrack", "run")
     assert counter.results() == {commit: {"suite.track_value": [11]}}
