@@ -15,9 +15,10 @@
     Running       set_num_threads, get_num_threads, info, scratch_peak
 
 An image is a NumPy array, a PIL image, or a torch or TensorFlow tensor, and the result is of the same kind (NumPy
-for PIL). Sizes are (height, width). `from pixprep import transforms` gives classes for a data loader.
+for PIL). Sizes are (height, width). `pixprep.transforms` has classes for a data loader.
 """
 
+from pixprep import transforms as transforms
 from pixprep.batch import as_batch, densify, stack
 from pixprep.convert import denormalize, normalize, to_tensor
 from pixprep.detection import decode_detections, nms

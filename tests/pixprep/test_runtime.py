@@ -46,9 +46,23 @@ def test_without_the_extension_numpy_serves_with_one_warning():
 def test_import_loads_only_numpy():
     result = run_python("""
         import sys, pixprep
+        print(pixprep.transforms.Augment(224))
         print({"PIL", "torch", "tensorflow", "asv", "pixtrack", "scipy"} & set(sys.modules))
     """)
-    assert result.stdout.strip() == "set()"
+    assert result.stdout == "Augment(size=224)\nset()\n", result.stderr
+
+
+def test_a_torch_that_is_too_old_is_named():
+    result = run_python("""
+        import sys, types, numpy as np, pixprep
+        torch = sys.modules["torch"] = types.SimpleNamespace(__version__="2.3.1+cpu", Tensor=type("Tensor", (), {}))
+        for image, device in (torch.Tensor(), None), (np.zeros((2, 2), np.uint8), "cpu"):
+            try:
+                pixprep.to_tensor(image, device=device)
+            except (ImportError, ValueError) as error:
+                print(error)
+    """)
+    assert result.stdout.count("needs torch 2.4 or later, but torch 2.3.1+cpu is installed") == 2, result.stderr
 
 
 @pytest.mark.parametrize(("count", "error"), [(0, ValueError), (10**6, ValueError), (1.5, TypeError)])

@@ -5,6 +5,11 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+
+# Before the imports that an older torch would fail on.
+if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 4):
+    raise ImportError(f"pixprep needs torch 2.4 or later, but torch {torch.__version__} is installed; upgrade torch")
+
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
