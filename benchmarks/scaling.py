@@ -6,7 +6,9 @@ The larger job no longer fits the caches, which slows any code down. So beside e
 copy of as many bytes as it reads and writes.
 """
 
+import ctypes
 import functools
+import platform
 import statistics
 import time
 from collections.abc import Callable
@@ -16,7 +18,7 @@ import numpy as np
 
 import pixprep
 from benchmarks import inputs
-from benchmarks.kernels.harness import extra_bytes, keep_freed_memory
+from benchmarks.kernels.harness import extra_bytes
 
 ROUNDS = 9
 
@@ -73,6 +75,14 @@ def seconds(call: Callable[[], Any]) -> float:
 
 def growth(small: Callable[[], Any], large: Callable[[], Any]) -> float:
     return statistics.median(seconds(large) / seconds(small) for _ in range(ROUNDS))
+
+
+def keep_freed_memory() -> None:
+    """Makes glibc reuse its pages at every size. By default it does so for the small input alone."""
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(m_mmap_max, 0)
+        ctypes.CDLL(None).mallopt(m_trim_threshold, 2**31 - 1)
 
 
 def main() -> None:

@@ -124,3 +124,14 @@ def test_a_build_without_its_extension_fails(to_tensor_case):
     benchmark, params = to_tensor_case
     with running_on("reference"), pytest.raises(RuntimeError, match="without its extension"):
         benchmark.setup(*params)
+
+
+def test_a_build_without_its_jpeg_decoder_fails_where_the_commit_has_one(to_tensor_case, monkeypatch, tmp_path):
+    load_image = type(discover("kernels")["bench_files.LoadImage.time_call"].func.__self__)
+    monkeypatch.setitem(sys.modules, "pixprep._jpeg", None)
+    with pytest.raises(RuntimeError, match="libjpeg-turbo's headers"):
+        load_image().setup()
+    benchmark, params = to_tensor_case
+    benchmark.setup(*params)
+    monkeypatch.setattr(pixprep, "__file__", str(tmp_path / "__init__.py"))  # as in a commit before the decoder
+    load_image().setup()

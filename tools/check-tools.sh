@@ -12,6 +12,9 @@ missing() {
 command -v git >/dev/null || missing "git is missing." git "xcode-select --install"
 $compiler --version >/dev/null 2>&1 ||
     missing "The C++ compiler ($compiler) is missing. Install one, or name it with CXX=." g++ "xcode-select --install"
+echo '#include <jconfig.h>' | $compiler ${CPPFLAGS:-} -E -x c++ - >/dev/null 2>&1 ||
+    missing "The headers of libjpeg-turbo are missing. Install them, or name their folder with CPPFLAGS=-I." \
+        libjpeg-dev "brew install jpeg-turbo"
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
     missing "$python is missing or older than 3.11. Install one, or name it with PYTHON=." python3 "brew install python"
 "$python" -c 'import ensurepip' 2>/dev/null ||

@@ -16,6 +16,7 @@ class Augment(Kernel):
     array with its mask and boxes."""
 
     kernel = "transforms.Augment"
+    reads_jpeg = True
     version = "1"
     param_names = ["job"]
     params = [["crop", "colors", "labels"]]

@@ -12,6 +12,7 @@ from .harness import Kernel, Workload
 
 class LoadImage(Kernel):
     kernel = "load_image"
+    reads_jpeg = True
     version = "1"
 
     def workload(self, load_image: Callable) -> Workload:
@@ -27,6 +28,7 @@ class LoadTensor(Kernel):
     """A JPEG to an ImageNet tensor: by a centre crop, by a flipped box, and from 3 megapixels."""
 
     kernel = "load_tensor"
+    reads_jpeg = True
     version = "1"
     param_names = ["job"]
     params = [["centre", "box", "large", "draft"]]
@@ -47,6 +49,7 @@ class LoadTensor(Kernel):
 
 class LoadBatch(Kernel):
     kernel = "load_batch"
+    reads_jpeg = True
     version = "1"
 
     def workload(self, load_batch: Callable) -> Workload:
@@ -58,6 +61,7 @@ class LoadBatch(Kernel):
 
 class IterBatches(Kernel):
     kernel = "iter_batches"
+    reads_jpeg = True
     version = "1"
 
     def workload(self, iter_batches: Callable) -> Workload:

@@ -1,11 +1,11 @@
 """What every kernel's benchmark measures: time, error and extra memory."""
 
 import abc
-import ctypes
+import importlib.util
 import pkgutil
-import platform
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ import pixprep
 from benchmarks.exact import largest_error
 
 PAGE = 4096
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 class Workload(NamedTuple):
@@ -24,11 +23,9 @@ class Workload(NamedTuple):
     allocates_result: bool = True
 
 
-def keep_freed_memory() -> None:
-    """Make glibc reuse its pages. Faulting in fresh ones can cost several times a kernel's own work."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+def lacks_jpeg_decoder() -> bool:
+    """Whether this commit has a JPEG decoder of its own, and was built without it."""
+    return Path(pixprep.__file__).with_name("_jpeg.pyi").exists() and not importlib.util.find_spec("pixprep._jpeg")
 
 
 def on_host(result: Any) -> NDArray:
@@ -51,6 +48,7 @@ class Kernel(abc.ABC):
     """A subclass names its `kernel`, its `params` and its `version`, and builds the workload."""
 
     kernel: str
+    reads_jpeg = False
     rounds = 1
     warmup_time = 0.01
     repeat = (5, 200, 0.05)
@@ -66,11 +64,15 @@ class Kernel(abc.ABC):
             return
         if pixprep.info()["isa"] == "reference":
             raise RuntimeError("this build of pixprep runs without its extension")
+        if self.reads_jpeg and lacks_jpeg_decoder():
+            raise RuntimeError(
+                "this build of pixprep would time Pillow's JPEG decoder in place of its own. "
+                "Install libjpeg-turbo's headers (Debian: libjpeg62-turbo-dev), and delete .asv/env to build anew"
+            )
         try:
             kernel = pkgutil.resolve_name(f"pixprep.{self.kernel}")
         except AttributeError:
             raise NotImplementedError(f"this commit has no {self.kernel}") from None
-        keep_freed_memory()
         pixprep.set_num_threads(1)
         self._work = self.workload(kernel, *params)
         self._params = params
