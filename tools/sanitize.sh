@@ -19,7 +19,7 @@ cp -R LICENSE README.md pyproject.toml setup.cfg setup.py src benchmarks "$folde
 "$python" -m venv "$folder/venv"
 python=$folder/venv/bin/python
 install() { "$python" -m pip install --quiet --no-compile --disable-pip-version-check "$@"; }
-install numpy pillow pytest scipy
+install -r tools/property-tests.txt
 flags="-fsanitize=address,undefined -fno-sanitize-recover=all -shared-libasan -fno-wrapv"
 (
     export CC=clang CXX=clang++ CFLAGS="$flags" CXXFLAGS="$flags" LDFLAGS="$flags" PIXPREP_REQUIRE_NATIVE=1

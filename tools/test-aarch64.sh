@@ -25,7 +25,8 @@ if [ ! -d "$root/site/pytest" ]; then
     for package in "$root"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     [ -e "$root/lib" ] || ln -s usr/lib "$root/lib"
     install --only-binary :all: --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-        --python-version "$(arm_python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" numpy pillow pytest
+        --python-version "$(arm_python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" \
+        -r tools/property-tests.txt
 fi
 
 CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ CPPFLAGS="-idirafter $root/usr/include" \

@@ -29,7 +29,7 @@ jobs:
           CIBW_BEFORE_ALL_MACOS: MACOSX_DEPLOYMENT_TARGET=11.0 sh {project}/tools/build-libjpeg.sh /tmp/jpeg
           # -S leaves out the line tables, which are larger than the code.
           CIBW_ENVIRONMENT: PIXPREP_REQUIRE_NATIVE=1 CPPFLAGS=-I/tmp/jpeg/include LDFLAGS="-L/tmp/jpeg/lib -Wl,-S"
-          CIBW_TEST_REQUIRES: pytest
+          CIBW_BEFORE_TEST: pip install -r {project}/tools/property-tests.txt
           CIBW_TEST_COMMAND: >-
             python -c "import pixprep._jpeg" && cd {project} && python -m pytest -m property tests/pixprep
       - uses: actions/upload-artifact@v7
