@@ -5,7 +5,7 @@ inputs:
   command:
     description: >-
       `gate` judges a pull request, `merge` joins its shards, and `comment` posts the report from a workflow_run workflow.
-      `measure` and `publish` are the two halves of a nightly run
+      `measure` and `publish` are the two halves of a nightly run, and `deploy` puts its site on GitHub Pages
     default: gate
   arguments:
     description: More options for that command, quoted as in a shell
@@ -28,9 +28,20 @@ inputs:
   python-version:
     description: The Python that runs pixtrack, 3.11 or later. The project is built with it unless its configuration names another
     default: "3.11"
+  site:
+    description: For `deploy`, the output of `publish`
+    default: ""
   token:
-    description: For `comment`
+    description: For `comment` and `deploy`
     default: ${{ github.token }}
+
+outputs:
+  site:
+    description: From `publish`, the number of the artifact that holds the site
+    value: ${{ steps.site.outputs.artifact-id }}
+  url:
+    description: From `deploy`, the site's address
+    value: ${{ steps.run.outputs.url }}
 
 runs:
   using: composite
@@ -42,13 +53,25 @@ runs:
         update-environment: false
 
     # Apart from the project's own packages. The tracker has no use for the kernels, so they are not compiled.
+    # In a container or on a self-hosted runner, that Python lies elsewhere than it was built for, and must be told where
+    # its own library is. That folder goes last, behind the one of any Python that the job has set up for the project.
     - name: Install pixtrack
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PIXTRACK_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/pixtrack-venv"
+        export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PIXTRACK_PYTHON%/bin/*}/lib"
+        "$PIXTRACK_PYTHON" -I -m venv "$RUNNER_TEMP/pixtrack-venv"
         CXX=false "$RUNNER_TEMP/pixtrack-venv/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+
+    # A hosted runner is this job's alone. Elsewhere the kernel's settings are not ours to change, and `explain` says what it lacks.
+    - if: contains(inputs.arguments, '--explain') && runner.environment == 'github-hosted' && runner.os == 'Linux'
+      name: Let perf sample native code
+      shell: bash
+      continue-on-error: true
+      run: |
+        sudo -n sysctl kernel.perf_event_paranoid=2
+        perf --version || { sudo -n apt-get update -qq && sudo -n apt-get install -y -qq "linux-tools-$(uname -r)"; }
 
     - if: inputs.command == 'merge' || inputs.command == 'comment' || inputs.command == 'publish'
       uses: actions/download-artifact@v8
@@ -63,7 +86,8 @@ runs:
       name: Run pixtrack
       shell: bash
       env:
-        GITHUB_TOKEN: ${{ inputs.command == 'comment' && inputs.token || '' }}
+        PIXTRACK_PYTHON: ${{ steps.python.outputs.python-path }}
+        GITHUB_TOKEN: ${{ (inputs.command == 'comment' || inputs.command == 'deploy') && inputs.token || '' }}
         PIXTRACK_ARTIFACTS: ${{ runner.temp }}/pixtrack-artifacts
         PIXTRACK_COMMAND: ${{ inputs.command }}
         PIXTRACK_ARGUMENTS: ${{ inputs.arguments }}
@@ -72,8 +96,10 @@ runs:
         PIXTRACK_HEAD: ${{ inputs.head }}
         PIXTRACK_SHARD: ${{ inputs.shard }}
         PIXTRACK_SHARDS: ${{ inputs.shards }}
+        PIXTRACK_SITE: ${{ inputs.site }}
       # The shell would not pass on the signal of a cancelled job, at which `measure` pushes what it has.
       run: |
+        export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PIXTRACK_PYTHON%/bin/*}/lib"
         exec "$RUNNER_TEMP/pixtrack-venv/bin/python" -I -m pixtrack.action
 
     - if: ${{ !cancelled() && inputs.command == 'gate' }}
@@ -94,7 +120,20 @@ runs:
         if-no-files-found: ignore
         overwrite: true
 
+    # Pages takes a tar file. actions/upload-pages-artifact would make it, but cannot replace the one of an earlier attempt.
     - if: ${{ !cancelled() && steps.run.outputs.site }}
-      uses: actions/upload-pages-artifact@v5
+      name: Pack the site
+      shell: bash
+      env:
+        SITE: ${{ steps.run.outputs.site }}
+      run: |
+        tar -chf "$RUNNER_TEMP/artifact.tar" -C "$SITE" .
+
+    - id: site
+      if: ${{ !cancelled() && steps.run.outputs.site }}
+      uses: actions/upload-artifact@v7
       with:
-        path: ${{ steps.run.outputs.site }}
+        name: github-pages
+        path: ${{ runner.temp }}/artifact.tar
+        retention-days: 1
+        overwrite: true

@@ -19,4 +19,6 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - name: Install libjpeg-turbo's headers, for the JPEG decoder
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq libjpeg-turbo8-dev
       - uses: ./

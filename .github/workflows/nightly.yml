@@ -31,6 +31,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
+      - name: Install libjpeg-turbo's headers, for the JPEG decoder
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq libjpeg-turbo8-dev
       - uses: ./
         with:
           command: measure
@@ -45,26 +47,36 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: write
+    outputs:
+      site: ${{ steps.publish.outputs.site }}
     steps:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: ./
+      - id: publish
+        uses: ./
         with:
           command: publish
 
   deploy:
     needs: publish
     # A refused push fails `publish`, with the site complete.
-    if: ${{ !cancelled() && needs.publish.result != 'skipped' }}
+    if: ${{ !cancelled() && needs.publish.outputs.site }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
+      contents: write # Each deployment needs a commit of its own. It is on no branch.
       pages: write
       id-token: write
     environment:
       name: github-pages
-      url: ${{ steps.deployment.outputs.page_url }}
+      url: ${{ steps.deployment.outputs.url }}
     steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - id: deployment
-        uses: actions/deploy-pages@v5
+        uses: ./
+        with:
+          command: deploy
+          site: ${{ needs.publish.outputs.site }}

@@ -15,6 +15,7 @@ from pixtrack.asvlink.results import BENCHMARKS_FILE
 from pixtrack.commands import registry
 from pixtrack.commands.arguments import CommonOptions
 from pixtrack.errors import TrackerError
+from pixtrack.forge import pages
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.vcs import git
 
@@ -49,9 +50,9 @@ def _on_checkout(line: list[str]) -> list[str]:
     return ["--config", str(project.config), "--repo", git.git(project.root, "rev-parse", "--show-toplevel")]
 
 
-def _output(name: str, path: Path) -> None:
+def _output(name: str, value: Path | str) -> None:
     with Path(os.environ["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
-        print(f"{name}={path.resolve()}", file=file)
+        print(f"{name}={value.resolve() if isinstance(value, Path) else value}", file=file)
 
 
 def _gate(artifacts: Path, more: list[str]) -> int:
@@ -91,12 +92,20 @@ def _publish(artifacts: Path, more: list[str]) -> int:
     return max(codes)
 
 
+def _deploy(artifacts: Path, more: list[str]) -> int:
+    if not _input("SITE").isdecimal():
+        raise TrackerError("there is no site to deploy. `site` should be the output of that name of `publish`")
+    _output("url", pages.deploy(int(_input("SITE")), print))
+    return ExitCode.OK
+
+
 _COMMANDS: dict[str, Callable[[Path, list[str]], int]] = {
     "gate": _gate,
     "merge": _merge,
     "comment": _comment,
     "measure": _measure,
     "publish": _publish,
+    "deploy": _deploy,
 }
 
 

@@ -32,21 +32,25 @@ class RefusalError(TrackerError):
 
 
 class GitHub:
-    """A path is within the repository, unless it starts with a slash."""
+    """A path is within the repository, unless it starts with a slash.
 
-    def __init__(self, url: str, repository: str, token: str, say: Callable[[str], None]) -> None:
+    `cure` is the advice that follows a refusal, where the job is not to comment on a pull request.
+    """
+
+    def __init__(self, url: str, repository: str, token: str, say: Callable[[str], None], cure: str = "") -> None:
         self._url, self._repository, self._token, self._say = url.rstrip("/"), repository, token, say
+        self._cure = cure
 
     @classmethod
-    def from_environ(cls, say: Callable[[str], None]) -> Self:
+    def from_environ(cls, say: Callable[[str], None], cure: str = "") -> Self:
         repository, token = (os.getenv(name, "").strip() for name in ("GITHUB_REPOSITORY", "GITHUB_TOKEN"))
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
             raise TrackerError(f"GITHUB_REPOSITORY should be OWNER/NAME, got {repository!r}")
         if not re.fullmatch("[!-~]+", token):
             raise TrackerError("set GITHUB_TOKEN to a token that may write to pull requests")
-        return cls(os.getenv("GITHUB_API_URL") or "https://api.github.com", repository, token, say)
+        return cls(os.getenv("GITHUB_API_URL") or "https://api.github.com", repository, token, say, cure)
 
-    def call(self, kind: type[_T], method: str, path: str, **body: str) -> _T:
+    def call(self, kind: type[_T], method: str, path: str, **body: object) -> _T:
         return _parse(kind, self._request(method, self._address(path), json=body or None))
 
     def pages(self, kind: type[_T], path: str, **query: str) -> Iterator[_T]:
@@ -81,7 +85,7 @@ class GitHub:
         wait = _wait(response, attempt)
         if wait is None:
             cure = next((cure for status, cure in _CURES.items() if status == response.status_code), None)
-            raise RefusalError(f"{complaint}. {cure}") if cure else TrackerError(complaint)
+            raise RefusalError(f"{complaint}. {self._cure or cure}") if cure else TrackerError(complaint)
         if attempt == _ATTEMPTS or wait > _LONGEST_WAIT:
             raise TrackerError(f"{complaint}. Try again in {wait:.0f} s")
         self._say(f"{complaint}. Waiting for {wait:.0f} s")

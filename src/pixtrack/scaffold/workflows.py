@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from pixtrack.errors import TrackerError
 from pixtrack.forge.addresses import address_of
 from pixtrack.requirements import DISTRIBUTION
 from pixtrack.scaffold.rendering import render
@@ -19,11 +20,20 @@ UNKNOWN_ACTION = "_OWNER_/pixprep@main"
 def workflow_files(top: Path, config: Path, pythons: list[str], action: str, shards: int) -> dict[Path, str]:
     """`pythons` are those that the configuration names."""
     python = next((each for each in pythons if re.fullmatch(r"3\.\d+", each)), None)
-    values = {"config": str(config.relative_to(top)), "python": python, "action": action, "shards": shards}
+    values = {"config": _as_text(str(config.relative_to(top))), "python": python, "action": action, "shards": shards}
     return {
         top / f".github/workflows/pixtrack-{name}.yml": render(f"{name}.yml", **values)
         for name in ("gate", "comment", "nightly")
     }
+
+
+def _as_text(path: str) -> str:
+    """The YAML of an input that is exactly this path. GitHub reads expressions within quoted YAML too."""
+    if not path.isprintable():
+        raise TrackerError(f"a workflow cannot name the path {path!a}. Give that folder a name in printable UTF-8")
+    if "${{" in path:
+        path = "${{ '" + path.replace("'", "''") + "' }}"
+    return json.dumps(path, ensure_ascii=False)
 
 
 def installed_action() -> str | None:

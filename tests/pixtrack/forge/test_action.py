@@ -17,6 +17,7 @@ def run_action(toy, temp, code, variables=(), **inputs):
     (step,) = (step for step in action["runs"]["steps"] if step.get("id") == "run")
     inputs = {name: each["default"] for name, each in action["inputs"].items()} | inputs
     context = {f"inputs.{name}": value for name, value in inputs.items()} | {"runner.temp": str(temp)}
+    context["steps.python.outputs.python-path"] = str(temp / "python/bin/python")
     declared = {name: text for name, text in step["env"].items() if name != "GITHUB_TOKEN"}
     environ = {name: re.sub(r"\$\{\{ (\S+) }}", lambda m: context[m[1]], text) for name, text in declared.items()}
     environ |= {"RUNNER_TEMP": temp, "GITHUB_STEP_SUMMARY": temp / "summary", "GITHUB_OUTPUT": temp / "outputs"}
@@ -60,3 +61,21 @@ def test_a_refused_push_still_gives_a_site_with_the_new_results(counter, tmp_pat
     Path(results).rename(tmp_path / "second/pixtrack-artifacts/pixtrack-results-measure-0")
     assert run_action(publishing, tmp_path / "second", 2, command="publish") == {"site": str(publishing.root / "html")}
     assert [change["commit"] for change in publishing.changes("confirmed")] == [new]
+
+
+def test_every_step_that_starts_the_actions_python_tells_it_where_its_library_is(tmp_path):
+    python = tmp_path / "tool cache/x64/bin/python"
+    for path in python, tmp_path / "pixtrack-venv/bin/python":
+        path.parent.mkdir(parents=True)
+        path.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        path.chmod(0o755)
+    steps = required("yaml").safe_load(ACTION.read_text())["runs"]["steps"]
+    script = "".join(f"({step['run']})\n" for step in steps if "bin/python" in step.get("run", ""))
+    for before, expected in ("", f"{tmp_path}/tool cache/x64/lib"), ("/own", f"/own:{tmp_path}/tool cache/x64/lib"):
+        environ = {"PIXTRACK_PYTHON": python, "RUNNER_TEMP": tmp_path, "LD_LIBRARY_PATH": before}
+        assert subprocess.check_output(["bash", "-ec", script], env=environ, text=True).splitlines() == [expected] * 3
+
+
+def test_every_upload_replaces_that_of_an_earlier_attempt():
+    steps = required("yaml").safe_load(ACTION.read_text())["runs"]["steps"]
+    assert {step["with"].get("overwrite") for step in steps if "upload" in step.get("uses", "")} == {True}

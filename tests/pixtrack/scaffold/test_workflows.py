@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from pixtrack.cli import main
-from pixtrack.scaffold.workflows import installed_action
+from pixtrack.errors import TrackerError
+from pixtrack.scaffold.workflows import installed_action, workflow_files
 from tests.pixtrack.support.repo import Repo
 from tests.tools import lacking, required
 
@@ -65,3 +66,30 @@ def test_the_action_is_where_pixtrack_came_from_at_a_commit_that_is_pushed(tmp_p
     assert action({"url": clone.root.as_uri(), "dir_info": {}}) is None
     clone.git("remote", "set-url", "origin", url)
     assert action({"url": clone.root.as_uri(), "dir_info": {}}) == f"example/pixprep@{pushed}"
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("it's ${{ github.token }}", "${{ 'it''s ${{ github.token }}/asv.conf.json' }}"),
+        ('a: "b" #c \N{ROCKET}', 'a: "b" #c \N{ROCKET}/asv.conf.json'),
+    ],
+)
+def test_a_path_stays_text(tmp_path, folder, expected):
+    texts = workflow_files(tmp_path, tmp_path / folder / "asv.conf.json", [], ACTION, 1).values()
+    jobs = [job for text in texts for job in required("yaml").safe_load(text)["jobs"].values()]
+    given = [step["with"]["config"] for job in jobs for step in job["steps"] if "config" in step.get("with", {})]
+    assert given == [expected] * 3
+
+
+def test_a_path_that_is_no_text_is_refused(tmp_path):
+    with pytest.raises(TrackerError, match="printable UTF-8"):
+        workflow_files(tmp_path, tmp_path / "caf\udce9/asv.conf.json", [], ACTION, 1)
+
+
+def test_our_jobs_that_build_the_kernels_install_libjpeg():
+    for name, job in ("gate", "gate"), ("nightly", "measure"):
+        *before, _ = required("yaml").safe_load((ROOT / f".github/workflows/{name}.yml").read_text())["jobs"][job][
+            "steps"
+        ]
+        assert any("libjpeg-turbo8-dev" in step.get("run", "") for step in before)

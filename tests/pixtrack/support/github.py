@@ -1,5 +1,6 @@
-"""A local server for the part of GitHub's REST API that `pixtrack comment` uses, written from its documentation."""
+"""A local server for the part of GitHub's REST API that pixtrack uses, written from its documentation."""
 
+import hashlib
 import json
 import re
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -19,6 +20,7 @@ class GitHub(HTTPServer):
         self.environ = {"GITHUB_API_URL": self.url, "GITHUB_REPOSITORY": REPOSITORY, "GITHUB_TOKEN": TOKEN}
         self.pulls, self.parents, self.comments, self.faults, self.requests = {}, {}, [], [], []
         self.login, self.may_write = BOT, True
+        self.deployed, self.outcome = {}, "succeed"
 
     def add_pull(self, number, sha, label="fork:feature", merge=None):
         self.pulls[number] = {"number": number, "head": {"sha": sha, "label": label}, "merge_commit_sha": merge}
@@ -30,6 +32,8 @@ class GitHub(HTTPServer):
     def answer(self, method, path, query, body):
         if path == "/user":
             return FORBIDDEN if self.login == BOT else (200, {"login": self.login})
+        if path == "/identity":
+            return 200, {"value": "who-the-job-is"}
         if method != "GET" and not self.may_write:
             return FORBIDDEN
         if len(body.get("body", "")) > 65536:
@@ -41,7 +45,17 @@ class GitHub(HTTPServer):
             case "GET", "pulls", number if number in self.pulls:
                 return 200, self.pulls[number]
             case "GET", "git", "commits", sha if sha in self.parents:
-                return 200, {"sha": sha, "parents": [{"sha": each} for each in self.parents[sha]]}
+                return 200, {"sha": sha, "tree": {"sha": "t"}, "parents": [{"sha": one} for one in self.parents[sha]]}
+            case "POST", "git", "commits":
+                sha = hashlib.sha1(json.dumps(body).encode()).hexdigest()
+                self.parents[sha] = body["parents"]
+                return 201, {"sha": sha}
+            case "POST", "pages", "deployments" if body["pages_build_version"] in self.parents:
+                assert body["oidc_token"] == "who-the-job-is"
+                self.deployed.setdefault(body["pages_build_version"], body["artifact_id"])  # The first one stays.
+                return 200, {"id": body["pages_build_version"], "page_url": "https://example.github.io/sample/"}
+            case "GET", "pages", "deployments", sha if sha in self.deployed:
+                return 200, {"status": self.outcome}
             case "GET", "issues", number, "comments" if number in self.pulls:
                 return self.page(path, query, [each for each in self.comments if each["issue"] == number])
             case "POST", "issues", number, "comments" if number in self.pulls:
