@@ -20,5 +20,7 @@ def row_of(outcome: Outcome) -> Row:
         head_spread=stats.spread(trial.head.values),
         pairs=trial.pairs,
         threads=max(trial.base.threads, trial.head.threads),
+        higher_is_better=trial.case.higher_is_better,
+        threshold=trial.case.threshold and round(100 * trial.case.threshold, 9),
         **vars(outcome.judgement),
     )

@@ -29,11 +29,28 @@ class CaseId:
 
 
 @dataclass(frozen=True)
+class Thresholds:
+    """asv's `regressions_thresholds`, as they hold on one branch."""
+
+    by_pattern: Mapping[str, float | str] = field(default_factory=dict)
+    branch: str = ""
+
+    def of(self, case: CaseId) -> float | None:
+        """The smallest change that matters, as a fraction. As in asv, the largest of those that match holds."""
+        name = f"{case}@{self.branch.removeprefix('origin/')}"
+        return max((float(each) for pattern, each in self.by_pattern.items() if re.match(pattern, name)), default=None)
+
+
+@dataclass(frozen=True)
 class Case:
-    """`benchmark` is asv's description of it, as in benchmarks.json."""
+    """`benchmark` is asv's description of it, as in benchmarks.json.
+
+    A case that has a `threshold` of its own is judged by that, in place of the command's.
+    """
 
     id: CaseId
     benchmark: Mapping[str, Any] = field(compare=False, repr=False)
+    threshold: float | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -53,6 +70,13 @@ class Case:
         return "rounds" in self.benchmark and self.benchmark["type"] == "time"
 
     @property
+    def higher_is_better(self) -> bool:
+        return higher_is_better(self.benchmark)
+
+    def threshold_or(self, default: float) -> float:
+        return default if self.threshold is None else self.threshold
+
+    @property
     def tolerance(self) -> float:
         """The absolute difference up to which a value counts as the same."""
         tolerance = self.benchmark.get("tolerance", _TOLERANCES.get(self.unit, _OTHER_TOLERANCE))
@@ -64,14 +88,35 @@ class Case:
         return str(self.id)
 
 
-def cases_of(benchmarks: Iterable[Mapping[str, Any]], patterns: Sequence[str] = ()) -> list[Case]:
+def higher_is_better(benchmark: Mapping[str, Any]) -> bool:
+    """Whether a fall of this benchmark's value is the regression, as for a rate or a score."""
+    declared = benchmark.get("higher_is_better", False)
+    if declared not in (True, False):
+        raise TrackerError(f"{benchmark['name']}.higher_is_better must be True or False, got {declared!r}")
+    return bool(declared)
+
+
+def worsening(ratio: float | None, higher_is_better: bool) -> float | None:
+    """A ratio of new over old, turned so that above 1 is worse. A fall to zero or below has none."""
+    if ratio is None or not higher_is_better:
+        return ratio
+    return 1 / ratio if ratio > 0 else None
+
+
+def cases_of(
+    benchmarks: Iterable[Mapping[str, Any]], patterns: Sequence[str] = (), thresholds: Thresholds | None = None
+) -> list[Case]:
     """Given patterns, only the cases that match one."""
-    cases = (
-        Case(CaseId(benchmark["name"], params, benchmark["version"]), benchmark)
+    ids = (
+        (CaseId(benchmark["name"], params, benchmark["version"]), benchmark)
         for benchmark in benchmarks
         for params in itertools.product(*benchmark["params"])
     )
-    return [case for case in cases if not patterns or any(re.search(p, str(case)) for p in patterns)]
+    return [
+        Case(case, benchmark, thresholds.of(case) if thresholds else None)
+        for case, benchmark in ids
+        if not patterns or any(re.search(pattern, str(case)) for pattern in patterns)
+    ]
 
 
 def require_some(cases: list[Case], patterns: Sequence[str], suite: Path) -> list[Case]:

@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pixtrack.model.case import worsening
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.explanation import Explanation
 from pixtrack.model.shard import Shard
@@ -33,6 +34,12 @@ class Row:
     note: str
     accepted: str | None = None  # why a slowdown is intended
     explanation: Explanation | None = None
+    higher_is_better: bool = False
+    threshold: float | None = None  # in percent, if the case has one of its own
+
+    @property
+    def worsening(self) -> float | None:
+        return worsening(self.ratio, self.higher_is_better)
 
     def exit_code(self, *, strict: bool = False) -> ExitCode:
         if self.accepted and self.verdict is Verdict.SLOWER:
@@ -117,5 +124,5 @@ class Comparison:
                         yield Pattern(name, verdict, parameter, value)
 
     def _may_have_changed(self, row: Row) -> bool:
-        near = row.ratio is not None and abs(row.ratio - 1) * 100 < self.threshold
+        near = row.ratio is not None and abs(row.ratio - 1) * 100 < (row.threshold or self.threshold)
         return row.verdict is Verdict.INCONCLUSIVE and not near

@@ -35,6 +35,10 @@ class Verdict(enum.StrEnum):
         return self in (Verdict.SLOWER, Verdict.FASTER)
 
     @property
+    def opposite(self) -> "Verdict":
+        return {Verdict.SLOWER: Verdict.FASTER, Verdict.FASTER: Verdict.SLOWER}.get(self, self)
+
+    @property
     def is_bad(self) -> bool:
         return self.exit_code is not ExitCode.OK
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
-from pixtrack.model.case import Case
+from pixtrack.model.case import Case, worsening
 from pixtrack.model.side import Side
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import stats
@@ -30,6 +30,10 @@ class Outcome:
 
     trial: Trial
     judgement: Judgement
+
+    @property
+    def worsening(self) -> float | None:
+        return worsening(self.judgement.ratio, self.trial.case.higher_is_better)
 
 
 class AddPairs(Protocol):
@@ -77,8 +81,13 @@ def _if_over(count: float, outcomes: list[Outcome]) -> list[Outcome]:
     return outcomes if len(outcomes) > count else []
 
 
-def _seeming_slower(ratio: float, outcomes: list[Outcome]) -> list[Outcome]:
-    return [each for each in outcomes if each.judgement.ratio is None or each.judgement.ratio >= ratio]
+def _seeming_slower(ratio: Callable[[float], float], threshold: float, outcomes: list[Outcome]) -> list[Outcome]:
+    """Those that seem worse by at least the `ratio` that goes with their threshold."""
+    return [
+        each
+        for each in outcomes
+        if each.worsening is None or each.worsening >= ratio(each.trial.case.threshold_or(threshold))
+    ]
 
 
 def decide(
@@ -112,7 +121,8 @@ def decide(
         doubts.spend(partial(_if_over, max(_FEW_UNDECIDED * count, 1)), started + min(_EXTENDED * first, limit))
         if longest is None:
             limit = max(limit, time.monotonic() - started + _LONGEST_OVERRUN)
-        doubts.spend(partial(_seeming_slower, 1 + 0.8 * threshold), started + min(_OVERTIME * first, limit))
+        suspects = partial(_seeming_slower, lambda own: 1 + 0.8 * own, threshold)
+        doubts.spend(suspects, started + min(_OVERTIME * first, limit))
     else:
         doubts.spend(list, deadline)
         doubts.spend(_overrunning(threshold, plan.looks[1]), time.monotonic() + _LONGEST_OVERRUN)
@@ -124,8 +134,8 @@ def _overrunning(threshold: float, pairs: int) -> Callable[[list[Outcome]], list
     chosen: set[int] = set()
 
     def choose(outcomes: list[Outcome]) -> list[Outcome]:
-        far = _with_fewer(pairs, _seeming_slower(_FAR_SLOWER + threshold, outcomes))
-        for each in sorted(far, key=lambda each: -(each.judgement.ratio or 0)):
+        far = _with_fewer(pairs, _seeming_slower(lambda own: _FAR_SLOWER + own, threshold, outcomes))
+        for each in sorted(far, key=lambda each: -(each.worsening or 0)):
             if len(chosen) < _MOST_OVERRUNNING:
                 chosen.add(id(each.trial))
         return [each for each in far if id(each.trial) in chosen]

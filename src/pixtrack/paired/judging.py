@@ -30,7 +30,8 @@ def is_exact(trial: Trial) -> bool:
 
 
 def judge(trial: Trial, threshold: float, alpha: float) -> Judgement:
-    """`threshold` is a fraction: 0.03 for 3%."""
+    """`threshold` is a fraction, 0.03 for 3%. It holds unless the case has its own."""
+    threshold = trial.case.threshold_or(threshold)
     base, head = trial.base.problem or _not_a_number(trial.base), trial.head.problem or _not_a_number(trial.head)
     if trial.head.problem and not trial.head.problem.skipped:
         return Judgement(Verdict.FAILED, note=trial.head.problem.text)
@@ -114,7 +115,8 @@ def _judge_values(trial: Trial, threshold: float, alpha: float) -> Judgement:
     limits = margins(base, threshold, trial.case.tolerance)
     exact = stats.Estimate(*[differences[-1]] * 3)
     evidence = _Evidence(classify(exact, *limits), exact) if is_exact(trial) else _weigh(differences, alpha, *limits)
+    verdict = evidence.verdict.opposite if trial.case.higher_is_better else evidence.verdict
     if not 0 < base < math.inf:
-        return Judgement(evidence.verdict)
+        return Judgement(verdict)
     ratio, low, high = (1 + x / base if math.isfinite(x) else None for x in evidence.shift)
-    return Judgement(evidence.verdict, ratio, low, high)
+    return Judgement(verdict, ratio, low, high)

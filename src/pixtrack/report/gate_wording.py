@@ -53,7 +53,8 @@ def _change(row: Row) -> str:
         return "see the error below"
     words = ""
     if row.verdict.is_change:
-        words = row.verdict.label if row.timed else "higher" if row.verdict is Verdict.SLOWER else "lower"
+        rose = (row.verdict is Verdict.SLOWER) != row.higher_is_better
+        words = row.verdict.label if row.timed else "higher" if rose else "lower"
         if row.ratio and row.ratio > 0:
             words = f"{factor(max(row.ratio, 1 / row.ratio))}x {words}"
     return ", ".join(filter(None, [words, row.note]))

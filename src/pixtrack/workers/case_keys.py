@@ -37,6 +37,17 @@ def version(benchmark: Any) -> str:
     return str(benchmark.version)
 
 
+def direction(benchmark: Any) -> dict[str, Any]:
+    """A `track_` benchmark's `higher_is_better`. Like asv's own attributes, its class or module may set it."""
+    from asv_runner.benchmarks._base import _get_first_attr
+    from asv_runner.benchmarks.track import TrackBenchmark
+
+    declared = _get_first_attr(benchmark._attr_sources, "higher_is_better", False)
+    if not isinstance(benchmark, TrackBenchmark) or declared is False:
+        return {}
+    return {"higher_is_better": declared if isinstance(declared, int) else repr(declared)}
+
+
 def by_repr(axis: Sequence[object]) -> list[str]:
     """Without addresses and the environment's path, and with sets in order. Equal ones are numbered, as by asv."""
     from asv_runner.benchmarks._base import _unique_param_ids

@@ -58,10 +58,12 @@ def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, 
     described, positions = {}, {}
     for benchmark in disc_benchmarks(root):  # As in asv, a name that comes twice is one benchmark.
         public = {key: value for key, value in vars(benchmark).items() if not key.startswith("_")}
+        public.pop("higher_is_better", None)
         described[benchmark.name] = {
             "type": "track",
             "unit": "unit",
             **{key: value for key, value in public.items() if isinstance(value, (str, int, float, list, dict))},
+            **case_keys.direction(benchmark),
             "version": case_keys.version(benchmark),
             "params": list(map(case_keys.by_repr, benchmark._params)),
         }

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from pixtrack.model.case import Thresholds, cases_of
 from pixtrack.paired.judging import judge
 from pixtrack.paired.trial import Problem, Readings, Trial
 from tests.pixtrack.support.cases import case
@@ -30,6 +31,10 @@ def test_an_inconclusive_case_shows_an_interval_unless_that_would_read_as_an_ala
         (100, 102, {}, "unchanged", 1.02),
         (100, 0, {}, "faster", 0),
         (-10, -5, {}, "slower", None),
+        (90, 30, {"higher_is_better": True}, "slower", 1 / 3),
+        (30, 90, {"higher_is_better": True}, "faster", 3),
+        (30, 0, {"higher_is_better": True}, "slower", 0),
+        (-5, -10, {"higher_is_better": True}, "slower", None),
         (1, math.inf, {}, "slower", None),
         (math.inf, math.inf, {}, "unchanged", None),
         (math.inf, 1, {}, "faster", None),
@@ -49,6 +54,22 @@ def test_a_noisy_value_needs_evidence(level, pairs, verdict):
     rng = np.random.default_rng(6)
     base, head = (Readings(rng.normal(center, 5, pairs).tolist()) for center in (100, level))
     assert judge(Trial(case("track"), base, head), 0.03, 0.01).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("patterns", "head", "verdict"),
+    [
+        ({"b": 0.5}, 140, "unchanged"),
+        ({"b": 0.5}, 160, "slower"),
+        ({"b": 0.01}, 102, "slower"),
+        ({"b": 0}, 100.1, "slower"),
+        ({"b": 0.01, ".*@main": "0.5"}, 140, "unchanged"),
+        ({"other": 0.5, ".*@old": 0.5}, 140, "slower"),
+    ],
+)
+def test_a_benchmarks_own_threshold_holds(patterns, head, verdict):
+    (own,) = cases_of([case("track").benchmark], thresholds=Thresholds(patterns, "origin/main"))
+    assert judge(Trial(own, Readings([100] * 3), Readings([head] * 3)), 0.03, 0.01).verdict == verdict
 
 
 def test_a_failure_on_both_sides_is_a_failure():
