@@ -18,6 +18,7 @@ from pixtrack.asvlink.pytest_env import with_pytest
 from pixtrack.asvlink.pythons import use_python
 from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.errors import TrackerError
+from pixtrack.model.case import Thresholds
 from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.suites import pytest_project
 from pixtrack.vcs import git
@@ -114,6 +115,12 @@ class Project:
                 raise TrackerError(f"there is no environment {name!r} for this Python. Choose from: {choices}")
             chosen |= {match.name: match for match in matches}
         return list(chosen.values()) or known
+
+    @property
+    def thresholds(self) -> Thresholds:
+        """The benchmarks' own, on the first branch, which is the one that a change is bound for."""
+        by_pattern = self.conf.regressions_thresholds
+        return Thresholds(by_pattern, self.branches[0]) if by_pattern else Thresholds()
 
     @property
     def unknown_branches(self) -> list[str]:
