@@ -28,10 +28,9 @@ from pixtrack.asvlink.builds import Builds, locked_build_dir
 from pixtrack.asvlink.config import find_config
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.store import Store
-from pixtrack.cluster.coordinator import Coordinator
-from pixtrack.cluster.placement import Machine
+from pixtrack.cluster.coordinator import Coordinator, Machine
 from pixtrack.cluster.tasks import Task, run_one
-from pixtrack.commands import gate_cluster
+from pixtrack.gate import comparing
 from pixtrack.gate.suites import Suite
 from pixtrack.history import measuring
 from pixtrack.history.measuring import Measurement, Recording
@@ -177,8 +176,8 @@ def simulate(project: Project, commits: int | None, count: int, costs: Costs, su
         else:
             silent = Progress()
             silent.say = lambda message: None
-            unfinished = gate_cluster.Unfinished(project, None)
-            gate_cluster.judge_on(machines, tuple(history), Suite(list(suite), {}, {}), print, unfinished, silent)
+            request = comparing.Request(comparing.Commits(*history), [], 3, None, None, False)
+            comparing.judge_on(machines, project, request, Suite(list(suite), {}, {}), [], silent)
     return pool.now
 
 

@@ -20,7 +20,7 @@ from pixtrack.model.case import Case, cases_of
 from pixtrack.paired import discovery
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
-from pixtrack.shards.splitting import split
+from pixtrack.shards import split
 from pixtrack.storage.ledger import stored_costs
 from pixtrack.vcs import git
 

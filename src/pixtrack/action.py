@@ -13,7 +13,7 @@ from pathlib import Path
 from pixtrack import cli
 from pixtrack.asvlink.results import BENCHMARKS_FILE
 from pixtrack.commands import registry
-from pixtrack.commands.arguments import CommonOptions
+from pixtrack.commands.options import ProjectOptions
 from pixtrack.errors import TrackerError
 from pixtrack.forge import pages
 from pixtrack.model.exit_code import ExitCode
@@ -37,8 +37,9 @@ def _summary() -> list[str]:
     return ["--markdown", os.environ["GITHUB_STEP_SUMMARY"]]
 
 
-def _options(line: list[str]) -> CommonOptions:
-    return CommonOptions.of(registry.parse(line))
+def _options(line: list[str]) -> ProjectOptions:
+    options: ProjectOptions = registry.parse(line)[1]
+    return options
 
 
 def _on_checkout(line: list[str]) -> list[str]:

@@ -35,8 +35,8 @@ def _execute(argv: Sequence[str] | None) -> ExitCode:
     try:
         from pixtrack.commands import registry  # Here, because it needs the dependencies.
 
-        args = registry.parse(argv)
-        return registry.COMMANDS[args.command].execute(args)
+        command, options = registry.parse(argv)
+        return command.execute(options)
     except ModuleNotFoundError as error:
         if advice := requirements.advice():
             raise TrackerError(advice) from error

@@ -18,27 +18,30 @@ from pathlib import Path
 
 import filelock
 
-from pixtrack.asvlink.builds import Builds, locked_build_dir
+from pixtrack.asvlink.builds import locked_build_dir
+from pixtrack.cluster.tasks import Host
 from pixtrack.errors import TrackerError
+from pixtrack.report.terminal import Progress
 from pixtrack.vcs import packs
 
 
 def serve(channel: Connection) -> None:
     """Each reply is a result, or the exception that took its place."""
-    machine, folder, parcel, first = channel.recv()
+    machine, folder, copy, first = channel.recv()
     # While one run has the machine, another waits.
     name = hashlib.sha256(machine.encode()).hexdigest()[:12]
     lock = filelock.FileLock(Path(tempfile.gettempdir(), f"pixtrack-{getpass.getuser()}-{name}.lock"))
     with _replying_errors(channel), lock:
-        project = parcel.unpack(folder, first)
+        project = copy.unpack(folder, first)
         with locked_build_dir(project) as build_dir:
-            builds = Builds(project, project.environments([parcel.environment])[0], build_dir)
+            host = Host(project, [copy.environment], build_dir, Progress())
+            _ = host.builds  # A machine that cannot make the environment gets no task.
             channel.send(None)
             while True:
                 received, work = channel.recv()
                 with _replying_errors(channel):
                     packs.unpack(received, project.repo_dir)
-                    channel.send(work(builds, lambda trial: None))
+                    channel.send(work(host))
 
 
 @contextlib.contextmanager

@@ -1,14 +1,16 @@
-"""Connects to the cluster of `--cluster`. Dask is an extra, so it is imported only then."""
+"""Opens the machines that a command measures on. Dask is an extra, so it is imported only for `--cluster`."""
 
 import contextlib
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from pixtrack.asvlink.project import Project
+from pixtrack.cluster import relay
 from pixtrack.cluster.coordinator import Coordinator
-from pixtrack.cluster.parcels import Parcel
+from pixtrack.cluster.project_copy import ProjectCopy
+from pixtrack.cluster.tasks import Host, Machines, ThisMachine
 from pixtrack.errors import TrackerError
 from pixtrack.storage.ledger import stored_costs
 
@@ -18,14 +20,19 @@ _CONNECT_SECONDS = 10
 
 
 @contextlib.contextmanager
-def connected(address: str, project: Project, parcel: Parcel, say: Callable[[str], None]) -> Iterator[Coordinator]:
-    """On leaving, the remote work stops."""
+def machines_for(host: Host, address: str | None) -> Iterator[Machines]:
+    """Those of the Dask scheduler at `address`, or else `host` itself. On leaving, the remote work stops."""
+    if not address:
+        yield ThisMachine(host)
+        return
+    project, say = host.project, host.progress.say
+    copy = ProjectCopy.of(project, host.environment.name)
     with _client(address, project) as client:
         from pixtrack.cluster.dask_pool import DaskPool
 
-        with contextlib.closing(DaskPool(client, project.repo_dir, parcel, say)) as pool:
-            say(f"Preparing {parcel.environment} on {', '.join(machine.name for machine in pool.machines)}")
-            yield Coordinator(pool, stored_costs(project.results_dir))
+        with contextlib.closing(DaskPool(client, project.repo_dir, copy, say)) as pool:
+            say(f"Preparing {copy.environment} on {', '.join(machine.name for machine in pool.machines)}")
+            yield Coordinator(pool, stored_costs(project.results_dir), (copy.identity, relay.source_digest()))
 
 
 @contextlib.contextmanager

@@ -15,9 +15,8 @@ from typing import Any
 import distributed
 
 from pixtrack.cluster import relay
-from pixtrack.cluster.coordinator import Lost
-from pixtrack.cluster.parcels import Parcel
-from pixtrack.cluster.placement import Machine
+from pixtrack.cluster.coordinator import Lost, Machine
+from pixtrack.cluster.project_copy import ProjectCopy
 from pixtrack.cluster.tasks import Task
 from pixtrack.errors import TrackerError
 from pixtrack.requirements import DISTRIBUTION
@@ -41,9 +40,9 @@ class _Session:
 
 
 class DaskPool:
-    def __init__(self, client: Any, repo: Path, parcel: Parcel, say: Callable[[str], None]) -> None:
+    def __init__(self, client: Any, repo: Path, copy: ProjectCopy, say: Callable[[str], None]) -> None:
         """Returns once there is a machine."""
-        self._client, self._repo, self._parcel, self._say = client, repo, parcel, say
+        self._client, self._repo, self._copy, self._say = client, repo, copy, say
         self._workers: dict[str, dict[str, str]] = {}  # what each that can be used says of itself, by address
         self._refused: dict[str, str] = {}  # why, by address
         self._sessions: dict[str, _Session] = {}  # by the machine's id
@@ -57,7 +56,9 @@ class DaskPool:
     def start(self, machine: Machine, task: Task[Any]) -> None:
         session = next(each for each in self._sessions.values() if each.machine is machine)
         new = [
-            commit for commit in sorted({*task.commits, *task.spares} - session.commits) if git.find(self._repo, commit)
+            commit
+            for commit in sorted({*task.commits, *task.fallbacks} - session.commits)
+            if git.find(self._repo, commit)
         ]
         received = [pack for commit in new for pack in packs.packs(self._repo, commit, session.objects)]
         session.commits.update(new)
@@ -173,8 +174,8 @@ class DaskPool:
         self._say(f"warning: {self._refused[address]}")
 
     def _open(self, address: str, facts: dict[str, str]) -> _Session:
-        objects = set(self._parcel.objects)
-        first = [] if self._parcel.holds_code else packs.packs(self._repo, git.commit(self._repo, "HEAD").hash, objects)
-        request = facts["id"], Path(facts["folder"]), self._parcel, first
+        objects = set(self._copy.objects)
+        first = [] if self._copy.holds_code else packs.packs(self._repo, git.commit(self._repo, "HEAD").hash, objects)
+        request = facts["id"], Path(facts["folder"]), self._copy, first
         lease = self._submit(relay.start, address, f"pixtrack-agent-{uuid.uuid4().hex}", request)
         return _Session(Machine(facts["name"], facts["cpu"]), address, lease, lease, objects)

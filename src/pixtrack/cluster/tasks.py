@@ -1,15 +1,20 @@
-"""A task is the work that stays on one machine."""
+"""Tasks, each of which stays on one machine, and the interface of the machines that do them."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
+from pixtrack import shards
 from pixtrack.asvlink.builds import Builds
+from pixtrack.asvlink.project import Project
+from pixtrack.errors import TrackerError
 from pixtrack.model.case import Case
-from pixtrack.paired.engine import OnPair
-from pixtrack.shards import splitting
+from pixtrack.paired.trial import Trial
+from pixtrack.report.terminal import Progress
 
 _MOST_CASES = 150  # which bounds what a worker's death costs, and lets a machine that joins late find work
 _TASKS_FOR_EACH = 2  # so that the machines finish together, where no costs are known to see to that
@@ -18,12 +23,38 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
+class Host:
+    """The machine that a task runs on. `env_names` are as for --env, and `folder` comes from `locked_build_dir`."""
+
+    project: Project
+    env_names: list[str]
+    folder: Path
+    progress: Progress
+
+    @property
+    def environment(self) -> Any:
+        first, *others = self.project.environments(self.env_names)
+        if others and self.env_names:
+            choices = ", ".join(env.name for env in (first, *others))
+            raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
+        return first
+
+    @functools.cached_property
+    def builds(self) -> Builds:
+        """The environment is made when this is first asked for."""
+        return Builds(self.project, self.environment, self.folder)
+
+    def on_pair(self, trial: Trial) -> None:
+        self.progress.update(f"pair {trial.pairs + 1}: {trial.case}")
+
+
+@dataclass(frozen=True, eq=False)
 class Task(Generic[_T]):
     """`work` has to be picklable, and so does its result."""
 
-    work: Callable[[Builds, OnPair], _T]
+    work: Callable[[Host], _T]
     commits: frozenset[str]  # that it builds
-    spares: frozenset[str] = frozenset()  # that it may build
+    fallbacks: frozenset[str] = frozenset()  # that it may build
     weight: float = 1
     cpu: str | None = None  # the model that it should run on
 
@@ -37,8 +68,12 @@ class Machines(Protocol):
     @property
     def are_remote(self) -> bool: ...
 
-    def parts(self, cases: Sequence[Case], *, whole_benchmarks: bool, among: float = 1) -> list[list[Case]]:
-        """The cases of each task. So many sets of cases are to be measured at once."""
+    @property
+    def identity(self) -> object:
+        """Equal in two runs whose tasks get the same files, settings and pixtrack."""
+
+    def parts(self, cases: Sequence[Case], *, whole_benchmarks: bool, concurrent: float = 1) -> list[list[Case]]:
+        """The cases of each task. `concurrent` is how many such sets of cases are to be measured at once."""
 
     def weight(self, cases: Sequence[Case]) -> float:
         """How long they take, beside others."""
@@ -48,19 +83,19 @@ class Machines(Protocol):
 
 
 class ThisMachine:
-    count, are_remote = 1, False
+    count, are_remote, identity = 1, False, None
 
-    def __init__(self, builds: Builds, on_pair: OnPair) -> None:
-        self._builds, self._on_pair = builds, on_pair
+    def __init__(self, host: Host) -> None:
+        self._host = host
 
-    def parts(self, cases: Sequence[Case], *, whole_benchmarks: bool, among: float = 1) -> list[list[Case]]:
+    def parts(self, cases: Sequence[Case], *, whole_benchmarks: bool, concurrent: float = 1) -> list[list[Case]]:
         return [list(cases)]
 
     def weight(self, cases: Sequence[Case]) -> float:
         return len(cases)
 
     def run(self, tasks: Sequence[Task[_T]], *, everywhere: bool = False) -> Iterator[tuple[Task[_T], _T]]:
-        return ((task, task.work(self._builds, self._on_pair)) for task in tasks)
+        return ((task, task.work(self._host)) for task in tasks)
 
 
 def run_one(machines: Machines, task: Task[_T], *, everywhere: bool = False) -> _T:
@@ -69,14 +104,14 @@ def run_one(machines: Machines, task: Task[_T], *, everywhere: bool = False) -> 
 
 
 def split(
-    cases: Sequence[Case], costs: splitting.Costs, machines: int, among: float, *, whole_benchmarks: bool
+    cases: Sequence[Case], costs: shards.Costs, machines: int, concurrent: float, *, whole_benchmarks: bool
 ) -> list[list[Case]]:
     """As shards are split. Each part starts interpreters of its own, so there are no more than needed."""
     count = max(math.ceil(len(cases) / _MOST_CASES), 1)
-    if machines > 1 and among < math.inf:
-        for_each = max(math.ceil(count * among / machines), 1 if costs else _TASKS_FOR_EACH)
-        count = math.ceil(for_each * machines / among)
+    if machines > 1 and concurrent < math.inf:
+        for_each = max(math.ceil(count * concurrent / machines), 1 if costs else _TASKS_FOR_EACH)
+        count = math.ceil(for_each * machines / concurrent)
     parts = defaultdict(list)
-    for case, index in splitting.split(cases, count, costs, whole_benchmarks=whole_benchmarks).items():
+    for case, index in shards.split(cases, count, costs, whole_benchmarks=whole_benchmarks).items():
         parts[index].append(case)
     return list(parts.values())

@@ -3,10 +3,9 @@
 import argparse
 import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
-from pixtrack.commands.arguments import CommonOptions, positive
+from pixtrack.commands.options import BenchOption, ProjectOptions, option, positional, positive
 from pixtrack.errors import NoConfigError, TrackerError
 from pixtrack.model.acceptance import Acceptance
 from pixtrack.model.exit_code import ExitCode
@@ -18,28 +17,21 @@ from pixtrack.vcs import git
 SUMMARY = "record that a slowdown of the cases that match --bench is intended"
 
 
-@dataclass(frozen=True)
-class Options(CommonOptions):
-    commit: str | None
-    reason: str
-    up_to: float | None  # in percent
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("commit", nargs="?", metavar="COMMIT", help="the one that made it (default: the change that you are making)")
-    add("--reason", type=_sentence, required=True, metavar="TEXT", help="why it is worth it; shown in the reports")
-    add("--up-to", type=positive, metavar="PERCENT", help="a larger slowdown still fails (default: no ceiling)")
-
-
 def _sentence(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("expected some words, got none")
     return text.strip()
 
 
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+class Options(BenchOption, ProjectOptions):
+    commit: str | None = positional(
+        "COMMIT", "the one that made it (default: the change that you are making)", nargs="?"
+    )
+    reason: str = option("TEXT", "why it is worth it; shown in the reports", type=_sentence, required=True)
+    up_to: float | None = option("PERCENT", "a larger slowdown still fails (default: no ceiling)", type=positive)
+
+
+def execute(options: Options) -> ExitCode:
     if not options.bench:
         raise TrackerError("say which cases may be slower, with --bench REGEX")
     repo, targets = _repository(options)

@@ -1,13 +1,11 @@
 """pixtrack calibrate: how small a change can the gate see on this machine?"""
 
-import argparse
 import dataclasses
 import json
-from pathlib import Path
 
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.machines import this_cpu
-from pixtrack.commands.arguments import CommonOptions, output_file, positive
+from pixtrack.commands.options import BuildOptions, JsonOption, option, positive
 from pixtrack.errors import TrackerError
 from pixtrack.gate import candidates
 from pixtrack.gate.calibration import measure_noise
@@ -17,24 +15,16 @@ from pixtrack.paired import discovery
 from pixtrack.paired.trial import Trial
 from pixtrack.report import calibrate_terminal
 from pixtrack.report.terminal import Progress
+from pixtrack.storage import atomic
 
 SUMMARY = "show this machine's noise, and the smallest change that the gate can see"
 
 
-@dataclasses.dataclass(frozen=True)
-class Options(CommonOptions):
-    budget: float
-    json: Path | None
+class Options(JsonOption, BuildOptions):
+    budget: float = option("SECONDS", "time to spend measuring (default: 30)", default=30.0, type=positive)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--budget", type=positive, default=30.0, metavar="SECONDS", help="time to spend measuring (default: 30)")
-    add("--json", type=output_file, metavar="FILE", help="also write the figures as JSON")
-
-
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     project = options.project()
     with locked_build_dir(project) as folder, Progress() as progress:
         builds, commit = candidates.builds_for(project, options.env, folder), candidates.head_commit(project, None)
@@ -54,5 +44,5 @@ def execute(args: argparse.Namespace) -> ExitCode:
     calibrate_terminal.show(rows, this_cpu())
     if options.json:
         document = {"version": 1, "cpu": this_cpu(), "cases": [dataclasses.asdict(row) for row in rows]}
-        options.json.write_text(json.dumps(document, indent=1), encoding="utf-8")
+        atomic.write(options.json, json.dumps(document, indent=1).encode())
     return ExitCode.FAILURE if failures else ExitCode.OK

@@ -3,40 +3,32 @@
 It runs with a token that can write, so it loads no configuration, whose plugins are code.
 """
 
-import argparse
-from dataclasses import dataclass
 from pathlib import Path
 
-from pixtrack.commands.arguments import CommonOptions, count
+from pixtrack.commands.options import PytestOption, count, option, positional
 from pixtrack.errors import TrackerError
 from pixtrack.forge import comments, pulls
 from pixtrack.forge.api import GitHub
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report import gate_markdown
 from pixtrack.report.terminal import console
-from pixtrack.shards.joining import join_shards
+from pixtrack.shards import join_shards
 from pixtrack.storage import reports
 
 SUMMARY = "put the gate's report on a GitHub pull request, in one comment that is kept up to date"
+EPILOG = "It reads GITHUB_TOKEN, GITHUB_REPOSITORY, and if they are set GITHUB_API_URL and GITHUB_EVENT_PATH."
 
 
-@dataclass(frozen=True)
-class Options(CommonOptions):
-    reports: list[Path]
-    pr: int | None
+class Options(PytestOption):
+    """It takes --pytest as every command does, so that the steps of a workflow can share their arguments."""
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("reports", nargs="+", type=Path, metavar="GATE_JSON", help="the report; or its shards, or a folder of those")
-    add("--pr", type=count, metavar="NUMBER", help="default: the pull request that led to this workflow")
-    parser.epilog = (
-        "It reads GITHUB_TOKEN, GITHUB_REPOSITORY, and if they are set GITHUB_API_URL and GITHUB_EVENT_PATH."
+    reports: list[Path] = positional(
+        "GATE_JSON", "the report; or its shards, or a folder of those", nargs="+", type=Path
     )
+    pr: int | None = option("NUMBER", "default: the pull request that led to this workflow", type=count)
 
 
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     github, event = GitHub.from_environ(_say), pulls.Event.from_environ()
     try:
         comparison = join_shards(reports.read_all(options.reports))

@@ -5,11 +5,10 @@ import json
 import os
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
 from pixtrack.asvlink.config import CONFIG_NAMES, read_config
-from pixtrack.commands.arguments import CommonOptions, count
+from pixtrack.commands.options import ProjectOptions, PythonOption, count, option, switch
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
@@ -23,29 +22,21 @@ SUMMARY = "write a configuration, a first benchmark and, on request, GitHub work
 _MOST_JOBS = 256  # of a matrix on GitHub
 
 
-@dataclass(frozen=True)
-class Options(CommonOptions):
-    workflows: bool
-    shards: int | None
-    action: str | None
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--workflows", action="store_true", help="also write GitHub workflows: the gate, its comment, and a history")
-    add("--shards", type=count, metavar="N", help="the jobs among which the workflows split the suite (default: 1)")
-    text = "where the workflows get pixtrack (default: where it was installed from)"
-    add("--action", type=_action, metavar="OWNER/REPO@REF", help=text)
-
-
 def _action(text: str) -> str:
     if not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", text, re.ASCII):
         raise argparse.ArgumentTypeError(f"expected OWNER/REPO@REF, got {text!r}")
     return text
 
 
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+class Options(PythonOption, ProjectOptions):
+    workflows: bool = switch("also write GitHub workflows: the gate, its comment, and a history")
+    shards: int | None = option("N", "the jobs among which the workflows split the suite (default: 1)", type=count)
+    action: str | None = option(
+        "OWNER/REPO@REF", "where the workflows get pixtrack (default: where it was installed from)", type=_action
+    )
+
+
+def execute(options: Options) -> ExitCode:
     if (options.shards or options.action) and not options.workflows:
         raise TrackerError("--shards and --action go with --workflows")
     if (options.shards or 1) > _MOST_JOBS:
@@ -56,12 +47,12 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
     files: dict[Path, str] = {}
     if config := _existing_config(options.config, folder, top):
-        for option, given, key in (
+        for flag, given, key in (
             ("--python", options.python, '"pythons"'),
             ("--pytest", options.pytest, '"pixtrack": "pytest"'),
         ):
             if given:
-                raise TrackerError(f"{option} is for a new configuration. Set {key} in {config}, and leave it out")
+                raise TrackerError(f"{flag} is for a new configuration. Set {key} in {config}, and leave it out")
         _say(f"Kept   {os.path.relpath(config)}")
         settings = read_config(config)
     else:
@@ -75,8 +66,8 @@ def execute(args: argparse.Namespace) -> ExitCode:
     for path in sorted(files, key=lambda path: path == config):
         _say(f"{'Wrote' if _create(path, files[path]) else 'Kept '}  {os.path.relpath(path)}")
     step = "run" if git.find(top, "HEAD") else "commit your code, and then run"
-    option = "" if start.is_relative_to(config.parent) and not options.repo else f" --config {_quoted(config)}"
-    _say(f"For a first verdict, {step} `pixtrack gate{option}`")
+    flags = "" if start.is_relative_to(config.parent) and not options.repo else f" --config {_quoted(config)}"
+    _say(f"For a first verdict, {step} `pixtrack gate{flags}`")
     return ExitCode.OK
 
 

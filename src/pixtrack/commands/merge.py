@@ -1,35 +1,27 @@
 """pixtrack merge: join what shards, or several machines, have measured."""
 
-import argparse
-from dataclasses import dataclass
 from pathlib import Path
 
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.asvlink.results import BENCHMARKS_FILE, MACHINE_FILE
-from pixtrack.commands.gate_reports import ReportOptions, add_report_arguments, report
+from pixtrack.commands.options import ProjectOptions, VerdictOptions, positional
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
 from pixtrack.report.text import count
-from pixtrack.shards.joining import join_shards
+from pixtrack.shards import join_shards
 from pixtrack.storage import merging, reports
 
 SUMMARY = "join the shards' gate reports into one verdict, or results folders into this project's"
 
 
-@dataclass(frozen=True)
-class Options(ReportOptions):
-    paths: list[Path]
+class Options(VerdictOptions, ProjectOptions):
+    paths: list[Path] = positional(
+        "PATH", "the JSON of `gate --shard`, or a folder of those; or a results folder", nargs="+", type=Path
+    )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    text = "the JSON of `gate --shard`, or a folder of those; or a results folder"
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=text)
-    add_report_arguments(parser)
-
-
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     if any(map(_holds_results, options.paths)):
         return _merge_results(options)
     for path in options.paths:
@@ -39,7 +31,7 @@ def execute(args: argparse.Namespace) -> ExitCode:
     for output in filter(None, [options.json, options.markdown]):
         if output.resolve() in inputs:
             raise TrackerError(f"{output} is one of the reports to merge. Write to another place")
-    return report(lambda: join_shards(reports.read_all(options.paths)), options)
+    return options.deliver(lambda: join_shards(reports.read_all(options.paths)))
 
 
 def _holds_results(path: Path) -> bool:

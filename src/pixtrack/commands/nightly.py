@@ -1,16 +1,15 @@
 """pixtrack nightly: the two halves of a scheduled run, which keeps its results on a branch."""
 
-import argparse
 import contextlib
-from dataclasses import dataclass
 from typing import Literal
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.results import read_file
-from pixtrack.commands import run
-from pixtrack.commands.publish import publish_and_report
+from pixtrack.commands.options import HistoryOptions, option, positional
 from pixtrack.errors import CorruptFileError, TrackerError
+from pixtrack.history import tracking
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.publishing.pipeline import publish_and_report
 from pixtrack.report.terminal import console
 from pixtrack.storage.results_branch import ResultsBranch
 from pixtrack.vcs import git, remotes
@@ -20,23 +19,17 @@ SUMMARY = "measure or publish on a schedule, with the results on a branch"
 NIGHTLY_REF = "refs/heads/nightly"
 
 
-@dataclass(frozen=True)
-class Options(run.MeasureOptions):
-    stage: Literal["measure", "publish"]
-    remote: str
-    branch: str
+class Options(HistoryOptions):
+    stage: Literal["measure", "publish"] = positional(
+        None, "measure and push; or publish all, and move the ref `nightly`", choices=["measure", "publish"]
+    )
+    remote: str = option("REMOTE", "default: origin", default="origin")
+    branch: str = option(
+        "BRANCH", "where the results are kept (default: benchmark-results)", default="benchmark-results"
+    )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("stage", choices=["measure", "publish"], help="measure and push; or publish all, and move the ref `nightly`")
-    add("--remote", default="origin", help="default: origin")
-    add("--branch", default="benchmark-results", help="where the results are kept (default: benchmark-results)")
-    run.add_measure_arguments(parser)
-
-
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     project = options.project()
     _check_results_dir(project)
     if git.ask(project.repo_dir, "config", "--bool", f"remote.{options.remote}.mirror") == "true":
@@ -64,7 +57,9 @@ def _measure(project: Project, results: ResultsBranch, options: Options) -> Exit
     results.pull()
     head = git.commit(project.repo_dir, "HEAD")
     try:
-        return run.measure(project, list(dict.fromkeys([head, *run.choose_commits(project, None)])), options)
+        return tracking.measure(
+            project, list(dict.fromkeys([head, *tracking.choose_commits(project, None)])), options.request()
+        )
     finally:
         if (project.results_dir / "benchmarks.json").exists():
             results.push(f"Record {', '.join(options.env) or 'results'} at {head.hash[:8]}")

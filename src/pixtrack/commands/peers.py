@@ -1,15 +1,24 @@
 """pixtrack peers: the project's code beside its rivals, in this interpreter's environment."""
 
-import argparse
 import datetime
 import platform
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pixtrack.asvlink.machines import describe_machine, this_cpu
 from pixtrack.asvlink.project import Project
-from pixtrack.commands.arguments import CommonOptions, count, output_file
+from pixtrack.commands.options import (
+    BenchOption,
+    JsonOption,
+    MachineOption,
+    ProjectOptions,
+    count,
+    option,
+    output_file,
+    repeated,
+    switch,
+)
 from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.exit_code import ExitCode
@@ -29,30 +38,16 @@ SUMMARY = "time the project's code beside its rivals"
 USUAL_PROCESSES = 3
 
 
-@dataclass(frozen=True)
-class Options(CommonOptions):
-    quick: bool
-    only: Kind | None
-    threads: list[int] | None
-    stored: bool
-    figures: Path | None
-    processes: int | None
-    json: Path | None
+class Options(JsonOption, MachineOption, BenchOption, ProjectOptions):
+    quick: bool = switch("two cases of each contest, in one process; nothing is stored")
+    only: Kind | None = option(None, "default: both", choices=["contests", "studies"])
+    threads: list[int] = repeated("N", "for every library (default: 1)", type=count)
+    stored: bool = switch("show the stored results, and measure nothing")
+    figures: Path | None = option("FILE", "rewrite the tables at <!-- figures --> in a Markdown file", type=output_file)
+    processes: int | None = option("N", f"fresh processes to repeat in (default: {USUAL_PROCESSES})", type=count)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--quick", action="store_true", help="two cases of each contest, in one process; nothing is stored")
-    add("--only", choices=["contests", "studies"], help="default: both")
-    add("--threads", type=count, action="append", metavar="N", help="for every library (default: 1); may repeat")
-    add("--stored", action="store_true", help="show the stored results, and measure nothing")
-    add("--figures", type=output_file, metavar="FILE", help="rewrite the tables at <!-- figures --> in a Markdown file")
-    add("--processes", type=count, metavar="N", help=f"fresh processes to repeat in (default: {USUAL_PROCESSES})")
-    add("--json", type=output_file, metavar="FILE", help="also write the figures as JSON")
-
-
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     project = options.project() if options.config or options.repo else nearest_or_bundled()
     _check(options)
     if project.settings.peers:
@@ -67,9 +62,6 @@ def execute(args: argparse.Namespace) -> ExitCode:
 
 
 def _check(options: Options) -> None:
-    if options.env or options.python:
-        option = "--env" if options.env else "--python"
-        raise TrackerError(f"peers measures the libraries installed beside pixtrack, so {option} does not apply")
     if options.quick and (options.stored or options.figures):
         raise TrackerError("--quick stores nothing, so it goes with neither --stored nor --figures")
     if options.figures:
@@ -106,7 +98,7 @@ def _full_edition(project: Project, suite: list[Contest], blank: Edition, option
         threads = options.threads or [1]
         _measure(project, chosen, options.processes or USUAL_PROCESSES, threads, keep)
         edition = editions.load(path)
-    shown = [each for each in latest(chosen, edition.contests) if threads is None or each.threads in threads]
+    shown = [each for each in latest(chosen, edition.contests) if not threads or each.threads in threads]
     if not shown:
         raise TrackerError(
             f"nothing of that is stored for {blank.machine} and these library versions. Leave out --stored"

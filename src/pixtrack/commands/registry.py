@@ -1,9 +1,10 @@
 """The table of commands, and the parser that is built from it."""
 
 import argparse
+import dataclasses
 import importlib.metadata
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from pixtrack.commands import (
     accept,
@@ -19,19 +20,21 @@ from pixtrack.commands import (
     run,
     serve,
 )
-from pixtrack.commands.arguments import common_options
+from pixtrack.commands.options import ProjectOptions, add_options
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.requirements import DISTRIBUTION
 
 
 class Command(Protocol):
-    """What the module of a command defines."""
+    """What the module of a command defines. It may also have an `EPILOG`, which ends its help."""
 
     SUMMARY: str
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
+    @property
+    def Options(self) -> Any:
+        """The class whose fields are its options."""
 
-    def execute(self, args: argparse.Namespace) -> ExitCode: ...
+    def execute(self, options: Any) -> ExitCode: ...
 
 
 COMMANDS: dict[str, Command] = {
@@ -50,17 +53,23 @@ COMMANDS: dict[str, Command] = {
 }
 
 
-def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    common = common_options()
+def parse(argv: Sequence[str] | None) -> tuple[Command, Any]:
+    """The command that `argv` names, and its options."""
     parser = argparse.ArgumentParser(
         prog="pixtrack",
         description="Track the performance of an asv project.",
         epilog="Exit codes: 0 fine, 1 a regression, 2 a failed build or benchmark, or bad usage.",
-        parents=[common],
     )
+    add_options(parser, ProjectOptions)
     parser.add_argument("--version", action="version", version=importlib.metadata.version(DISTRIBUTION))
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         sentence = f"{command.SUMMARY[0].upper()}{command.SUMMARY[1:]}."
-        command.add_arguments(subparsers.add_parser(name, help=command.SUMMARY, description=sentence, parents=[common]))
-    return parser.parse_args(argv)
+        epilog = getattr(command, "EPILOG", None)
+        subparser = subparsers.add_parser(name, help=command.SUMMARY, description=sentence, epilog=epilog)
+        add_options(subparser, command.Options)
+    given = vars(parser.parse_args(argv))
+    command = COMMANDS[name := given.pop("command")]
+    if unused := sorted(given.keys() - {field.name for field in dataclasses.fields(command.Options)}):
+        parser.error(f"{name} does not take --{unused[0]}")
+    return command, command.Options(**given)

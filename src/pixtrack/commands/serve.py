@@ -1,14 +1,12 @@
 """pixtrack serve: show the site to this machine only."""
 
-import argparse
 import contextlib
 import functools
-from dataclasses import dataclass
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from pixtrack.asvlink.project import Project
-from pixtrack.commands.arguments import CommonOptions
+from pixtrack.commands.options import ProjectOptions, option
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 
@@ -18,17 +16,11 @@ LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8080
 
 
-@dataclass(frozen=True)
-class Options(CommonOptions):
-    port: int | None
+class Options(ProjectOptions):
+    port: int | None = option("PORT", "default: 8080, or any free port if that is taken", type=int)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, help="default: 8080, or any free port if that is taken")
-
-
-def execute(args: argparse.Namespace) -> ExitCode:
-    options = Options.of(args)
+def execute(options: Options) -> ExitCode:
     project = options.project()
     if not (project.html_dir / "index.html").exists():
         raise TrackerError(f"there is no site in {project.html_dir} yet. Run `pixtrack run` first")

@@ -5,15 +5,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.project import Project
-from pixtrack.cluster.tasks import Machines, Task
+from pixtrack.cluster.tasks import Host, Machines, Task
 from pixtrack.errors import BuildError
 from pixtrack.explain.explainer import BUDGET, Explainer, Timing
 from pixtrack.model.case import Case
 from pixtrack.model.explanation import Explanation
 from pixtrack.model.step import Step, StepId, narrowest
-from pixtrack.paired.engine import OnPair
 from pixtrack.storage.ledger import Ledger
 from pixtrack.vcs import git
 
@@ -54,12 +52,12 @@ def explain_steps(
 
 
 def _explain(
-    builds: Builds, on_pair: OnPair, commits: tuple[str, str], due: list[tuple[Step, Case, Timing]], budget: float
+    host: Host, commits: tuple[str, str], due: list[tuple[Step, Case, Timing]], budget: float
 ) -> tuple[dict[StepId, Explanation], str]:
     """With the reason, if it did not get to all of them."""
     explained: dict[StepId, Explanation] = {}
     try:
-        explainer = Explainer(builds.project, builds.side(commits[0]), builds.side(commits[1]), commits)
+        explainer = Explainer(host.project, host.builds.side(commits[0]), host.builds.side(commits[1]), commits)
     except BuildError as error:
         return explained, str(error)
     deadline = time.monotonic() + budget

@@ -71,7 +71,7 @@ class Checker:
         for commits, group in groups.items():
             by_case = {suspect.case: suspect for suspect in group}
             # As few tasks as may be, since each that goes to another machine can cost two builds.
-            for cpu, cases in recorder.parts(list(by_case), whole_benchmarks=False, among=math.inf):
+            for cpu, cases in recorder.parts(list(by_case), whole_benchmarks=False, concurrent=math.inf):
                 work = functools.partial(
                     measuring.judge,
                     commits=commits,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
+from pixtrack.cluster.tasks import Host
 from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.model.case import Case
 from pixtrack.model.context import Context, package_key
@@ -72,10 +73,9 @@ def is_steady(trial: Trial) -> bool:
     return precise or trial.pairs >= MOST_PAIRS
 
 
-def record(
-    builds: Builds, on_pair: OnPair, commit: str, anchors: Mapping[Case, Sequence[Anchor]], budget: float
-) -> Recording | BuildError:
+def record(host: Host, commit: str, anchors: Mapping[Case, Sequence[Anchor]], budget: float) -> Recording | BuildError:
     """Each case against the first of its `anchors` that runs. After `budget`, none gets more than the fewest pairs."""
+    builds, on_pair = host.builds, host.on_pair
     try:
         builds.side(commit)
     except BuildError as error:
@@ -135,8 +135,7 @@ def _first_anchor(trial: Trial, commit: str) -> Anchor | None:
 
 
 def judge(
-    builds: Builds,
-    on_pair: OnPair,
+    host: Host,
     commits: tuple[str, str],
     cases: Sequence[Case],
     threshold: float,
@@ -145,7 +144,7 @@ def judge(
 ) -> list[Judgement] | BuildError:
     """The direct comparison of two commits."""
     try:
-        base, head = map(builds.side, commits)
+        base, head = map(host.builds.side, commits)
     except BuildError as error:
         return error
-    return [each.judgement for each in compare(base, head, cases, threshold, None, on_pair, longest, share)]
+    return [each.judgement for each in compare(base, head, cases, threshold, None, host.on_pair, longest, share)]

@@ -18,7 +18,7 @@ from pixtrack.model.case import Case, CaseId
 from pixtrack.model.result import Result
 from pixtrack.storage.ledger import Anchor, Cost, Ledger, Session
 
-SPARE_ANCHORS = 3
+FALLBACK_ANCHORS = 3
 
 Pending = Mapping[str, Sequence[Case]]  # by commit
 
@@ -74,7 +74,7 @@ class Recorder:
             tasks = {
                 self._task(commit, part, anchors, cpu, totals[commit]): (commit, part)
                 for commit, cases in pending.items()
-                for cpu, part in self.parts(cases, whole_benchmarks=True, among=len(pending))
+                for cpu, part in self.parts(cases, whole_benchmarks=True, concurrent=len(pending))
             }
             for task, recording in self.machines.run(list(tasks)):
                 commit, cases = tasks[task]
@@ -89,7 +89,7 @@ class Recorder:
             pending = again
 
     def parts(
-        self, cases: Sequence[Case], *, whole_benchmarks: bool, among: float = 1
+        self, cases: Sequence[Case], *, whole_benchmarks: bool, concurrent: float = 1
     ) -> Iterator[tuple[str | None, list[Case]]]:
         """Each with the model of CPU that measured its anchors. On another model, a ratio may really be different."""
         cpus = self._anchor_cpus() if self.machines.are_remote else {}
@@ -97,9 +97,10 @@ class Recorder:
         for case in cases:
             groups[cpus.get(case.name)].append(case)
         for cpu, group in groups.items():
-            sharing = among * len(cases) / len(group)
+            sharing = concurrent * len(cases) / len(group)
             yield from (
-                (cpu, part) for part in self.machines.parts(group, whole_benchmarks=whole_benchmarks, among=sharing)
+                (cpu, part)
+                for part in self.machines.parts(group, whole_benchmarks=whole_benchmarks, concurrent=sharing)
             )
 
     def _anchor_cpus(self) -> dict[str, str]:
@@ -128,19 +129,22 @@ class Recorder:
         return Task(
             functools.partial(measuring.record, commit=commit, anchors=anchors, budget=budget),
             commits=frozenset([commit, *(each[0].commit for each in anchors.values() if each)]),
-            spares=frozenset(anchor.commit for each in anchors.values() for anchor in each),
+            fallbacks=frozenset(anchor.commit for each in anchors.values() for anchor in each),
             weight=self.machines.weight(cases),
             cpu=cpu,
         )
 
     def _anchors(self, case: Case, usual: Anchor | None, commits: Sequence[str]) -> list[Anchor]:
         """Should the usual anchor fail, a measured commit takes over at its stored value, so the curve carries on."""
-        spares = (
+        fallbacks = (
             Anchor(case.id, commit, result.value)
             for commit in commits
             if (result := self.store.results[commit].get(case.id)) and result.value and 0 < result.value < math.inf
         )
-        return [*filter(None, [usual]), *itertools.islice((spare for spare in spares if spare != usual), SPARE_ANCHORS)]
+        return [
+            *filter(None, [usual]),
+            *itertools.islice((each for each in fallbacks if each != usual), FALLBACK_ANCHORS),
+        ]
 
     def _store(self, commit: str, recording: Recording, known: Mapping[CaseId, Anchor]) -> Recording:
         """Returns what was stored. `known` has the anchors as they were when the task was made.

@@ -1,6 +1,11 @@
 """Publishing, for `pixtrack publish` and `asv publish` alike: load, detect, write."""
 
 import dataclasses
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
 
 from pixtrack.asvlink.atom import write_feed
 from pixtrack.asvlink.project import Project
@@ -14,6 +19,7 @@ from pixtrack.publishing.drifts import with_drifts
 from pixtrack.publishing.loading import load_acceptances, load_editions, load_ledgers
 from pixtrack.publishing.outcomes import with_outcomes
 from pixtrack.publishing.timeline import history_of
+from pixtrack.report.terminal import console
 from pixtrack.site.feed import feed_entries
 from pixtrack.site.render import write_pages
 from pixtrack.storage import site_folder
@@ -45,3 +51,18 @@ def publish(project: Project, range_spec: str | None = None, *, quiet: bool = Tr
         write_pages(history, editions, folder)
         write_feed(history.project, feed_entries(history), folder / "regressions.xml")
     return audit.warnings(project, repository, stored) + warnings + problems
+
+
+def publish_and_report(project: Project) -> None:
+    for warning in publish(project):
+        console(errors=True).print(f"warning: {warning}", soft_wrap=True)
+    is_default = project.config == Path.cwd() / "asv.conf.json"
+    option = "" if is_default else f" --config {shlex.quote(str(project.config))}"
+    if not project.config.exists():
+        option = f" --pytest {shlex.quote(os.path.relpath(project.benchmark_dir))}"
+    console().print(f"The site is in {project.html_dir}\nOpen it with: {_command()} serve{option}", soft_wrap=True)
+
+
+def _command() -> str:
+    """How to call pixtrack from the user's shell, where its environment may not be active."""
+    return "pixtrack" if shutil.which("pixtrack") else f"{shlex.quote(sys.executable)} -m pixtrack"

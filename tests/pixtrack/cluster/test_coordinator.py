@@ -6,8 +6,7 @@ import pytest
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.store import Store
-from pixtrack.cluster.coordinator import Coordinator, Lost
-from pixtrack.cluster.placement import Machine
+from pixtrack.cluster.coordinator import Coordinator, Lost, Machine
 from pixtrack.cluster.tasks import Task
 from pixtrack.errors import TrackerError
 from pixtrack.history.measuring import Measurement, Recording

@@ -4,7 +4,7 @@ import pytest
 
 from pixtrack.gate.suites import Suite
 from pixtrack.model.shard import Shard
-from pixtrack.shards.splitting import split, take
+from pixtrack.shards import split, take
 from pixtrack.storage.ledger import Cost, Ledger, stored_costs
 from tests.pixtrack.support.cases import case
 

@@ -7,7 +7,6 @@ from pixtrack.asvlink.results import read_benchmarks, read_folder
 from pixtrack.asvlink.store import save_benchmarks
 from pixtrack.cli import main
 from pixtrack.commands import registry
-from pixtrack.commands.arguments import CommonOptions
 from pixtrack.errors import TrackerError
 from pixtrack.suites.pytest_project import requirements
 from tests.pixtrack.support.repo import Repo
@@ -54,7 +53,7 @@ def repo(tmp_path):
 
 
 def project_of(*arguments):
-    return CommonOptions.of(registry.parse(["run", *map(str, arguments)])).project()
+    return registry.parse(["run", *map(str, arguments)])[1].project()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])

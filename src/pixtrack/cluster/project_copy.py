@@ -17,7 +17,7 @@ _KEPT_BUILDS = 50  # so that a machine builds a commit once
 
 
 @dataclass(frozen=True)
-class Parcel:
+class ProjectCopy:
     """The configuration, and the working tree that holds it and the suite. Commits to build follow with the tasks."""
 
     conf: dict[str, Any]
@@ -46,7 +46,7 @@ class Parcel:
 
     @property
     def identity(self) -> object:
-        """Equal for two parcels of the same files and settings."""
+        """Equal for two copies of the same files and settings."""
         return self.tree[0].commit, self.conf, self.environment
 
     def unpack(self, folder: Path, first: list[Pack]) -> Project:

@@ -1,0 +1,189 @@
+"""The gate's steps: prepare both sides, find the suite, and judge it in parts. Each is a task for some machine."""
+
+import functools
+import hashlib
+import pickle
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pixtrack import shards
+from pixtrack.asvlink.machines import this_cpu
+from pixtrack.asvlink.project import Project
+from pixtrack.cluster.tasks import Host, Machines, Task, run_one
+from pixtrack.gate import candidates
+from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
+from pixtrack.gate.candidates import Candidates
+from pixtrack.gate.explaining import with_explanations
+from pixtrack.gate.rows import row_of
+from pixtrack.gate.suites import Suite, find_suite, judge_suite
+from pixtrack.model.acceptance import Acceptance
+from pixtrack.model.case import Case
+from pixtrack.model.commit import Commit
+from pixtrack.model.comparison import Comparison
+from pixtrack.model.shard import Shard
+from pixtrack.paired import cpus, discovery
+from pixtrack.report.terminal import Progress
+from pixtrack.report.text import count
+from pixtrack.storage import atomic
+from pixtrack.storage.ledger import stored_costs
+
+
+@dataclass(frozen=True)
+class Commits:
+    """Two commits, in one environment."""
+
+    base: Commit
+    head: Commit
+
+    @property
+    def to_build(self) -> frozenset[str]:
+        return frozenset([self.base.hash, self.head.hash])
+
+    def acceptances(self, project: Project) -> list[Acceptance]:
+        return acceptances_of(project, self.base.hash, self.head.hash)
+
+    def prepare(self, host: Host, folder: Path) -> Candidates:
+        return candidates.commits(host.builds, self.base, self.head, folder, host.progress.say)
+
+
+@dataclass(frozen=True)
+class Interpreters:
+    """Two environments that exist on this machine."""
+
+    base: str
+    head: str
+
+    @property
+    def to_build(self) -> frozenset[str]:
+        return frozenset()
+
+    def acceptances(self, project: Project) -> list[Acceptance]:
+        return []
+
+    def prepare(self, host: Host, folder: Path) -> Candidates:
+        return candidates.interpreters(host.project, self.base, self.head, host.env_names, folder, host.progress.say)
+
+
+Sides = Commits | Interpreters
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a gate is asked. The fields are named as the options of `pixtrack gate`."""
+
+    sides: Sides
+    bench: list[str]
+    threshold: float  # in percent
+    budget: float | None  # seconds, on all machines together
+    shard: Shard | None
+    explain: bool
+
+
+def compare_on(machines: Machines, project: Project, request: Request, progress: Progress) -> Comparison:
+    sides, accepted = request.sides, request.sides.acceptances(project)
+    if machines.are_remote:
+        progress.say(f"Building base, {sides.base}, and head, {sides.head}")
+    task = Task(functools.partial(_find, request=request), sides.to_build)
+    suite, warnings = run_one(machines, task, everywhere=True)
+    for warning in warnings:
+        progress.say(warning)
+    if not request.bench:
+        warn_of_unused(accepted, [case.id for case in suite.cases], progress.say)
+    shard = request.shard
+    if shard:
+        shard, cases = shards.take(shard, suite.cases, stored_costs(project.results_dir), whole_benchmarks=False)
+        suite = suite.part(cases)
+    return replace(judge_on(machines, project, request, suite, accepted, progress), shard=shard)
+
+
+def judge_on(
+    machines: Machines,
+    project: Project,
+    request: Request,
+    suite: Suite,
+    accepted: Sequence[Acceptance],
+    progress: Progress,
+) -> Comparison:
+    """Parts that came back before an interruption are not measured again."""
+    saved = _SavedParts(project, (machines.identity, request, accepted))
+    earlier = saved.parts()
+    done = {case for cases, _ in earlier for case in cases}
+    left = [case for case in suite.cases if case not in done]
+    tasks, total = {}, machines.weight(suite.cases)
+    for cases in machines.parts(left, whole_benchmarks=False) if suite.cases else [[]]:  # A shard may be empty.
+        weight, part = machines.weight(cases), suite.part(cases) if cases else suite
+        its_request = replace(request, budget=request.budget and request.budget * (weight / total if total else 1))
+        work = functools.partial(_judge, request=its_request, suite=part, accepted=accepted)
+        tasks[Task(work, request.sides.to_build, weight=weight)] = cases
+    if machines.are_remote:
+        resumed = f", after {len(done)} from the run that was cut short" * bool(done)
+        progress.say(f"Measuring {count(len(left), 'case')} in {count(len(tasks), 'task')}{resumed}")
+        progress.begin(len(left))
+    parts = [part for _, part in earlier]
+    for number, (task, comparison) in enumerate(machines.run(list(tasks)), 1):
+        parts.append(comparison)
+        if number < len(tasks):
+            saved.add(tasks[task], comparison)
+            progress.update("", len(tasks[task]))
+            progress.log(f"[{number}/{len(tasks)}] {count(len(tasks[task]), 'case')} done")
+    saved.clear()
+    return shards.join(parts)
+
+
+class _SavedParts:
+    """The parts that a gate has got back so far. A later gate takes them up only if it asks the same `question`."""
+
+    def __init__(self, project: Project, question: object) -> None:
+        self._top = project.env_dir / "pixtrack-unfinished"
+        self._folder = self._top / _digest(question)
+
+    def parts(self) -> list[tuple[list[Case], Comparison]]:
+        return [pickle.loads(path.read_bytes()) for path in sorted(self._folder.glob("*.pickle"))]
+
+    def add(self, cases: list[Case], part: Comparison) -> None:
+        atomic.write(self._folder / f"{_digest(cases)}.pickle", pickle.dumps((cases, part)))
+
+    def clear(self) -> None:
+        """Removes them, with those of any other gate that never came back."""
+        shutil.rmtree(self._top, ignore_errors=True)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+@functools.lru_cache(maxsize=1)
+def _prepared(host: Host, sides: Sides) -> Candidates:
+    """A machine prepares the sides once, for all its tasks."""
+    return sides.prepare(host, Path(tempfile.mkdtemp(dir=host.folder)))
+
+
+def _find(host: Host, request: Request) -> tuple[Suite, list[str]]:
+    prepared, warnings = _prepared(host, request.sides), list[str]()
+    return find_suite(prepared.base, prepared.head, request.bench, warnings.append), warnings
+
+
+def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Acceptance]) -> Comparison:
+    prepared, progress = _prepared(host, request.sides), host.progress
+    base, head = prepared.base, prepared.head
+    started = time.monotonic()
+    outcomes = judge_suite(base, head, suite, request.threshold / 100, request.budget, progress.say, host.on_pair)
+    comparison = Comparison(
+        base=base.id,
+        head=head.id,
+        base_title=base.title,
+        head_title=head.title,
+        environment=prepared.environment,
+        base_packages=discovery.packages(base.side),
+        head_packages=discovery.packages(head.side),
+        cpu=this_cpu(),
+        cpus=cpus.available(),
+        threshold=request.threshold,
+        seconds=time.monotonic() - started,
+        rows=[with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes],
+    )
+    return with_explanations(comparison, outcomes, host.project, prepared, progress) if request.explain else comparison

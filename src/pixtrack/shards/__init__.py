@@ -1,1 +1,0 @@
-"""Divides a suite among jobs that never talk to each other, and joins their reports."""
