@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pixtrack.asvlink import pytest_env
+from pixtrack.asvlink import environments
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.snapshot import snapshot
+from pixtrack.environments.snapshot import snapshot
 from pixtrack.errors import BuildError, TrackerError, stop_if_disk_is_full
 from pixtrack.model.side import PYTEST_VARIABLE, Side
 from pixtrack.storage import locks
@@ -72,7 +72,7 @@ class Builds:
         with calling_asv(project.root, f"create the environment {env.name}"):
             env.create()
         if project.settings.pytest:
-            pytest_env.install_requirements(env, project.benchmark_dir)
+            environments.install_requirements(env, project.benchmark_dir)
         self.project, self.env = project, env
         self.folder = Path(tempfile.mkdtemp(dir=folder))
         self._repo = copy.copy(project.repo)

@@ -1,4 +1,4 @@
-"""Calls into asv without its console output, and with its errors as ours."""
+"""Calls into asv without its console output and with its errors as ours, and lends its runner to the workers."""
 
 import contextlib
 import io
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import asv_runner
 from asv import util
 
 from pixtrack.errors import TrackerError, last_lines
@@ -41,3 +42,12 @@ def calling_asv(
         raise error(f"could not {doing}: {cause}\n{details}".strip()) from cause
     finally:
         logging.getLogger().removeHandler(collector)
+
+
+def runner_folder(scratch: Path) -> Path:
+    """A folder that holds only our own asv_runner, which an environment may lack or have in another version."""
+    link = scratch / "runner" / "asv_runner"
+    if not link.exists():
+        link.parent.mkdir(parents=True)
+        link.symlink_to(Path(asv_runner.__file__).parent)
+    return link.parent

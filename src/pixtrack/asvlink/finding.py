@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pixtrack.asvlink.config import CONFIG_NAMES, find_config, read_config
 from pixtrack.asvlink.project import Project
+from pixtrack.environments.survey import buildable_folder
 from pixtrack.errors import TrackerError
-from pixtrack.suites import pytest_project
 from pixtrack.vcs import git
-from pixtrack.vcs.clones import working_copy
+from pixtrack.vcs.remotes import working_copy
 
 
 def find_project(config: Path | None, repo: str | None, pytest: Path | None, python: str | None = None) -> Project:
@@ -34,7 +34,7 @@ def _config_for(tests: Path) -> Path:
     with contextlib.suppress(TrackerError):
         if git.top_level((nearest := find_config(folder)).parent) == git.top_level(folder):
             return nearest
-    return pytest_project.project_folder(tests) / CONFIG_NAMES[0]
+    return buildable_folder(tests) / CONFIG_NAMES[0]
 
 
 def _config_in(folder: Path) -> Path:

@@ -14,13 +14,13 @@ from asv.repo import get_repo
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
-from pixtrack.asvlink.pytest_env import with_pytest
-from pixtrack.asvlink.pythons import use_python
+from pixtrack.asvlink.environments import with_pytest
 from pixtrack.asvlink.stock_site import folders_of
+from pixtrack.environments import survey
+from pixtrack.environments.pythons import use_python
 from pixtrack.errors import TrackerError
 from pixtrack.model.case import Thresholds
 from pixtrack.storage.documents import InvalidKeyError
-from pixtrack.suites import pytest_project
 from pixtrack.vcs import git
 
 BUILD_COMMAND = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"
@@ -62,7 +62,7 @@ class Project:
     def load(cls, config: Path, repo: str | None = None, python: str | None = None, pytest: Path | None = None) -> Self:
         """The arguments replace what the configuration names. Given the tests for `pytest`, it need not exist."""
         config = config.absolute()
-        default = pytest_project.default_config(config.parent) if pytest and not config.exists() else None
+        default = survey.default_config(config.parent) if pytest and not config.exists() else None
         conf = load_config(config, repo, default)
         if pytest:
             conf.pixtrack = getattr(conf, "pixtrack", {}) | {"pytest": os.path.relpath(pytest, config.parent.resolve())}

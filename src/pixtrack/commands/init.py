@@ -9,12 +9,12 @@ from pathlib import Path
 
 from pixtrack.asvlink.config import CONFIG_NAMES, read_config
 from pixtrack.commands.options import ProjectOptions, PythonOption, count, option, switch
+from pixtrack.environments.survey import project_folder
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
 from pixtrack.scaffold import workflows
 from pixtrack.scaffold.starter import starter_files
-from pixtrack.scaffold.survey import project_folder
 from pixtrack.vcs import git
 
 SUMMARY = "write a configuration, a first benchmark and, on request, GitHub workflows"

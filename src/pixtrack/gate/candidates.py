@@ -9,7 +9,7 @@ from typing import Any
 
 from pixtrack.asvlink.builds import Builds, side_of
 from pixtrack.asvlink.project import Project
-from pixtrack.asvlink.pythons import find_interpreter
+from pixtrack.environments.pythons import find_interpreter
 from pixtrack.errors import TrackerError
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import package_key

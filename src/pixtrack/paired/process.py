@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from pixtrack.asvlink.runner import runner_folder
+from pixtrack.asvlink.calls import runner_folder
 from pixtrack.errors import TrackerError, last_lines
 from pixtrack.model.side import Side
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from pixtrack.asvlink.config import CONFIG_NAMES
-from pixtrack.asvlink.matrix import configured_environments
+from pixtrack.asvlink.environments import configured_environments
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.site.content import Environment

@@ -7,12 +7,11 @@ import shutil
 import sys
 from pathlib import Path
 
-from pixtrack.asvlink.atom import write_feed
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.regressions import RegressionFilter
 from pixtrack.asvlink.repository import Repository
 from pixtrack.asvlink.results import read_folder
-from pixtrack.asvlink.stock_pages import publish_stock_pages
+from pixtrack.asvlink.stock_pages import publish_stock_pages, write_feed
 from pixtrack.publishing import audit
 from pixtrack.publishing.changes import with_steps
 from pixtrack.publishing.drifts import with_drifts

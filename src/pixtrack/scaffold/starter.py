@@ -1,4 +1,4 @@
-"""A first configuration and a first benchmark."""
+"""A first configuration and a first benchmark, and the templates that `init` fills in."""
 
 import json
 import os
@@ -8,14 +8,32 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import jinja2
+
 from pixtrack.asvlink.config import CONFIG_NAMES
 from pixtrack.asvlink.project import BUILD_COMMAND, INSTALL_COMMANDS
-from pixtrack.asvlink.pythons import installed_version
+from pixtrack.environments.pythons import installed_version
+from pixtrack.environments.survey import Survey, survey, text_of
 from pixtrack.errors import TrackerError
 from pixtrack.forge.addresses import address_of
-from pixtrack.scaffold.rendering import render
-from pixtrack.scaffold.survey import Survey, survey, text_of
 from pixtrack.vcs import git
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pixtrack.scaffold"),
+    variable_start_string="[[",
+    variable_end_string="]]",
+    block_start_string="[%",
+    block_end_string="%]",
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+def render(name: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{name}.jinja").render(values)
+
 
 Say = Callable[[str], None]
 

@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 from pixtrack.errors import TrackerError
 from pixtrack.forge.addresses import address_of
 from pixtrack.requirements import DISTRIBUTION
-from pixtrack.scaffold.rendering import render
+from pixtrack.scaffold.starter import render
 from pixtrack.vcs import git
 
 # No account can have this name, so no stranger's action can answer to it.

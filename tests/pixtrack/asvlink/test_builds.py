@@ -1,4 +1,4 @@
-from pixtrack.asvlink.snapshot import snapshot
+from pixtrack.environments.snapshot import snapshot
 from tests.pixtrack.support.repo import Repo
 
 

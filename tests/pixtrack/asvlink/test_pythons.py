@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pixtrack.asvlink.pythons import use_python
+from pixtrack.environments.pythons import use_python
 from pixtrack.errors import TrackerError
 
 VERSION = sysconfig.get_python_version()

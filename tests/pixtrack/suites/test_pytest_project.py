@@ -7,8 +7,8 @@ from pixtrack.asvlink.results import read_benchmarks, read_folder
 from pixtrack.asvlink.store import save_benchmarks
 from pixtrack.cli import main
 from pixtrack.commands import registry
+from pixtrack.environments.survey import requirements
 from pixtrack.errors import TrackerError
-from pixtrack.suites.pytest_project import requirements
 from tests.pixtrack.support.repo import Repo
 from tests.pixtrack.support.toy import Toy
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pixtrack.errors import TrackerError
-from pixtrack.vcs.clones import working_copy
+from pixtrack.vcs.remotes import working_copy
 from tests.pixtrack.support.repo import Repo
 from tests.pixtrack.support.state import users_state
 
@@ -22,15 +22,10 @@ def test_our_clone_is_updated_though_its_configuration_was_edited(repo, url):
     assert (clone.git("rev-parse", "HEAD"), (clone.root / "asv.conf.json").read_text()) == (newer, "edited")
 
 
-def test_an_unmarked_clone_is_updated_only_until_somebody_works_in_it(repo, url, tmp_path):
+def test_the_users_own_clone_is_never_pulled_into(repo, url, tmp_path):
     clone = repo.clone(tmp_path / "here" / repo.root.name)
-    for text in "23":
-        newer = repo.commit({"a": text})
-        assert Repo(working_copy(url)).git("rev-parse", "HEAD") == newer
-    repo.commit({"a": "4"})
-    for work in lambda: clone.write({"asv.conf.json": "edited"}), lambda: clone.commit({}):
-        work()
-        before = users_state(clone.root)
-        with pytest.raises(TrackerError, match="will not pull"):
-            working_copy(url)
-        assert users_state(clone.root) == before
+    repo.commit({"a": "2"})
+    before = users_state(clone.root)
+    with pytest.raises(TrackerError, match="will not pull"):
+        working_copy(url)
+    assert users_state(clone.root) == before

@@ -1,11 +1,27 @@
-"""Has asv make the environments for a suite of pytest tests."""
+"""The environments that a configuration names."""
 
+import copy
 import json
 from pathlib import Path
 from typing import Any
 
+from asv import environment, util
+
 from pixtrack.asvlink.calls import calling_asv
-from pixtrack.suites import pytest_project
+from pixtrack.environments import survey
+
+
+def configured_environments(conf: Any, python: str | None, *, pytest: bool) -> dict[str, dict[str, str]]:
+    """The requirements of each, by asv's name for it. The other arguments do what `--python` and `--pytest` do."""
+    conf = copy.copy(conf)
+    conf.matrix = with_pytest(conf.matrix) if pytest else conf.matrix
+    tool = conf.environment_type or "virtualenv"
+    try:
+        entries = environment.iter_matrix(tool, [python] if python else conf.pythons, conf)
+        parsed = list(map(environment._parse_matrix_entries, entries))
+    except util.UserError:  # Measuring will name the slip, which need not stop the site.
+        return {}
+    return {environment.get_env_name(tool, *each): each[1] for each in parsed}
 
 
 def with_pytest(matrix: dict[str, Any]) -> dict[str, Any]:
@@ -17,7 +33,7 @@ def with_pytest(matrix: dict[str, Any]) -> dict[str, Any]:
 
 def install_requirements(env: Any, tests: Path) -> None:
     """They are not in the matrix, which mangles version ranges, and would start a new history whenever one changes."""
-    wanted = pytest_project.requirements(tests)
+    wanted = survey.requirements(tests)
     stamp = Path(env._path, "pixtrack-requirements.json")
     if stamp.exists() and stamp.read_text(encoding="utf-8") == json.dumps(wanted):
         return

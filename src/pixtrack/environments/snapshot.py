@@ -1,4 +1,4 @@
-"""Copies an environment with the build that is installed in it, since asv keeps only one build in each."""
+"""Copies an environment with the build that is installed in it."""
 
 import csv
 import os

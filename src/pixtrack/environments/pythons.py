@@ -1,4 +1,4 @@
-"""Puts the Python of `--python` in the place of those that a configuration names."""
+"""Finds the Pythons that are installed."""
 
 import hashlib
 import os

@@ -1,1 +1,0 @@
-"""What a suite needs that was not written for asv."""
