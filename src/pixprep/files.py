@@ -8,10 +8,12 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _dispatch
+from pixprep._backends.files import compact, open_picture, tensor_of
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.arrays import Array, Out
 from pixprep._inputs.sizes import Size, as_box, as_size
-from pixprep._io.sources import BadFileError, Source, opened
+from pixprep._io.picture import Reading
+from pixprep._io.sources import AnySource, BadFileError, opened
 from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.masks import Unknown, decoded_type
@@ -20,7 +22,7 @@ from pixprep._plans.scaling import values_of
 from pixprep.palettes import VOC, Palette, _tables_of
 
 
-def load_image(source: Source, *, alpha: bool = False, orient: bool = True) -> Array:
+def load_image(source: AnySource, *, alpha: bool = False, orient: bool = True) -> Array:
     """Read an image as (H, W, 3) RGB, turned upright by its EXIF orientation.
 
         tensor = to_tensor(load_image("cat.jpg"), "imagenet")
@@ -34,13 +36,12 @@ def load_image(source: Source, *, alpha: bool = False, orient: bool = True) -> A
             transparency is dropped, not blended.
         orient: False leaves the picture as it is stored.
     """
-    from pixprep._backends.arrays import files
-
-    return files.load_image(source, alpha, orient)
+    with open_picture(source, Reading(orient, "kept" if alpha else "checked")) as picture:
+        return compact(picture.read())
 
 
 def load_tensor(
-    source: Source,
+    source: AnySource,
     size: Size,
     interpolation: Interpolation = "bilinear",
     *,
@@ -74,15 +75,14 @@ def load_tensor(
         draft: Let the JPEG decoder shrink by 2, 4 or 8 first, never below the size that is needed. That is much
             faster for a large photo, and moves the pixels by a few levels.
     """
-    from pixprep._backends.arrays import files
-
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
     request = for_files(request_of(layout, out_layout, values, resizing), draft)
-    return _dispatch.delivered(files.load_tensor(source, request, draft, orient)[0], device, out)
+    with open_picture(source, Reading(orient)) as picture:
+        return _dispatch.delivered(tensor_of(picture, request, draft)[0], device, out)
 
 
-def load_mask(source: Source, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
+def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
     """Read a segmentation mask as (H, W) labels, turned upright by its EXIF orientation.
 
         labels = load_mask("SegmentationClass/2007_000063.png")

@@ -15,12 +15,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _dispatch
 from pixprep._backends.arrays.batching import Batch, Finished, OnError, in_batches
+from pixprep._backends.files import open_picture, tensor_of
 from pixprep._inputs.arguments import type_name, whole_number
 from pixprep._inputs.arrays import Array, Out
 from pixprep._inputs.frameworks import framework_of
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Size, as_box, as_size, square_or_pair
+from pixprep._io.picture import Reading
 from pixprep._io.sources import Source, is_source
 from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
@@ -62,8 +64,6 @@ def load_batch(
 
     The other arguments are those of `load_tensor`.
     """
-    from pixprep._backends.arrays import files
-
     _check(sources, on_error)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
@@ -72,7 +72,8 @@ def load_batch(
         raise ValueError("the list of sources is empty")
 
     def load(index: int, source: Source, batch: Batch) -> None:
-        files.load_tensor(source, request, draft, orient, functools.partial(batch.place, index))
+        with open_picture(source, Reading(orient)) as picture:
+            tensor_of(picture, request, draft, functools.partial(batch.place, index))
 
     (finished,) = in_batches(sources, len(sources), load, 0, on_error)
     if finished.indices:

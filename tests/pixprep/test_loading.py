@@ -96,7 +96,7 @@ def test_a_wrong_argument_is_never_taken_for_a_bad_file(options, message):
     [
         (lambda: load_batch("photos/", 8), TypeError, "must be a list of files, got one str; for a folder"),
         (lambda: load_batch([], 8), ValueError, "is empty"),
-        (lambda: load_batch([None], 8, on_error=print), TypeError, "must be a path, bytes or an open file"),
+        (lambda: load_batch([None], 8, on_error=print), TypeError, "must be a path, an open file"),
         (lambda: load_batch(FILES, 8, on_error="skip"), TypeError, "on_error must be a function"),
         (lambda: iter_batches(FILES, 0, PREPARE), ValueError, "batch_size must be from 1"),
         (lambda: iter_batches(FILES, 2, PREPARE, prefetch=-1), ValueError, "prefetch must be from 0"),

@@ -9,7 +9,8 @@ from PIL import Image
 from pixprep._inputs.arrays import Array, in_native_order
 from pixprep._inputs.pillow import pixels
 from pixprep._inputs.pillow_memory import view_of
-from pixprep._io.pillow import PillowFile
+from pixprep._io.picture import Reading
+from pixprep._io.pillow import PillowPicture
 from pixprep._io.sources import BadFileError, OpenFile
 from pixprep._plans.masks import PaletteTables
 
@@ -20,7 +21,11 @@ _CITYSCAPES_IDS = 34
 
 def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
     """(H, W) labels, or (H, W, 3) colours that are still to be looked up."""
-    file = PillowFile(source)
+    file = PillowPicture(source, Reading())
+    return np.ascontiguousarray(file.upright(_stored_mask(file, palette, read)))
+
+
+def _stored_mask(file: PillowPicture, palette: PaletteTables, read: str) -> Array:
     white = _netpbm_white(file.image)
     image = file.decode()
     image.info.pop("transparency", None)

@@ -64,6 +64,10 @@ def orientation_in(exif: bytes, xmp: bytes) -> Orientation:
     number = _number_in_exif(exif) if exif else None
     if number is None and (found := _IN_XMP.search(xmp)):
         number = int(found[1])
+    return numbered(number)
+
+
+def numbered(number: int | None) -> Orientation:
     return _BY_NUMBER.get(number or 1, AS_STORED)
 
 

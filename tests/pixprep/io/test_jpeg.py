@@ -11,7 +11,7 @@ from PIL import Image, ImageFile
 
 import pixprep
 from pixprep import load_image, load_tensor, resize_to_tensor
-from pixprep._backends.arrays import jpeg
+from pixprep._backends import files
 from tests.pixprep.io.samples import KINDS, by_cjpeg, by_pillow, encoded, photo, with_segment
 from tests.pixprep.support import assert_same, guarded, pick, reference, run_python
 
@@ -61,7 +61,7 @@ def test_any_window_of_any_kind(native, libjpeg, kind, monkeypatch):
             image = by_pillow(data)
             assert_same(load_image(data), image)
             for _ in range(1 + sides[0] // 30):
-                monkeypatch.setattr(jpeg, "_BAND_PIXELS", pick(rng, 100, 2000, 10**6))
+                monkeypatch.setattr(files, "_BAND_PIXELS", pick(rng, 100, 2000, 10**6))
                 options = random_options(rng, *image.shape[:2])
                 assert_same(load_tensor(data, **options), resize_to_tensor(image, **options))
 
@@ -213,7 +213,7 @@ def test_a_draft_of_any_window_is_the_same_through_pillow(libjpeg, kind, monkeyp
         data = with_segment(stored, 0xE1, exif.tobytes())
         box = pick(rng, None, (*rng.integers(0, 100, 2).tolist(), *rng.integers(30, 103, 2).tolist()))
         size = rng.integers(1, 30, 2).tolist()
-        monkeypatch.setattr(jpeg, "_BAND_PIXELS", pick(rng, 100, 10**6))
+        monkeypatch.setattr(files, "_BAND_PIXELS", pick(rng, 100, 10**6))
         expected = reference(load_tensor, data, size, "nearest", box=box, draft=True)
         assert_same(load_tensor(data, size, "nearest", box=box, draft=True), expected)
 

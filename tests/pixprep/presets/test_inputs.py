@@ -102,7 +102,7 @@ def test_the_axes_of_a_tiny_array():
     [
         (VIT, np.zeros((8, 8, 3), np.float32), TypeError, "uint8 pixels of 0..255, but the image is float32"),
         (VIT, Image.new("I;16", (8, 8)), TypeError, "the image is uint16"),
-        (VIT, file_of(np.zeros((8, 8), np.uint16), "PNG"), ValueError, "the given data.*the image is uint16"),
+        (VIT, file_of(np.uint16([[0, 4095]]), "PNG"), ValueError, "the given data.*reach only 4095"),
         (VIT, noise(8, 8, 4), ValueError, "grey or RGB images, but the image has 4 channels"),
         (VIT, noise(8, 8, 8), ValueError, "has 8 channels"),
         (VIT, noise(0, 8, 3), ValueError, "1 to .* pixels a side"),

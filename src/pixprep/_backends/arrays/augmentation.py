@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pixprep._backends import kernels
+from pixprep._backends.files import open_picture, resize_picture
 from pixprep._inputs.arrays import Array, new_array
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.sizes import Sides
+from pixprep._io.picture import Reading
 from pixprep._io.sources import BadFileError, Source
 from pixprep._plans.augmentation import Jitter, Params, Warping, resizing_to
 from pixprep._plans.scaling import Scaling, Values, scaling_for
-
-if TYPE_CHECKING:
-    from pixprep._io.jpeg import JpegFile
-    from pixprep._io.pillow import PillowFile
 
 _BYTES = np.dtype(np.uint8)
 
@@ -37,30 +35,18 @@ class Augmenter:
 
     def on_file(self, source: Source, orient: bool, draw: Callable[[Sides], Params]) -> tuple[Array, Sides, Params]:
         """Only the box of a JPEG is decoded. Gives the picture's sides too."""
-        from pixprep._backends.arrays.files import decoded
-        from pixprep._backends.arrays.jpeg import resize_jpeg
-
-        def by_libjpeg(jpeg: "JpegFile") -> tuple[Array, Sides, Params]:
-            params = draw(jpeg.sides)
+        with open_picture(source, Reading(orient, eight_bits=not self.values.max_value)) as picture:
+            if picture.dtype != _BYTES:
+                raise BadFileError(f"{picture.name} has 16 bits, of which Augment keeps 8; leave max_value out")
+            params = draw(sides := picture.sides)
             if params.warps:
-                ((part, pixels),) = jpeg.parts([params.box], 1)
-                box = params.box._replace(top=params.box.top - part.top, left=params.box.left - part.left)
-                return self._on_box(box.of(pixels.transpose(2, 0, 1)[None]), params), jpeg.sides, params
-            geometry = params.geometry(jpeg.sides, self.size, self.filter)
-            result = self._made(3, params, lambda target, scaling: resize_jpeg(jpeg, 1, geometry, scaling, target))
-            return result, jpeg.sides, params
-
-        def by_pillow(picture: "PillowFile") -> tuple[Array, Sides, Params]:
-            image = picture.decode()
-            params = draw(sides := (image.height, image.width))
-            pixels = picture.colours(image, params.box)
-            if pixels.dtype != _BYTES:
-                if self.values.max_value:
-                    raise BadFileError(f"{picture.name} has 16 bits, of which Augment keeps 8; leave max_value out")
-                pixels = np.rint(pixels / 257).astype(_BYTES)
-            return self._on_box(pixels.transpose(2, 0, 1)[None], params), sides, params
-
-        return decoded(source, orient, by_libjpeg, by_pillow)
+                return self._on_box(picture.read(params.box).transpose(2, 0, 1)[None], params), sides, params
+            geometry = params.geometry(sides, self.size, self.filter)
+            return (
+                self._made(3, params, lambda target, scaling: resize_picture(picture, geometry, scaling, target)),
+                sides,
+                params,
+            )
 
     def _on_box(self, box: Array, params: Params) -> Array:
         def resample(target: Array, scaling: Scaling | None) -> None:

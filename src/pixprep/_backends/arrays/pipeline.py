@@ -1,13 +1,12 @@
 """Carries out a plan on an image, a batch or a list: resize, scale and pad, as it says."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pixprep._backends import kernels
-from pixprep._inputs.arguments import Stats
+from pixprep._backends.padding import picture_in
 from pixprep._inputs.arrays import (
     Array,
     ImageLike,
@@ -25,7 +24,7 @@ from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Box
 from pixprep._inputs.suspicions import warn
 from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, request_of
-from pixprep._plans.scaling import Scaling, working_type
+from pixprep._plans.scaling import Scaling
 
 
 def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan | list[Plan]]:
@@ -127,22 +126,3 @@ def apply(source: Array, target: Array, plan: Plan, scaling: Scaling | None, wri
             f"the image holds {np.nanmin(source):g}..{np.nanmax(source):g}, but {source.dtype.name} is taken "
             f"to span {expected}; pass max_value= with the value of white, such as max_value=255"
         )
-
-
-def picture_in(target: Array, plan: Plan, source: np.dtype[Any], write: bool = True) -> Array:
-    """Writes any padding, and gives the view that the resize has to fill."""
-    geometry = plan.geometry
-    assert geometry
-    if plan.fill and geometry.picture[2:] != geometry.sides:
-        if write:
-            kernels.active.pad(target, geometry.picture, fill_items(plan.fill, source, plan.dtype, plan.scaling))
-        target = geometry.picture.of(target)
-    return target[..., ::-1] if geometry.flip else target
-
-
-@functools.lru_cache(maxsize=64)
-def fill_items(fill: Stats, source: np.dtype[Any], target: np.dtype[Any], scaling: Scaling) -> Array:
-    """What a pixel of these values becomes, for each channel of the result."""
-    items = np.empty((1, len(fill), 1, 1), target)
-    kernels.active.convert(np.array(fill, working_type(source, target)).reshape(items.shape), items, scaling, True)
-    return items.reshape(-1)

@@ -9,11 +9,13 @@ import numpy as np
 from pixprep._backends import kernels
 from pixprep._backends.arrays.batching import Batch, in_batches, name_item
 from pixprep._backends.arrays.pipeline import apply
+from pixprep._backends.files import open_picture, tensor_of
 from pixprep._inputs.arrays import Allocate, Array, as_array, new_array
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.pillow import is_deep, is_pil, pixels
 from pixprep._inputs.sizes import Box
-from pixprep._io.sources import BadFileError, is_source, name_of
+from pixprep._io.picture import Reading
+from pixprep._io.sources import BadFileError, is_source
 from pixprep._plans.pipeline import Plan, plan_for
 from pixprep._plans.presets import Padding, Patches, Recipe, over_white
 
@@ -75,15 +77,14 @@ def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.e
         sample = Sample(plan_for(array.shape, array.dtype, recipe.request), array, False)
         recipe.check_fits(sample.plan)
         return sample
-    from pixprep._backends.arrays import files
-
-    if recipe.channels == 1:
-        return sample_of(_as_grey(files.load_image(image, False, recipe.orient), name_of(image)), "hw", recipe)
-    result, plan = files.load_tensor(image, recipe.request, False, recipe.orient, allocate)
+    with open_picture(image, Reading(recipe.orient, "white" if recipe.on_white else "dropped", True)) as picture:
+        if recipe.channels == 1:
+            return sample_of(_as_grey(picture.read()), "hw", recipe)
+        result, plan = tensor_of(picture, recipe.request, False, allocate)
     try:
         recipe.check_fits(plan)
     except ValueError as error:
-        raise BadFileError(f"{name_of(image)}: {error}") from None
+        raise BadFileError(f"{picture.name}: {error}") from None
     return Sample(plan, result, True)
 
 
@@ -200,9 +201,7 @@ def _in_the_models_mode(image: Any, recipe: Recipe) -> Any:
     return image.convert("RGB") if transparent else image
 
 
-def _as_grey(colours: Array, name: str) -> Any:
+def _as_grey(colours: Array) -> Any:
     from PIL import Image
 
-    if colours.dtype != np.uint8:
-        raise BadFileError(f"a model's preprocessing takes uint8 pixels of 0..255, but {name} is {colours.dtype}")
     return Image.fromarray(colours).convert("L")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixprep._backends.arrays.pipeline import fill_items
+from pixprep._backends.padding import fill_items
 from pixprep._backends.tensors.convert import convert, frames_to_rgb
 from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
