@@ -2,7 +2,6 @@
 
 import datetime
 import platform
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,14 +23,12 @@ from pixtrack.model.edition import Edition
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.standings import Standing
 from pixtrack.peers.contest import Contest, latest
-from pixtrack.peers.libraries import installed_versions
 from pixtrack.peers.process import find_contests
-from pixtrack.peers.schedule import Heat, Schedule
-from pixtrack.peers.suite import Kind, choose, first_and_last, nearest_or_bundled
-from pixtrack.report import peers_markdown, peers_terminal
-from pixtrack.report.terminal import Progress, console
-from pixtrack.report.text import printable
-from pixtrack.storage import atomic, editions, locks
+from pixtrack.peers.schedule import measure
+from pixtrack.peers.suite import Kind, choose, first_and_last, installed_versions, nearest_or_bundled
+from pixtrack.report import peers as report
+from pixtrack.report.terminal import console
+from pixtrack.storage import atomic, editions
 
 SUMMARY = "time the project's code beside its rivals"
 
@@ -65,17 +62,17 @@ def _check(options: Options) -> None:
     if options.quick and (options.stored or options.figures):
         raise TrackerError("--quick stores nothing, so it goes with neither --stored nor --figures")
     if options.figures:
-        peers_markdown.check(options.figures)
+        report.check_figures(options.figures)
 
 
 def _quick_look(project: Project, suite: list[Contest], blank: Edition, options: Options) -> list[Standing]:
     """Studies are left out unless --only or --bench asks for them."""
     only = options.only or (None if options.bench else "contests")
     chosen = first_and_last(choose(suite, only, options.bench, project.benchmark_dir))
-    shown = _measure(project, chosen, options.processes or 1, options.threads or [1])
+    shown = measure(project, chosen, options.processes or 1, options.threads or [1])
     edition = replace(blank, date=_now(), contests=shown)
-    peers_terminal.show(edition)
-    console().print(peers_terminal.QUICK_NOTICE, style="bold", soft_wrap=True)
+    report.show(edition)
+    console().print(report.QUICK_NOTICE, style="bold", soft_wrap=True)
     if options.json:
         atomic.write(options.json, editions.as_json(edition, quick=True).encode())
     return shown
@@ -96,7 +93,7 @@ def _full_edition(project: Project, suite: list[Contest], blank: Edition, option
         edition, threads = earlier, options.threads
     else:
         threads = options.threads or [1]
-        _measure(project, chosen, options.processes or USUAL_PROCESSES, threads, keep)
+        measure(project, chosen, options.processes or USUAL_PROCESSES, threads, keep)
         edition = editions.load(path)
     shown = [each for each in latest(chosen, edition.contests) if not threads or each.threads in threads]
     if not shown:
@@ -104,36 +101,13 @@ def _full_edition(project: Project, suite: list[Contest], blank: Edition, option
             f"nothing of that is stored for {blank.machine} and these library versions. Leave out --stored"
         )
 
-    peers_terminal.show(replace(edition, contests=shown))
+    report.show(replace(edition, contests=shown))
     console().print(f"Stored in {path}", soft_wrap=True)
     if options.json:
         atomic.write(options.json, editions.as_json(replace(edition, contests=shown)).encode())
     if options.figures:
-        peers_markdown.rewrite(options.figures, replace(edition, contests=latest(suite, edition.contests)))
+        report.rewrite_figures(options.figures, replace(edition, contests=latest(suite, edition.contests)))
     return shown
-
-
-def _measure(
-    project: Project,
-    chosen: list[Contest],
-    processes: int,
-    thread_counts: list[int],
-    keep: Callable[[list[Standing]], None] | None = None,
-) -> list[Standing]:
-    def announce(heat: Heat, seconds_left: float | None) -> None:
-        if seconds_left is not None:
-            progress.expect(seconds_left)
-        if heat.contest == 0:
-            progress.milestone(f"Process {heat.process} of {processes}, on {peers_terminal.threads(heat.threads)}")
-        activity = f"[{heat.contest + 1}/{len(chosen)}] {chosen[heat.contest]}"
-        progress.update(activity)
-        progress.log(printable(activity))
-
-    schedule = Schedule(chosen, processes, thread_counts)
-    lock = locks.exclusive(project.results_dir / "peers.lock", "another pixtrack peers is measuring")
-    with lock, Progress() as progress:
-        schedule.run(project.benchmark_dir, announce, keep)
-    return schedule.standings()
 
 
 def _now() -> str:

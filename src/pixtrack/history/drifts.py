@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from pixtrack.history.smoothing import MAD_TO_DEVIATION, Logs, running_median
+from pixtrack.history.levels import MAD_TO_DEVIATION, Logs, running_median
 from pixtrack.model.case import CaseId
 from pixtrack.model.curve import Curve
 from pixtrack.model.step import Step

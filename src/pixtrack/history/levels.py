@@ -5,14 +5,18 @@ import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pixtrack.history.smoothing import MAD_TO_DEVIATION, Logs, running_median
 from pixtrack.model.case import CaseId
 from pixtrack.model.curve import Curve
 from pixtrack.model.step import Step
 
+Logs = NDArray[np.float64]
+
+MAD_TO_DEVIATION = 1.4826  # for a normal distribution
 _PENALTY = 3.0  # for each step, times the logarithm of the curve's length
 _FREEDOM = 4  # the degrees of the noise's distribution
 _BLIP = 2  # times the highest spike of one commit: up to there, a brief level is noise too
@@ -69,6 +73,12 @@ def steps_between(
             least = max(least, _Z_99 * (last.error * abs(last.value) + first.error * abs(first.value)))
         if abs(new.value - old.value) > least:
             yield Step(case, last.commit, first.commit, "unchecked", old.value, new.value, None, None, None)
+
+
+def running_median(logs: Logs, width: int = 3, ends: Literal["edge", "constant", "symmetric"] = "edge") -> Logs:
+    """It removes a spike and keeps an edge. `ends` is how NumPy pads."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(logs, width // 2, mode=ends), width)
+    return np.asarray(np.median(windows, axis=1))
 
 
 def _logs(values: Sequence[float]) -> Logs:

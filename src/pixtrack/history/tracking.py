@@ -24,7 +24,7 @@ from pixtrack.model.context import context_changes
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.shard import Shard
 from pixtrack.paired import discovery
-from pixtrack.report.run_terminal import describe_context_change, describe_finding
+from pixtrack.report.history import describe_context_change, describe_finding
 from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import count, printable
 from pixtrack.storage.ledger import PAIRED, Ledger, stored_costs

@@ -5,7 +5,12 @@ import itertools
 import statistics
 from collections.abc import Iterable
 
-FLOOR = "floor"
+FLOOR = "floor"  # the stored name of the contender that only moves a job's bytes
+
+
+def label(contender: str) -> str:
+    """The name that readers see. A kernel can beat a plain move of its bytes, so that is a yardstick and no floor."""
+    return "yardstick" if contender == FLOOR else contender
 
 
 @dataclasses.dataclass(frozen=True)

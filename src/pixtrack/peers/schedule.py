@@ -6,9 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pixtrack.asvlink.project import Project
 from pixtrack.model.standings import Standing
 from pixtrack.peers.contest import Contest, Timings
 from pixtrack.peers.process import run_contests
+from pixtrack.report.peers import threads
+from pixtrack.report.terminal import Progress
+from pixtrack.report.text import printable
+from pixtrack.storage import locks
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,31 @@ class Heat:
 
 
 OnHeat = Callable[[Heat, float | None], None]  # gets the heat that starts, and the seconds left if there is a guess
+
+
+def measure(
+    project: Project,
+    chosen: list[Contest],
+    processes: int,
+    thread_counts: list[int],
+    keep: Callable[[list[Standing]], None] | None = None,
+) -> list[Standing]:
+    """Runs the contests under the lock, and shows the progress. `keep` is as for `Schedule.run`."""
+
+    def announce(heat: Heat, seconds_left: float | None) -> None:
+        if seconds_left is not None:
+            progress.expect(seconds_left)
+        if heat.contest == 0:
+            progress.milestone(f"Process {heat.process} of {processes}, on {threads(heat.threads)}")
+        activity = f"[{heat.contest + 1}/{len(chosen)}] {chosen[heat.contest]}"
+        progress.update(activity)
+        progress.log(printable(activity))
+
+    schedule = Schedule(chosen, processes, thread_counts)
+    lock = locks.exclusive(project.results_dir / "peers.lock", "another pixtrack peers is measuring")
+    with lock, Progress() as progress:
+        schedule.run(project.benchmark_dir, announce, keep)
+    return schedule.standings()
 
 
 class Schedule:

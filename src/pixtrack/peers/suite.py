@@ -1,17 +1,18 @@
-"""Finds the project that holds the contests, and chooses among them."""
+"""Finds the project that holds the contests and the libraries that compete, and chooses among the contests."""
 
 import importlib.metadata
 import itertools
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from pixtrack.asvlink.config import find_config
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
+from pixtrack.model.edition import Library
 from pixtrack.peers.contest import Contest
 from pixtrack.requirements import DISTRIBUTION
 
@@ -60,3 +61,16 @@ def first_and_last(contests: Sequence[Contest]) -> list[Contest]:
         first, *rest = group
         chosen += [first, *rest[-1:]]
     return chosen
+
+
+def installed_versions(modules: Iterable[str]) -> list[Library]:
+    """As installed beside this interpreter."""
+    providers = importlib.metadata.packages_distributions()
+    found = []
+    for module in modules:
+        distribution = providers.get(module, [module])[0]
+        try:
+            found.append(Library(module, distribution, importlib.metadata.version(distribution)))
+        except importlib.metadata.PackageNotFoundError:
+            found.append(Library(module, module, None))
+    return found

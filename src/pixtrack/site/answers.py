@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from pixtrack.model.quantity import seconds
 from pixtrack.model.standings import FLOOR, Entry, Job, Standing
-from pixtrack.report import peers_terminal
+from pixtrack.report import peers
 
 _TIE = 1.03
 _WORTH_SAYING = 2  # the ratio of a job's longest case to its shortest
 
 
 def times(ratio: float) -> str:
-    return peers_terminal.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}")
+    return peers.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}")
 
 
 def is_tie(one: Entry, other: Entry) -> bool:

@@ -13,7 +13,7 @@ import jinja2
 from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.quantity import number, quantity
-from pixtrack.report import peers_terminal
+from pixtrack.report import peers
 from pixtrack.report.text import count
 from pixtrack.site import answers, cards, datafiles, explanations, findings, leaderboard, wording
 from pixtrack.site.content import History
@@ -79,8 +79,8 @@ def _templates(history: History) -> jinja2.Environment:
         "counted": count,
         "day": wording.day,
         "times": answers.times,
-        "spread": peers_terminal.spread,
-        "threads": peers_terminal.threads,
+        "spread": peers.spread,
+        "threads": peers.threads,
         "answer": answers.answer,
         "outcome": leaderboard.outcome,
         "leader": leaderboard.leader,

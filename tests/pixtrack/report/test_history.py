@@ -3,7 +3,7 @@ import pytest
 from pixtrack.model.commit import Commit
 from pixtrack.model.curve import Remainder
 from pixtrack.model.step import Finding, Step
-from pixtrack.report.run_terminal import describe_finding
+from pixtrack.report.history import describe_finding
 from tests.pixtrack.support.cases import case
 
 
