@@ -34,7 +34,7 @@ def explain_steps(
     timed = {case.id: case for case in cases if case.timed}
     groups: dict[tuple[str, str], list[tuple[Step, Timing]]] = defaultdict(list)
     for step in narrowest(ledger.steps()):
-        is_due = step.status == "confirmed" and step.commit in commits and step.case in timed
+        is_due = step.status == "confirmed" and not step.package and step.commit in commits and step.case in timed
         if is_due and step.ratio and step.id not in ledger.explanations(step.commit):
             groups[step.previous, step.commit].append((step, Timing(step.before, step.ratio, step.low, step.high)))
     tasks = []

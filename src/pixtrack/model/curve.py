@@ -36,25 +36,29 @@ def curve_of(case: CaseId, line: Sequence[str], results: Mapping[str, Mapping[Ca
 
 @dataclass(frozen=True)
 class Remainder:
-    """What has become of a regression. A later rise answers for itself, and does not bring this one back."""
+    """What has become of a regression. A later one answers for itself, and does not bring this one back."""
 
-    value: float  # the part that was never taken back: from the regression's old value up to its new one
+    value: float  # the part that was never taken back: from the regression's old value to its new one
     latest: float  # the curve's level at its newest commit
     is_fixed: bool  # at least three quarters of it were taken back
     fixed_at: int | None  # the place of the step that did so, unless the curve slid down with none
 
 
 def remainder_of(curve: Curve, place: int, before: float, after: float, steps: Mapping[int, float]) -> Remainder:
-    """For a regression from `before` to `after` at `place`. `steps` has the level that each reached, by place."""
+    """For a regression from `before` to `after` at `place`. `steps` has the level that each reached, by place.
+
+    It is a fall where higher is better.
+    """
+    sign = math.copysign(1, after - before)
     reached = {place: after} | {at: steps[at] for at in sorted(steps) if at > place}
     scatter = _scatter(curve)
     levels: list[tuple[int | None, float]] = []
     for start, stop in itertools.pairwise([*reached, math.inf]):
         values = [point.value for point in curve if start <= point.place < stop]
         levels += [(int(start), reached[int(start)]), (None, _end_level(values, reached[int(start)], scatter))]
-    fixes = [at for at, level in levels if level <= before + (after - before) / 4]
-    lowest = min(level for _, level in levels)
-    return Remainder(max(before, lowest), levels[-1][1], bool(fixes), fixes[0] if fixes else None)
+    fixes = [at for at, level in levels if sign * (level - before) <= abs(after - before) / 4]
+    best = min(sign * level for _, level in levels)
+    return Remainder(sign * max(sign * before, best), levels[-1][1], bool(fixes), fixes[0] if fixes else None)
 
 
 def _scatter(curve: Curve) -> float:

@@ -11,7 +11,7 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     """Likewise, but line breaks and tabs stay."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: printable(found[0]), text.replace("\r\n", "\n"))
+    return re.sub(r"[^\t\n -~]", lambda found: printable(found[0]), text.replace("\r\n", "\n"))
 
 
 def parameters(params: Mapping[str, object]) -> str:

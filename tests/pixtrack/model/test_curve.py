@@ -18,3 +18,9 @@ from pixtrack.model.curve import CurvePoint, Remainder, remainder_of
 def test_what_remains_of_a_step_from_10_to_20(values, steps, expected):
     curve = [CurvePoint(place, str(place), value, 0) for place, value in enumerate(values)]
     assert remainder_of(curve, 1, 10, 20, {place: values[place] for place in steps}) == expected
+
+
+def test_where_higher_is_better_a_rise_takes_a_regression_back():
+    curve = [CurvePoint(place, str(place), value, 0) for place, value in enumerate([20, 10, 14, 19])]
+    assert remainder_of(curve[:3], 1, 20, 10, {2: 14}) == Remainder(14, 14, False, None)
+    assert remainder_of(curve, 1, 20, 10, {2: 14, 3: 19}) == Remainder(19, 19, True, 3)

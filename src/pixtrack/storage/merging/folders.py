@@ -41,7 +41,7 @@ _FORMATS = (
     _Format("machine.json", 1, documents.machine, _as_description),
     _Format("*/*.json", 2, documents.results, json.dumps),
     _Format("anchors.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
-    _Format("steps.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
+    _Format("steps.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit", "package"), _as_ledger),
     _Format("drifts.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
     _Format("costs.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
     _Format("contexts.ledger", ledger.VERSION, documents.contexts, _as_ledger),
