@@ -5,7 +5,7 @@
 (3, 480, 640)
 
     Files         load_tensor, load_batch, iter_batches, load_image, load_mask
-    Models        from_config
+    Models        from_config, Preset
     Pixel values  to_tensor, normalize, denormalize
     Resizing      resize, resize_to_tensor
     Sampling      affine_grid, grid_sample, affine_sample
@@ -27,7 +27,7 @@ from pixprep.letterboxing import Placement, letterbox
 from pixprep.loading import iter_batches, load_batch
 from pixprep.masks import decode_mask, encode_mask
 from pixprep.palettes import CITYSCAPES, VOC, Palette
-from pixprep.presets import from_config
+from pixprep.presets import Preset, from_config
 from pixprep.resizing import resize, resize_to_tensor
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 from pixprep.sampling import affine_grid, affine_sample, grid_sample
@@ -39,6 +39,7 @@ __all__ = [
     "VOC",
     "Palette",
     "Placement",
+    "Preset",
     "affine_grid",
     "affine_sample",
     "as_batch",

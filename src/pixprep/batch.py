@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
-from numpy.typing import ArrayLike, DTypeLike
-
-from pixprep import _dispatch
+from pixprep._backends import arrays, tensors
+from pixprep._dispatch import kernel
 from pixprep._inputs.arguments import type_name
-from pixprep._inputs.arrays import ImageLike, Out
+from pixprep._inputs.arrays import Array, Numbers, Out, Pixels, Tensor, TensorT
+from pixprep._plans.options import Dtype
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
 
 
-def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
+@overload
+def as_batch(buffer: Array | Buffer, shape: Sequence[int], *, dtype: Dtype | None = ..., copy: bool = ...) -> Array: ...
+@overload
+def as_batch(buffer: TensorT, shape: Sequence[int], *, dtype: Dtype | None = ..., copy: bool = ...) -> TensorT: ...
+@kernel("buffer", on_tensors=tensors.batch.as_batch, gives="view")
+def as_batch(buffer: Any, shape: Sequence[int], *, dtype: Dtype | None = None, copy: bool = False) -> Any:
     """View a buffer in another shape. Where that would take a copy, raise a ValueError that says why.
 
     >>> as_batch(bytes(96), (-1, 3, 2, 2), dtype="float32").shape
@@ -24,12 +32,15 @@ def as_batch(buffer: Any, shape: Sequence[int], *, dtype: DTypeLike | None = Non
         dtype: What a buffer of bytes holds. Values are never converted.
         copy: Return a contiguous copy, whatever the strides.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(as_batch, locals(), buffer, gives="view")
-    return _dispatch.as_batch(buffer, shape, dtype, copy)
+    return arrays.batch.as_batch(buffer, shape, dtype, copy)
 
 
-def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
+@overload
+def stack(images: Iterable[Pixels], *, out: Out = ...) -> Array: ...
+@overload
+def stack(images: Iterable[TensorT], *, out: Out = ...) -> TensorT: ...
+@kernel("images", on_tensors=tensors.batch.stack)
+def stack(images: Iterable[Any], *, out: Out = None) -> Any:
     """Copy images of one shape and dtype into a batch, along a new first axis.
 
     >>> import numpy as np
@@ -39,14 +50,21 @@ def stack(images: Iterable[ImageLike], *, out: Out = None) -> Any:
     `out` is a batch to fill again. An item that differs raises an error that names it, before
     anything is written.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(stack, locals(), images)
-    if not isinstance(images, Iterable):
-        raise TypeError(f"images must be a list of images, got {type_name(images)}")
-    return _dispatch.stack(list(images), out=out)
+    if not isinstance(images, (list, tuple)):
+        if not isinstance(images, Iterable):
+            raise TypeError(f"images must be a list of images, got {type_name(images)}")
+        return stack(list(images), out=out)  # an iterator may hold tensors
+    return arrays.batch.stack(list(images), out=out)
 
 
-def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out: Out = None) -> Any:
+@overload
+def densify(indices: Numbers, values: Numbers | float, shape: Sequence[int], *, out: Out = ...) -> Array: ...
+@overload
+def densify(indices: Numbers | Tensor, values: TensorT, shape: Sequence[int], *, out: Out = ...) -> TensorT: ...
+@overload
+def densify(indices: TensorT, values: Numbers | float, shape: Sequence[int], *, out: Out = ...) -> TensorT: ...
+@kernel("values", "indices", on_tensors=tensors.batch.densify)
+def densify(indices: Any, values: Any, shape: Sequence[int], *, out: Out = None) -> Any:
     """An array of zeros with `values` added at `indices`. Duplicates add up, in the values' dtype.
 
     >>> densify([[0, 1], [1, 0], [0, 1]], [1.0, 2.0, 3.0], (2, 2))
@@ -61,6 +79,4 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
         out: An array to clear and fill. After an error it is unchanged. Values given as Python
             numbers take its dtype.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(densify, locals(), values, indices)
-    return _dispatch.densify(indices, values, shape, out=out)
+    return arrays.batch.densify(indices, values, shape, out=out)

@@ -2,30 +2,71 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep import _dispatch
-from pixprep._inputs.arrays import Images, Out
+from pixprep._dispatch import kernel
+from pixprep._inputs.arrays import Array, Images, Out, Pixels, TensorT
+from pixprep._plans.options import (
+    ColorSpace,
+    DenormalizeOptions,
+    Device,
+    Dtype,
+    LayoutName,
+    Mode,
+    NormalizeOptions,
+    PixelFormat,
+    ToTensorOptions,
+)
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import values_of
 
+if TYPE_CHECKING:
+    import torch
 
+
+@overload
+def to_tensor(
+    image: Images, mode: Mode | None = ..., *, device: Device, **options: Unpack[ToTensorOptions]
+) -> torch.Tensor: ...
+@overload
+def to_tensor(
+    image: Pixels | Sequence[Pixels],
+    mode: Mode | None = ...,
+    *,
+    device: None = None,
+    **options: Unpack[ToTensorOptions],
+) -> Array: ...
+@overload
+def to_tensor(
+    image: TensorT | Sequence[TensorT],
+    mode: Mode | None = ...,
+    *,
+    device: None = None,
+    **options: Unpack[ToTensorOptions],
+) -> TensorT: ...
+@overload
+def to_tensor(
+    image: Images, mode: Mode | None = ..., *, device: Device | None, **options: Unpack[ToTensorOptions]
+) -> Any: ...
+@kernel("image", composite=True)
 def to_tensor(
     image: Images,
-    mode: str | None = "unit",
+    mode: Mode | None = "unit",
     *,
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    pixel_format: str | None = None,
-    color_space: str = "bt601",
-    dtype: DTypeLike = "float32",
-    layout: str | None = None,
-    out_layout: str = "chw",
-    device: Any = None,
+    pixel_format: PixelFormat | None = None,
+    color_space: ColorSpace = "bt601",
+    dtype: Dtype = "float32",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName = "chw",
+    device: Device | None = None,
     out: Out = None,
 ) -> Any:
     """Scale an image, cast it and put its channels first, in one pass.
@@ -48,30 +89,37 @@ def to_tensor(
         bgr: The image is BGR or BGRA, as from OpenCV.
         pixel_format: "nv12" or "i420". The image is a video frame of (H * 3 / 2, W) bytes, and the result is RGB.
         color_space: The frame's: "bt601" (as OpenCV assumes), "bt709", "bt601-full" or "bt709-full".
-        dtype: float32, float16 or float64.
+        dtype: float32, float16 or float64; bfloat16, for a torch tensor; or uint8, for levels from 0 to 255.
         layout: The image's axes, after any batch axis: "hwc", "chw" or "hw". Left out, two axes are
-            "hw", and a last axis of at most 4 is "hwc".
+            "hw", a last axis of at most 4 is "hwc", and otherwise at most 4 channels in front are "chw".
         out_layout: The result's axes.
         device: Give a torch tensor on this device. The image is uploaded as it is, and converted there.
         out: An array to hold the result.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(to_tensor, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     request = request_of(layout, out_layout, values, None, pixel_format, color_space)
-    return _dispatch.pipeline_on(device, image, request, out)[0]
+    return _dispatch.pipeline(image, request, device, out)[0]
 
 
+@overload
+def normalize(
+    image: Pixels | Sequence[Pixels], mode: Mode | None = ..., **options: Unpack[NormalizeOptions]
+) -> Array: ...
+@overload
+def normalize(
+    image: TensorT | Sequence[TensorT], mode: Mode | None = ..., **options: Unpack[NormalizeOptions]
+) -> TensorT: ...
+@kernel("image", composite=True)
 def normalize(
     image: Images,
-    mode: str | None = None,
+    mode: Mode | None = None,
     *,
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    dtype: DTypeLike | None = None,
-    layout: str | None = None,
+    dtype: Dtype | None = None,
+    layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
     """Subtract a mean and divide by a std, keeping the layout.
@@ -84,23 +132,30 @@ def normalize(
     their dtype and integers give float32, unless `dtype` says otherwise. `out=image` works in place.
     The other arguments are those of `to_tensor`.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(normalize, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
-    return _dispatch.pipeline(image, request_of(layout, None, values, None), out=out)[0]
+    return _dispatch.pipeline(image, request_of(layout, None, values, None), None, out)[0]
 
 
+@overload
+def denormalize(
+    x: Pixels | Sequence[Pixels], mode: Mode | None = ..., **options: Unpack[DenormalizeOptions]
+) -> Array: ...
+@overload
+def denormalize(
+    x: TensorT | Sequence[TensorT], mode: Mode | None = ..., **options: Unpack[DenormalizeOptions]
+) -> TensorT: ...
+@kernel("x", composite=True)
 def denormalize(
     x: Images,
-    mode: str | None = None,
+    mode: Mode | None = None,
     *,
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    dtype: DTypeLike = "uint8",
-    layout: str | None = None,
-    out_layout: str | None = None,
+    dtype: Dtype = "uint8",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
     """Turn a normalised float tensor back into an image.
@@ -114,7 +169,5 @@ def denormalize(
     image to make. uint8 and uint16 are rounded half to even and saturated, and NaN gives 0; float
     results are not clipped. The layout is kept unless `out_layout` names another.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(denormalize, locals(), x)
     values = values_of(mode, mean, std, max_value, bgr, dtype, inverse=True)
-    return _dispatch.pipeline(x, request_of(layout, out_layout, values, None), out=out)[0]
+    return _dispatch.pipeline(x, request_of(layout, out_layout, values, None), None, out)[0]

@@ -3,17 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from pixprep import _dispatch
+from pixprep._backends import arrays, tensors
+from pixprep._dispatch import kernel
 from pixprep._inputs.arguments import fraction
+from pixprep._inputs.arrays import Array, Numbers, Tensor, TensorT
 from pixprep._plans.detection import Selection
+from pixprep._plans.options import DetectionFormat
 from pixprep.letterboxing import Placement
 
 
-def nms(boxes: ArrayLike, scores: ArrayLike, iou_threshold: float = 0.45, *, class_ids: ArrayLike | None = None) -> Any:
+class DetectionOptions(TypedDict, total=False):
+    confidence: float
+    iou_threshold: float
+    classes: ArrayLike | None
+    agnostic: bool
+    max_detections: int
+    extra: int | None
+    placement: Placement | Sequence[Placement] | None
+
+
+@overload
+def nms(
+    boxes: Numbers, scores: Numbers | Tensor, iou_threshold: float = ..., *, class_ids: Numbers | Tensor | None = ...
+) -> Array: ...
+@overload
+def nms(
+    boxes: TensorT, scores: Numbers | Tensor, iou_threshold: float = ..., *, class_ids: Numbers | Tensor | None = ...
+) -> TensorT: ...
+@kernel("boxes", on_tensors=tensors.detection.nms, gives="ragged")
+def nms(boxes: Any, scores: Any, iou_threshold: float = 0.45, *, class_ids: Any = None) -> Any:
     """Non-maximum suppression: the int64 indices of the boxes to keep, best first.
 
     >>> nms([[0, 0, 10, 10], [1, 1, 11, 11], [20, 20, 30, 30]], [0.8, 0.9, 0.7])
@@ -25,14 +47,21 @@ def nms(boxes: ArrayLike, scores: ArrayLike, iou_threshold: float = 0.45, *, cla
         iou_threshold: A box goes if a kept one overlaps it by strictly more than this.
         class_ids: (K,). Boxes of different classes never suppress each other.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(nms, locals())
-    return _dispatch.nms(boxes, scores, fraction(iou_threshold, "iou_threshold"), class_ids)
+    return arrays.detection.nms(boxes, scores, fraction(iou_threshold, "iou_threshold"), class_ids)
 
 
+@overload
 def decode_detections(
-    prediction: ArrayLike,
-    format: str = "yolov5",
+    prediction: Numbers, format: DetectionFormat = ..., **options: Unpack[DetectionOptions]
+) -> list[Array]: ...
+@overload
+def decode_detections(
+    prediction: TensorT, format: DetectionFormat = ..., **options: Unpack[DetectionOptions]
+) -> list[TensorT]: ...
+@kernel("prediction", on_tensors=tensors.detection.decode_detections, gives="ragged")
+def decode_detections(
+    prediction: Any,
+    format: DetectionFormat = "yolov5",
     *,
     confidence: float = 0.25,
     iou_threshold: float = 0.45,
@@ -62,7 +91,5 @@ def decode_detections(
         placement: From `letterbox`, one for all images, or a list or a batch of them.
             Boxes are then in the frame's pixels, and those that lay wholly in the padding are dropped.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(decode_detections, locals())
     selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections, extra)
-    return _dispatch.decode_detections(prediction, selection, placement)
+    return arrays.detection.decode_detections(prediction, selection, placement)

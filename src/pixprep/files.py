@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixprep import _dispatch
+from pixprep._backends.arrays.masks import decode_mask
 from pixprep._backends.files import compact, open_picture, tensor_of
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.arrays import Array, Out
@@ -79,7 +80,7 @@ def load_tensor(
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
     request = for_files(request_of(layout, out_layout, values, resizing), draft)
     with open_picture(source, Reading(orient)) as picture:
-        return _dispatch.delivered(tensor_of(picture, request, draft)[0], device, out)
+        return _dispatch.delivered(tensor_of(picture, request, draft)[0], device, out, values)
 
 
 def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
@@ -104,7 +105,7 @@ def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", 
     with opened(source) as file:
         mask = read_mask(file, tables, read) if read != "cityscapes" else read_train_ids(file, tables)
     try:
-        labels: Array = mask if mask.ndim == 2 else _dispatch.decode_mask(mask, tables, unknown, False, None, out=None)
+        labels: Array = mask if mask.ndim == 2 else decode_mask(mask, tables, unknown, False, None, out=None)
     except ValueError as error:
         raise BadFileError(f"{file.name}: {error}") from None
     return labels

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep import _dispatch
+from pixprep._backends import arrays, tensors
+from pixprep._dispatch import kernel
 from pixprep._inputs.arguments import as_stats
-from pixprep._inputs.arrays import ImageLike, Images, Out
+from pixprep._inputs.arrays import Array, ImageLike, Images, Numbers, Out, Pixels, TensorT
 from pixprep._inputs.sizes import Size, as_size
 from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import letterbox_of
+from pixprep._plans.options import (
+    ColorSpace,
+    Device,
+    Dtype,
+    LayoutName,
+    LetterboxOptions,
+    Mode,
+    PixelFormat,
+)
 from pixprep._plans.pipeline import Plan, have_one_source, request_of
 from pixprep._plans.placements import BOXES_TO_FRAME, BOXES_TO_PICTURE, POINTS_TO_FRAME, PlacementFields
 from pixprep._plans.scaling import values_of
+
+if TYPE_CHECKING:
+    import torch
 
 
 class Placement(PlacementFields):
@@ -25,7 +41,12 @@ class Placement(PlacementFields):
 
     __slots__ = ()
 
-    def restore(self, boxes: ArrayLike) -> Any:
+    @overload
+    def restore(self, boxes: Numbers) -> Array: ...
+    @overload
+    def restore(self, boxes: TensorT) -> TensorT: ...
+    @kernel("boxes", on_tensors=functools.partial(tensors.placements.move, how=BOXES_TO_FRAME))
+    def restore(self, boxes: Any) -> Any:
         """Take xyxy boxes from the letterboxed picture to the frame, and clip them to it.
 
         >>> Placement(top=140, left=0, height=360, width=640, scale_y=0.5, scale_x=0.5).restore([10, 140, 20, 600])
@@ -33,20 +54,26 @@ class Placement(PlacementFields):
 
         Columns after the fourth, such as score and class, are kept. The result is a new float array.
         """
-        if _dispatch.compiling():
-            return _dispatch.compiled(Placement.restore, locals(), boxes)
-        return _dispatch.move(self, boxes, BOXES_TO_FRAME)
+        return arrays.placements.move(self, boxes, BOXES_TO_FRAME)
 
-    def restore_points(self, points: ArrayLike) -> Any:
+    @overload
+    def restore_points(self, points: Numbers) -> Array: ...
+    @overload
+    def restore_points(self, points: TensorT) -> TensorT: ...
+    @kernel("points", on_tensors=functools.partial(tensors.placements.move, how=POINTS_TO_FRAME))
+    def restore_points(self, points: Any) -> Any:
         """Take x, y points to the frame. They are not clipped, and columns after the second are kept.
 
         >>> Placement(140, 0, 360, 640, 0.5, 0.5).restore_points([[10, 150, 0.9]])
         array([[20. , 20. ,  0.9]])
         """
-        if _dispatch.compiling():
-            return _dispatch.compiled(Placement.restore_points, locals(), points)
-        return _dispatch.move(self, points, POINTS_TO_FRAME)
+        return arrays.placements.move(self, points, POINTS_TO_FRAME)
 
+    @overload
+    def restore_mask(self, mask: Pixels) -> Array: ...
+    @overload
+    def restore_mask(self, mask: TensorT) -> TensorT: ...
+    @kernel("mask", on_tensors=tensors.placements.restore_mask)
     def restore_mask(self, mask: ImageLike) -> Any:
         """Cut the padding off (H, W), (K, H, W) or (N, K, H, W) masks, and scale them to the frame.
 
@@ -57,21 +84,47 @@ class Placement(PlacementFields):
         A mask covers the whole letterboxed picture, at its size or smaller by a whole factor. The dtype is kept:
         floats are interpolated bilinearly, and labels and booleans take the nearest.
         """
-        if _dispatch.compiling():
-            return _dispatch.compiled(Placement.restore_mask, locals(), mask)
-        return _dispatch.restore_mask(self, mask)
+        return arrays.placements.restore_mask(self, mask)
 
-    def apply(self, boxes: ArrayLike) -> Any:
+    @overload
+    def apply(self, boxes: Numbers) -> Array: ...
+    @overload
+    def apply(self, boxes: TensorT) -> TensorT: ...
+    @kernel("boxes", on_tensors=functools.partial(tensors.placements.move, how=BOXES_TO_PICTURE))
+    def apply(self, boxes: Any) -> Any:
         """Take xyxy boxes from the frame to the letterboxed picture, such as labels for training. Undoes `restore`.
 
         >>> Placement(140, 0, 360, 640, 0.5, 0.5).apply([20, 0, 40, 720])
         array([ 10., 140.,  20., 500.])
         """
-        if _dispatch.compiling():
-            return _dispatch.compiled(Placement.apply, locals(), boxes)
-        return _dispatch.move(self, boxes, BOXES_TO_PICTURE)
+        return arrays.placements.move(self, boxes, BOXES_TO_PICTURE)
 
 
+@overload
+def letterbox(
+    image: Images, size: Size = ..., *, device: Device, **options: Unpack[LetterboxOptions]
+) -> tuple[torch.Tensor, Any]: ...
+@overload
+def letterbox(
+    image: Pixels, size: Size = ..., *, device: None = None, **options: Unpack[LetterboxOptions]
+) -> tuple[Array, Placement]: ...
+@overload
+def letterbox(
+    image: TensorT, size: Size = ..., *, device: None = None, **options: Unpack[LetterboxOptions]
+) -> tuple[TensorT, Placement]: ...
+@overload
+def letterbox(
+    image: Sequence[Pixels], size: Size = ..., *, device: None = None, **options: Unpack[LetterboxOptions]
+) -> tuple[Array, Any]: ...
+@overload
+def letterbox(
+    image: Sequence[TensorT], size: Size = ..., *, device: None = None, **options: Unpack[LetterboxOptions]
+) -> tuple[TensorT, Any]: ...
+@overload
+def letterbox(
+    image: Images, size: Size = ..., *, device: Device | None, **options: Unpack[LetterboxOptions]
+) -> tuple[Any, Any]: ...
+@kernel("image", composite=True, gives="more")
 def letterbox(
     image: Images,
     size: Size = 640,
@@ -80,17 +133,17 @@ def letterbox(
     stride: int | None = None,
     scale_up: bool = True,
     fill: ArrayLike = 114,
-    mode: str | None = "unit",
+    mode: Mode | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    pixel_format: str | None = None,
-    color_space: str = "bt601",
-    dtype: DTypeLike = "float32",
-    layout: str | None = None,
-    out_layout: str = "chw",
-    device: Any = None,
+    pixel_format: PixelFormat | None = None,
+    color_space: ColorSpace = "bt601",
+    dtype: Dtype = "float32",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName = "chw",
+    device: Device | None = None,
     out: Out = None,
 ) -> tuple[Any, Any]:
     """Scale a frame to fit, centre it in padding and make it a tensor, in one pass, as YOLO models expect.
@@ -110,16 +163,13 @@ def letterbox(
         stride: Pad only to the next multiple of this. A list is padded to the largest of its results.
         scale_up: False leaves a small image at its own size.
         fill: The padding, as a level in 0..255 whatever the dtype, or one for each channel of the image.
-        dtype: Also uint8, for a model that takes levels from 0 to 255.
 
     The other arguments are those of `to_tensor`.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(letterbox, locals(), image, gives="more")  # type: ignore[no-any-return]
-    values = values_of(mode, mean, std, max_value, bgr, dtype, False, True)
+    values = values_of(mode, mean, std, max_value, bgr, dtype)
     fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or (), interpolation)
     request = request_of(layout, out_layout, values, fitting, pixel_format, color_space)
-    tensor, plans = _dispatch.pipeline_on(device, image, request, out)
+    tensor, plans = _dispatch.pipeline(image, request, device, out)
     if not isinstance(plans, list):
         return tensor, _placement(plans)
     placements = [_placement(plan) for plan in plans]

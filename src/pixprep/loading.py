@@ -28,6 +28,7 @@ from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.pipeline import for_files, request_of
 from pixprep._plans.scaling import scaling_for, values_of
+from pixprep.batch import stack
 
 
 def load_batch(
@@ -83,7 +84,7 @@ def load_batch(
         array = np.empty(shape, scaling_for(3, np.dtype(np.uint8), values)[0])
     if out is not None and len(array) < len(sources) == len(out):
         out = out[: len(array)]
-    return _dispatch.delivered(array, device, out)
+    return _dispatch.delivered(array, device, out, values)
 
 
 def iter_batches(
@@ -186,4 +187,4 @@ def _collated(samples: Sequence[Any]) -> Any:
     if isinstance(first, (numbers.Number, np.generic)):
         return np.array(samples)
     stackable = isinstance(first, np.ndarray) or is_pil(first) or framework_of(first.__class__)
-    return _dispatch.stack(list(samples), out=None) if stackable else list(samples)
+    return stack(samples) if stackable else list(samples)

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Unpack, overload
 
-from pixprep import _dispatch
-from pixprep._inputs.arrays import ImageLike, Out
+from pixprep._backends import arrays, tensors
+from pixprep._dispatch import kernel
+from pixprep._inputs.arrays import Array, ImageLike, Out, Pixels, TensorT
 from pixprep._plans.masks import Unknown
+from pixprep._plans.options import (
+    LayoutName,
+    MaskOptions,
+)
 from pixprep.palettes import VOC, Palette, _tables_of
 
 
+@overload
+def decode_mask(mask: Pixels, palette: Palette = ..., **options: Unpack[MaskOptions]) -> Array: ...
+@overload
+def decode_mask(mask: TensorT, palette: Palette = ..., **options: Unpack[MaskOptions]) -> TensorT: ...
+@kernel("mask", on_tensors=tensors.masks.decode_mask)
 def decode_mask(
     mask: ImageLike,
     palette: Palette = VOC,
     *,
     unknown: Unknown = "raise",
     bgr: bool = False,
-    layout: str | None = None,
+    layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
     """The label of each pixel of a colour mask: (H, W), or (N, H, W) for a batch.
@@ -36,11 +46,14 @@ def decode_mask(
         layout: "hwc" or "chw", as in `to_tensor`.
         out: An array to hold the result. After an error it is unchanged.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(decode_mask, locals(), mask)
-    return _dispatch.decode_mask(mask, _tables_of(palette), unknown, bgr, layout, out=out)
+    return arrays.masks.decode_mask(mask, _tables_of(palette), unknown, bgr, layout, out=out)
 
 
+@overload
+def encode_mask(labels: Pixels, palette: Palette = ...) -> Array: ...
+@overload
+def encode_mask(labels: TensorT, palette: Palette = ...) -> TensorT: ...
+@kernel("labels", on_tensors=tensors.masks.encode_mask)
 def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Any:
     """Paint (H, W) or (N, H, W) integer labels in their colours, as uint8 RGB along a new last axis.
 
@@ -51,6 +64,4 @@ def encode_mask(labels: ImageLike, palette: Palette = VOC) -> Any:
 
     A label that is not in the palette raises a ValueError. A PIL palette image gives its indices.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(encode_mask, locals(), labels)
-    return _dispatch.encode_mask(labels, _tables_of(palette))
+    return arrays.masks.encode_mask(labels, _tables_of(palette))

@@ -3,19 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep import _dispatch
-from pixprep._inputs.arrays import Images, Out
+from pixprep._dispatch import kernel
+from pixprep._inputs.arrays import Array, Images, Out, Pixels, TensorT
 from pixprep._inputs.sizes import Size, as_box, as_size
 from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
+from pixprep._plans.options import (
+    ColorSpace,
+    Device,
+    Dtype,
+    LayoutName,
+    Mode,
+    PixelFormat,
+    ResizeOptions,
+    ResizeToTensorOptions,
+)
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import values_of
 
+if TYPE_CHECKING:
+    import torch
 
+
+@overload
+def resize(
+    image: Pixels | Sequence[Pixels], size: Size, interpolation: Interpolation = ..., **options: Unpack[ResizeOptions]
+) -> Array: ...
+@overload
+def resize(
+    image: TensorT | Sequence[TensorT], size: Size, interpolation: Interpolation = ..., **options: Unpack[ResizeOptions]
+) -> TensorT: ...
+@kernel("image", composite=True)
 def resize(
     image: Images,
     size: Size,
@@ -25,7 +48,7 @@ def resize(
     flip: bool = False,
     antialias: bool = True,
     exact: bool = False,
-    layout: str | None = None,
+    layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
     """Resize an image, keeping its layout and dtype. Channels are independent: alpha is not premultiplied.
@@ -50,12 +73,47 @@ def resize(
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(resize, locals(), image)
     resizing = resize_of(as_size(size), interpolation, antialias, None, as_box(box), flip, exact)
-    return _dispatch.pipeline(image, request_of(layout, None, None, resizing), out=out)[0]
+    return _dispatch.pipeline(image, request_of(layout, None, None, resizing), None, out)[0]
 
 
+@overload
+def resize_to_tensor(
+    image: Images,
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    device: Device,
+    **options: Unpack[ResizeToTensorOptions],
+) -> torch.Tensor: ...
+@overload
+def resize_to_tensor(
+    image: Pixels | Sequence[Pixels],
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    device: None = None,
+    **options: Unpack[ResizeToTensorOptions],
+) -> Array: ...
+@overload
+def resize_to_tensor(
+    image: TensorT | Sequence[TensorT],
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    device: None = None,
+    **options: Unpack[ResizeToTensorOptions],
+) -> TensorT: ...
+@overload
+def resize_to_tensor(
+    image: Images,
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    device: Device | None,
+    **options: Unpack[ResizeToTensorOptions],
+) -> Any: ...
+@kernel("image", composite=True)
 def resize_to_tensor(
     image: Images,
     size: Size,
@@ -66,17 +124,17 @@ def resize_to_tensor(
     flip: bool = False,
     antialias: bool = True,
     exact: bool = False,
-    mode: str | None = "unit",
+    mode: Mode | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    pixel_format: str | None = None,
-    color_space: str = "bt601",
-    dtype: DTypeLike = "float32",
-    layout: str | None = None,
-    out_layout: str = "chw",
-    device: Any = None,
+    pixel_format: PixelFormat | None = None,
+    color_space: ColorSpace = "bt601",
+    dtype: Dtype = "float32",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName = "chw",
+    device: Device | None = None,
     out: Out = None,
 ) -> Any:
     """`resize`, a centre crop and `to_tensor` in one pass, which computes only the pixels that it keeps.
@@ -89,9 +147,7 @@ def resize_to_tensor(
     square, placed as torchvision places it. `flip` mirrors what the crop keeps.
     The other arguments are those of `resize` and `to_tensor`.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(resize_to_tensor, locals(), image)
     values = values_of(mode, mean, std, max_value, bgr, dtype)
     resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
     request = request_of(layout, out_layout, values, resizing, pixel_format, color_space)
-    return _dispatch.pipeline_on(device, image, request, out)[0]
+    return _dispatch.pipeline(image, request, device, out)[0]

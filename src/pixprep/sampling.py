@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from pixprep import _dispatch
-from pixprep._inputs.arrays import ImageLike, Out
+from pixprep._backends import arrays, tensors
+from pixprep._dispatch import kernel
+from pixprep._inputs.arrays import Array, ImageLike, Numbers, Out, Pixels, Tensor, TensorT
+from pixprep._plans.options import LayoutName, PaddingMode, SamplingMode, SamplingOptions
 
 
-def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = False) -> Any:
+@overload
+def affine_grid(theta: Numbers, size: Sequence[int], align_corners: bool = ...) -> Array: ...
+@overload
+def affine_grid(theta: TensorT, size: Sequence[int], align_corners: bool = ...) -> TensorT: ...
+@kernel("theta", on_tensors=tensors.sampling.affine_grid)
+def affine_grid(theta: Any, size: Sequence[int], align_corners: bool = False) -> Any:
     """The (N, H, W, 2) grid of x, y that affine matrices describe, for `grid_sample`.
 
     >>> affine_grid([[1, 0, 0], [0, 1, 0]], (1, 2))
@@ -26,20 +33,37 @@ def affine_grid(theta: ArrayLike, size: Sequence[int], align_corners: bool = Fal
         size: (N, C, H, W) as in torch, or (H, W).
         align_corners: -1 and 1 are the centres of the corner pixels, not their outer edges.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(affine_grid, locals(), theta)
-    return _dispatch.affine_grid(theta, size, align_corners)
+    return arrays.sampling.affine_grid(theta, size, align_corners)
 
 
+@overload
+def grid_sample(
+    input: Pixels,
+    grid: Numbers | Tensor,
+    mode: SamplingMode = ...,
+    padding_mode: PaddingMode = ...,
+    align_corners: bool = ...,
+    **options: Unpack[SamplingOptions],
+) -> Array: ...
+@overload
+def grid_sample(
+    input: TensorT,
+    grid: Numbers | Tensor,
+    mode: SamplingMode = ...,
+    padding_mode: PaddingMode = ...,
+    align_corners: bool = ...,
+    **options: Unpack[SamplingOptions],
+) -> TensorT: ...
+@kernel("input", beside=("grid",), on_tensors=tensors.sampling.grid_sample)
 def grid_sample(
     input: ImageLike,
-    grid: ArrayLike,
-    mode: str = "bilinear",
-    padding_mode: str = "zeros",
+    grid: Any,
+    mode: SamplingMode = "bilinear",
+    padding_mode: PaddingMode = "zeros",
     align_corners: bool = False,
     *,
     fill: ArrayLike = 0,
-    layout: str | None = None,
+    layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
     """Sample images at the places that a grid gives.
@@ -62,21 +86,44 @@ def grid_sample(
         layout: "hwc", "chw" or "hw": the axes of the input and the result, with or without a batch axis.
         out: An array to hold the result.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(grid_sample, locals(), input)
-    return _dispatch.grid_sample(input, grid, mode, padding_mode, align_corners, fill, layout, out=out)
+    return arrays.sampling.grid_sample(input, grid, mode, padding_mode, align_corners, fill, layout, out=out)
 
 
+@overload
+def affine_sample(
+    input: Pixels,
+    theta: Numbers | Tensor,
+    size: Sequence[int] | None = ...,
+    mode: SamplingMode = ...,
+    padding_mode: PaddingMode = ...,
+    align_corners: bool = ...,
+    *,
+    pixels: bool = ...,
+    **options: Unpack[SamplingOptions],
+) -> Array: ...
+@overload
+def affine_sample(
+    input: TensorT,
+    theta: Numbers | Tensor,
+    size: Sequence[int] | None = ...,
+    mode: SamplingMode = ...,
+    padding_mode: PaddingMode = ...,
+    align_corners: bool = ...,
+    *,
+    pixels: bool = ...,
+    **options: Unpack[SamplingOptions],
+) -> TensorT: ...
+@kernel("input", beside=("theta",), on_tensors=tensors.sampling.affine_sample)
 def affine_sample(
     input: ImageLike,
-    theta: ArrayLike,
+    theta: Any,
     size: Sequence[int] | None = None,
-    mode: str = "bilinear",
-    padding_mode: str = "zeros",
+    mode: SamplingMode = "bilinear",
+    padding_mode: PaddingMode = "zeros",
     align_corners: bool = False,
     *,
     fill: ArrayLike = 0,
-    layout: str | None = None,
+    layout: LayoutName | None = None,
     pixels: bool = False,
     out: Out = None,
 ) -> Any:
@@ -96,6 +143,6 @@ def affine_sample(
     `size` is the result's (H, W) or (N, C, H, W), and defaults to the input's. The other arguments
     are those of `affine_grid` and `grid_sample`.
     """
-    if _dispatch.compiling():
-        return _dispatch.compiled(affine_sample, locals(), input)
-    return _dispatch.affine_sample(input, theta, size, mode, padding_mode, align_corners, fill, layout, pixels, out=out)
+    return arrays.sampling.affine_sample(
+        input, theta, size, mode, padding_mode, align_corners, fill, layout, pixels, out=out
+    )

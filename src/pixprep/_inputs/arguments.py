@@ -4,7 +4,10 @@ import contextlib
 import math
 import numbers
 import operator
+import sys
+import warnings
 from collections.abc import Collection
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -106,3 +109,12 @@ def as_stats(value: Any, name: str) -> Stats | None:
         return tuple(np.asarray(numbers, np.float64).ravel().tolist())
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be a number, or one number per channel; got {value!r}") from None
+
+
+def warn(message: str) -> None:
+    """Warns, at the first line outside pixprep, of what is valid but probably not what the caller meant."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("pixprep."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,16 @@ class Tensor(Protocol):
     @property
     def device(self) -> Any: ...
 
+    def numpy(self) -> Any: ...
+
 
 Array: TypeAlias = NDArray[Any]
 ImageLike: TypeAlias = Array | PILImage | Tensor
 Images: TypeAlias = ImageLike | Sequence[ImageLike]
+# For overloads: what gives an array, and what gives a tensor of its own kind.
+Pixels: TypeAlias = Array | PILImage
+Numbers: TypeAlias = Array | Sequence[Any]
+TensorT = TypeVar("TensorT", bound=Tensor)
 Out: TypeAlias = Any  # an array or a torch tensor to hold a result, or None
 Allocate: TypeAlias = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 

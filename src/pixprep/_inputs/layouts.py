@@ -1,11 +1,41 @@
 """Names an image's axes, and views any layout as (N, C, H, W)."""
 
-from typing import NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.arrays import Array
+from pixprep._inputs.frameworks import owner_of
 
-LAYOUTS = ("hwc", "chw", "hw")
+LayoutName: TypeAlias = Literal["hwc", "chw", "hw"]
+LAYOUTS = get_args(LayoutName)
+
+_MOST_CHANNELS = 4
+
+
+def guessed_layout(shape: tuple[Any, ...], prefers_chw: bool = False) -> LayoutName:
+    """Two axes are "hw". Otherwise the channels are at the end of the last three axes that is at most 4 long.
+
+    Where both ends are, they are last, unless `prefers_chw`. In a graph, a size that is not known yet is None.
+    """
+    if len(shape) == 2:
+        return "hw"
+    if len(shape) in (3, 4):
+        for layout, axis in (("chw", -3), ("hwc", -1)) if prefers_chw else (("hwc", -1), ("chw", -3)):
+            if shape[axis] is not None and 0 < shape[axis] <= _MOST_CHANNELS:
+                return layout  # type: ignore[return-value]
+        if not shape[-1]:
+            return "hwc"  # whose checks say what the channel count lacks
+    raise ValueError(
+        f"cannot tell the axes of shape {shape}: pass layout='hwc', 'chw' or 'hw' (each may have a leading batch axis)"
+    )
+
+
+def layout_of(image: Any, layout: str | None) -> str | None:
+    """The layout for a transform or a preset. They stand in for torchvision's, so a torch tensor prefers "chw".
+
+    None leaves the guess to the kernel.
+    """
+    return guessed_layout(tuple(image.shape), True) if layout is None and owner_of(image) == "torch" else layout
 
 
 class Layout(NamedTuple):
@@ -15,17 +45,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, shape: tuple[int, ...], layout: str | None) -> Self:
         """The layout of an image of this shape: the one named, or the only plausible one."""
-        if layout is None:
-            if len(shape) == 2:
-                layout = "hw"
-            elif len(shape) in (3, 4) and shape[-1] <= 4:
-                layout = "hwc"
-            else:
-                raise ValueError(
-                    f"cannot tell the axes of shape {shape}: pass layout='hwc', 'chw' or 'hw' "
-                    "(each may have a leading batch axis)"
-                )
-        axes = one_of(layout, "layout", LAYOUTS)
+        axes = guessed_layout(shape) if layout is None else one_of(layout, "layout", LAYOUTS)
         if len(shape) - len(axes) not in (0, 1):
             raise ValueError(
                 f"layout={axes!r} needs {len(axes)} axes, or {len(axes) + 1} for a batch; got shape {shape}"

@@ -37,7 +37,7 @@ class Selection:
         iou_threshold: float,
         classes: Any,
         agnostic: bool,
-        limit: int,
+        max_detections: int,
         extra: int | None,
     ) -> "Selection":
         if classes is not None:  # as a list, which is never cached, or (1.0,) would pass once (1,) had
@@ -48,7 +48,7 @@ class Selection:
             fraction(iou_threshold, "iou_threshold"),
             classes,
             bool(agnostic),
-            whole_number(limit, "max_detections", 0, 2**63 - 1),
+            whole_number(max_detections, "max_detections", 0, 2**63 - 1),
             extra if extra is None else whole_number(extra, "extra", 0, 2**31),
         )
 

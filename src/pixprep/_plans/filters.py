@@ -2,14 +2,15 @@
 
 import enum
 import functools
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.sizes import Sides
 
-FILTERS = ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos")
+Filter: TypeAlias = Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
+Interpolation: TypeAlias = Filter | int | enum.Enum
 
-Interpolation: TypeAlias = str | int | enum.Enum
+FILTERS = get_args(Filter)
 
 _PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 

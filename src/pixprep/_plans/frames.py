@@ -1,12 +1,13 @@
 """Video frames in YUV 4:2:0: how their planes lie, and how their values become RGB."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from pixprep._inputs.arguments import one_of
 from pixprep._plans.caching import cached
+from pixprep._plans.options import PixelFormat
 
 FRACTION_BITS = 5  # of a level, in each term of the sum
 
@@ -67,7 +68,7 @@ def frame_format_of(pixel_format: str | None, color_space: str, bgr: bool, layou
         if color_space != "bt601":
             raise ValueError(f"color_space={color_space!r} describes a YUV frame; pass its pixel_format too")
         return None
-    interleaved = one_of(pixel_format, "pixel_format", ("nv12", "i420")) == "nv12"
+    interleaved = one_of(pixel_format, "pixel_format", get_args(PixelFormat)) == "nv12"
     if bgr or layout not in (None, "hw"):
         raise ValueError(f"pixel_format={pixel_format!r} says how the frame lies, so leave out bgr= and layout=")
     luma, chroma = (1, 1) if full else (255 / 219, 255 / 224)

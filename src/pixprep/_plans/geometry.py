@@ -89,7 +89,7 @@ class Reshaping(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Resize:
+class ResizeRule:
     """A box of the source, resized to a size or to a shorter side, cropped about its centre and flipped."""
 
     size: Sides | int
@@ -138,7 +138,7 @@ class Resize:
 
 
 @dataclass(frozen=True, eq=False)
-class Letterbox:
+class LetterboxRule:
     """Scaled to fit a frame, and centred in it."""
 
     frame: Sides
@@ -167,21 +167,21 @@ class Letterbox:
 @cached
 def resize_of(
     size: Any, interpolation: Any, antialias: bool, crop: Any, box: Box | None, flip: bool, exact: bool
-) -> Resize:
+) -> ResizeRule:
     """The sizes come through `as_size`, and the box through `as_box`."""
     filter_ = filter_named(interpolation)
     if exact and not antialias and filter_ != "nearest":
         raise ValueError("exact=True gives Pillow's pixels, and Pillow always antialiases; leave out antialias=False")
     size, crop = _side_or_pair(size, "size"), None if crop is None else _side_or_pair(crop, "crop")
-    return Resize(size, filter_, bool(antialias), crop, box, bool(flip), bool(exact))
+    return ResizeRule(size, filter_, bool(antialias), crop, box, bool(flip), bool(exact))
 
 
 @cached
-def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats, interpolation: Any) -> Letterbox:
+def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats, interpolation: Any) -> LetterboxRule:
     frame = square_or_pair(size, "size")
     if stride is not None:
         stride = whole_number(stride, "stride", 1, LONGEST_SIDE)
-    return Letterbox(frame, stride, bool(scale_up), fill, filter_named(interpolation))
+    return LetterboxRule(frame, stride, bool(scale_up), fill, filter_named(interpolation))
 
 
 def check_exact(dtype: np.dtype[Any], channels: int, filter_: str) -> None:

@@ -71,7 +71,7 @@ def check_labels(shape: tuple[int, ...], dtype: np.dtype[Any], most_axes: int = 
         raise ValueError(f"labels must have shape (H, W) or (N, H, W), one number a pixel; got {shape}")
 
 
-def color_layout(shape: tuple[int, ...], dtype: np.dtype[Any], layout: str | None) -> Layout:
+def color_layout(shape: tuple[int, ...], layout: str | None, dtype: np.dtype[Any]) -> Layout:
     if dtype.kind not in "iu":
         raise TypeError(f"mask must hold integer colours in 0..255, got {dtype}")
     axes = Layout.of(shape, layout)

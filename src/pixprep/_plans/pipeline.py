@@ -16,7 +16,7 @@ from pixprep._inputs.layouts import LAYOUTS, Layout
 from pixprep._inputs.sizes import LONGEST_SIDE, Sides
 from pixprep._plans.caching import cached
 from pixprep._plans.frames import FrameFormat, frame_format_of
-from pixprep._plans.geometry import Arithmetic, Geometry, Letterbox, Reshaping, Resize, unchanged
+from pixprep._plans.geometry import Arithmetic, Geometry, LetterboxRule, Reshaping, ResizeRule, unchanged
 from pixprep._plans.scaling import Scaling, Values, full_scale, scaling_for
 
 _PLAIN_NUMBERS = Arithmetic()
@@ -99,12 +99,26 @@ def _frame_warning(shape: tuple[int, ...], dtype: np.dtype[Any]) -> str | None:
     )
 
 
+def check_request(request: Request) -> None:
+    """Raises if the request can suit no image."""
+    for name, layout in ("layout", request.layout), ("out_layout", request.out_layout):
+        if layout is not None:
+            one_of(layout, name, LAYOUTS)
+    if isinstance(request.reshaping, ResizeRule):
+        request.reshaping.check_crop()
+    if values := request.values:
+        channels = 3 if values.needs_rgb else max(len(values.mean or (0,)), len(values.std or (0,)))
+        scaling_for(channels, np.dtype(np.uint8), values)
+        if request.reshaping and (levels := request.reshaping.fill):
+            _fill(levels, len(levels) if channels == 1 else channels, np.dtype(np.uint8), values)
+
+
 @cached
 def for_files(request: Request, draft: bool) -> Request:
     """The request, once it is known to suit an RGB picture. Whatever fails later is then one file's fault."""
     if request.layout not in (None, "hwc"):
         raise ValueError(f"a file is read as 'hwc', got layout={request.layout!r}; out_layout names the result's axes")
-    if isinstance(request.reshaping, Resize):
+    if isinstance(request.reshaping, ResizeRule):
         request.reshaping.check_crop()
         if draft and request.reshaping.exact:
             raise ValueError("draft=True changes the pixels, so it cannot go with exact=True")
@@ -114,7 +128,7 @@ def for_files(request: Request, draft: bool) -> Request:
 
 def for_list(request: Request, plans: Sequence[Plan]) -> Request:
     """Letterboxes that are padded only to a stride take the largest of their frames, so that they make a batch."""
-    if not isinstance(request.reshaping, Letterbox) or request.reshaping.stride is None:
+    if not isinstance(request.reshaping, LetterboxRule) or request.reshaping.stride is None:
         return request
     frames = {plan.geometry.sides for plan in plans if plan.geometry and isinstance(plan.geometry.sides[0], int)}
     if len(frames) < 2:

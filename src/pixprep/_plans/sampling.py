@@ -1,17 +1,17 @@
 """What a sampling mode and a padding mode mean, and the checks on a sampler's arguments."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from pixprep._inputs.arguments import item_of, one_of, whole_number
+from pixprep._inputs.arguments import item_of, one_of, warn, whole_number
 from pixprep._inputs.sizes import LONGEST_SIDE, height_and_width
-from pixprep._inputs.suspicions import warn
 from pixprep._plans.caching import cached
+from pixprep._plans.options import PaddingMode
 
 MODES = {"nearest": 1, "bilinear": 2, "bicubic": 4}
-PADDINGS = ("zeros", "border", "reflection")
+PADDINGS = get_args(PaddingMode)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from pixprep._inputs.arguments import Stats, as_stats, dtype_among, one_of, real_number
 from pixprep._plans.caching import cached
 
-FLOATS = ("float32", "float16", "float64")
+TENSOR_DTYPES = ("float32", "float16", "float64", "bfloat16", "uint8")
 
 # (mean, std) in units of 0..1, in the tensor's channel order.
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -38,9 +37,13 @@ class Values:
     std: Stats | None
     max_value: float | None
     bgr: bool
-    dtype: DTypeLike | None
+    dtype: Any
     inverse: bool  # from a tensor back to an image
-    allows_bytes: bool = False  # dtype may be uint8, for levels from 0 to 255
+
+    @cached_property
+    def bfloat16(self) -> bool:
+        """Whether the result is worked out as float32, which NumPy has, and then cast as it is delivered."""
+        return str(self.dtype) in ("bfloat16", "torch.bfloat16")
 
     @property
     def needs_rgb(self) -> bool:
@@ -63,13 +66,12 @@ def values_of(
     bgr: bool,
     dtype: Any,
     inverse: bool = False,
-    allows_bytes: bool = False,
 ) -> Values:
     if mean is not None or std is not None:
         mean, std = as_stats(mean, "mean"), as_stats(std, "std")
     if max_value is not None:
         max_value = real_number(max_value, "max_value")
-    return _values(mode, mean, std, max_value, bgr, dtype, inverse, allows_bytes)
+    return _values(mode, mean, std, max_value, bgr, dtype, inverse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,13 +99,14 @@ class Scaling:
 def scaling_for(channels: int, source: np.dtype[Any], values: Values) -> tuple[np.dtype[Any], Scaling]:
     """The result's dtype, and how to get there."""
     normalization = _Normalization.of(channels, values)
+    asked = "float32" if values.bfloat16 else values.dtype
     if values.inverse:
         if source.kind != "f":
             raise TypeError(f"denormalize takes a tensor of floats, got {source}")
-        dtype = dtype_among(values.dtype, ("uint8", "uint16", *FLOATS))
+        dtype = dtype_among(asked, (*TENSOR_DTYPES, "uint16"))
         return dtype, normalization.inverse(dtype)
     kept = source.name if source.kind == "f" else "float32"
-    dtype = dtype_among(kept if values.dtype is None else values.dtype, FLOATS + ("uint8",) * values.allows_bytes)
+    dtype = dtype_among(kept if asked is None else asked, TENSOR_DTYPES)
     if dtype.kind == "f":
         return dtype, normalization.forward(source, dtype)
     if values.mode not in (None, "unit") or values.mean:

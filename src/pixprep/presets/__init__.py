@@ -13,7 +13,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from pixprep.presets.preset import Preset
+from pixprep.presets.preset import Preset as Preset
 
 
 def from_config(config: Mapping[str, Any] | str | os.PathLike[str], **overrides: Any) -> Preset:
@@ -34,7 +34,8 @@ def from_config(config: Mapping[str, Any] | str | os.PathLike[str], **overrides:
             `processor.to_dict()` or `model.pretrained_cfg`.
         **overrides: Settings of the config, under its own names, and these:
             device: Give torch tensors on this device. `return_tensors="pt"` stands for "cpu".
-            dtype: Of the pixel values: "float32", "float16" or "float64".
+            dtype: Of the pixel values: "float32", "float16", "float64", "bfloat16" for torch, or "uint8" for
+                the levels before they are rescaled and normalised.
             orient: True turns a file upright by its EXIF orientation, as `transformers.image_utils.load_image` does.
                 False reads it as `PIL.Image.open` does. A PIL image is never turned.
             input_data_format: "channels_first" or "channels_last", for arrays with 4 rows or columns or fewer.

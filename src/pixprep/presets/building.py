@@ -7,7 +7,7 @@ import numpy as np
 
 from pixprep import _dispatch
 from pixprep._inputs.arguments import dtype_among, one_of
-from pixprep._plans.scaling import FLOATS, scaling_for
+from pixprep._plans.scaling import TENSOR_DTYPES, Values, scaling_for
 from pixprep.presets import huggingface, timm
 from pixprep.presets.configs import Config
 from pixprep.presets.preset import Preset
@@ -16,6 +16,7 @@ from pixprep.presets.settings import flag
 # What every family takes. transformers may save the last three.
 _OPTIONS = {"orient": True, "dtype": "float32", "device": None, "return_tensors": None, "input_data_format": None}
 _LAYOUTS = {"channels_first": "chw", "channels_last": "hwc"}
+_LEVELS = Values("unit", None, None, None, False, "uint8", False)
 
 
 def preset_of(config: Config, overrides: dict[str, Any]) -> Preset:
@@ -28,7 +29,9 @@ def preset_of(config: Config, overrides: dict[str, Any]) -> Preset:
         name, recipe = timm.recipe_of(settings, overrides)
     else:
         name, recipe = huggingface.recipe_of(settings, overrides, config.model_type())
-    values = replace(recipe.values, dtype=dtype_among(options["dtype"], FLOATS).name)
+    values = replace(recipe.values, dtype=options["dtype"])
+    dtype = "bfloat16" if values.bfloat16 else dtype_among(values.dtype, TENSOR_DTYPES).name
+    values = _LEVELS if dtype == "uint8" else replace(values, dtype=dtype)
     scaling_for(recipe.channels or 1, np.dtype(np.uint8), values)  # which checks the mean and std
     layout, device = options["input_data_format"], options["device"]
     if layout is not None:
@@ -38,5 +41,6 @@ def preset_of(config: Config, overrides: dict[str, Any]) -> Preset:
         and one_of(options["return_tensors"], "return_tensors", ("np", "pt")) == "pt"
     ):
         device = "cpu" if device is None else device
-    _dispatch.delivered(np.empty(0), device, None)  # which checks the device
-    return Preset(name, replace(recipe, values=values, orient=flag(options, "orient")), layout, device)
+    return Preset(
+        name, replace(recipe, values=values, orient=flag(options, "orient")), layout, _dispatch.chosen_device(device)
+    )

@@ -10,7 +10,7 @@ from pixprep.presets import sizes
 from pixprep.presets.settings import IMAGENET, Settings, before_crop, flag, positive, side
 
 
-class Resize(NamedTuple):
+class Sizing(NamedTuple):
     rule: Callable[[Sides], Sides]
     crop: Sides | None = None
 
@@ -37,37 +37,37 @@ def _only(size: dict[str, int], name: str, *keys: str) -> list[int]:
     return [size[key] for key in keys]
 
 
-def _any_resize(size: dict[str, int], settings: Settings) -> Resize:
+def _any_resize(size: dict[str, int], settings: Settings) -> Sizing:
     match size:
         case {"height": height, "width": width, **rest} if not rest:
-            return Resize(sizes.Fixed((height, width)))
+            return Sizing(sizes.Fixed((height, width)))
         case {"shortest_edge": shortest, **rest} if not rest:
-            return Resize(sizes.ShortestEdge(shortest))
+            return Sizing(sizes.ShortestEdge(shortest))
         case {"shortest_edge": shortest, "longest_edge": longest, **rest} if not rest:
-            return Resize(sizes.BothEdges(shortest, longest))
+            return Sizing(sizes.BothEdges(shortest, longest))
         case {"max_height": height, "max_width": width, **rest} if not rest:
-            return Resize(sizes.Within((height, width)))
+            return Sizing(sizes.Within((height, width)))
     raise ValueError(
         f"size must have height and width, shortest_edge with or without longest_edge, or max_height and max_width; "
         f"got {size}"
     )
 
 
-def _convnext_resize(size: dict[str, int], settings: Settings) -> Resize:
+def _convnext_resize(size: dict[str, int], settings: Settings) -> Sizing:
     (edge,) = _only(size, "size", "shortest_edge")
     if edge >= 384:
-        return Resize(sizes.Fixed((edge, edge)))
-    return Resize(sizes.ShortestEdge(before_crop(edge, positive(settings["crop_pct"], "crop_pct"))), (edge, edge))
+        return Sizing(sizes.Fixed((edge, edge)))
+    return Sizing(sizes.ShortestEdge(before_crop(edge, positive(settings["crop_pct"], "crop_pct"))), (edge, edge))
 
 
-def _sam_resize(size: dict[str, int], settings: Settings) -> Resize:
-    return Resize(sizes.LongestEdge(*_only(size, "size", "longest_edge")))
+def _sam_resize(size: dict[str, int], settings: Settings) -> Sizing:
+    return Sizing(sizes.LongestEdge(*_only(size, "size", "longest_edge")))
 
 
-def _qwen_resize(size: dict[str, int], settings: Settings) -> Resize:
+def _qwen_resize(size: dict[str, int], settings: Settings) -> Sizing:
     fewest, most = _only(size, "size", "shortest_edge", "longest_edge")
     patches = _patches(settings)
-    return Resize(sizes.PixelCount(fewest, most, patches.side * patches.merge))
+    return Sizing(sizes.PixelCount(fewest, most, patches.side * patches.merge))
 
 
 def _padding(settings: Settings) -> Padding | None:
@@ -120,7 +120,7 @@ class Family:
     defaults: Settings
     also: tuple[str, ...] = ()  # more settings: old spellings, and those that bear on labels only
     lacks: tuple[str, ...] = ()  # shared steps that the processor has not got
-    resize: Callable[[dict[str, int], Settings], Resize] = _any_resize
+    resize: Callable[[dict[str, int], Settings], Sizing] = _any_resize
     respelled: Callable[[Settings, Settings], Settings] = _as_spelled
     packing: Callable[[Settings], Padding | Patches | None] = _padding
     keys: tuple[str, ...] = ()

@@ -6,13 +6,12 @@ import contextlib
 from collections.abc import Generator, Iterable
 from typing import Any
 
-import numpy as np
-
 from pixprep import _dispatch
 from pixprep._backends.arrays import presets
 from pixprep._backends.arrays.batching import Batch, OnError, in_batches
 from pixprep._inputs.arguments import type_name
 from pixprep._inputs.frameworks import framework_of, host_array
+from pixprep._inputs.layouts import guessed_layout, layout_of
 from pixprep._inputs.pillow import is_pil
 from pixprep._io.sources import is_source
 from pixprep._plans.presets import Padding, Patches, Recipe
@@ -25,10 +24,9 @@ class Preset:
     def __init__(self, name: str, recipe: Recipe, layout: str | None, device: Any) -> None:
         self._name, self._recipe, self._layout, self._device = name, recipe, layout, device
 
+    @_dispatch.kernel("image", composite=True)
     def __call__(self, image: Any) -> Any:
         """One image or file as (C, H, W)."""
-        if _dispatch.compiling():
-            return _dispatch.compiled(Preset.__call__, locals(), image)
         return self._delivered(_dispatch.preset(image, self._layout_of(image), self._recipe))
 
     def batch(self, images: Any) -> dict[str, Any]:
@@ -38,9 +36,8 @@ class Preset:
         """
         return self._named(self._entries(images))
 
+    @_dispatch.kernel("images", composite=True, gives="more")
     def _entries(self, images: Any) -> list[Any]:
-        if _dispatch.compiling():
-            return _dispatch.compiled(Preset._entries, locals(), images, gives="more")  # type: ignore[no-any-return]
         several = isinstance(images, Iterable) and not (is_source(images) or is_pil(images))
         items = list(images) if several and len(getattr(images, "shape", "NCHW")) not in (2, 3) else [images]
         if not items:
@@ -76,7 +73,6 @@ class Preset:
                     yield indices, named if recipe.keys else named["pixel_values"]
 
     def _layout_of(self, image: Any) -> str:
-        """Where both ends of a shape could be channels, they come first for torch and last for the rest."""
         if is_source(image) or is_pil(image):
             return "hwc"
         if not hasattr(image, "shape"):
@@ -89,18 +85,16 @@ class Preset:
             return "hw"
         if len(shape) != 3:
             raise ValueError(f"one image has 2 or 3 axes, got shape {shape}; for several, call batch()")
-        first, last = (size in (1, 3, 4) for size in (shape[0], shape[2]))
-        return self._layout or ("chw" if first and (not last or framework_of(image.__class__) == "torch") else "hwc")
+        return layout_of(image, self._layout) or guessed_layout(shape)
 
     def _named(self, entries: list[Any]) -> dict[str, Any]:
         return dict(zip(("pixel_values", *self._recipe.keys), entries, strict=True))
 
     def _delivered(self, result: Any) -> Any:
-        if self._device is None:
-            return result
-        if framework_of(result.__class__) == "torch":
-            return result.to(self._device)
-        return _dispatch.delivered(np.asarray(result), self._device, None)
+        """Of the entries, only the pixel values are floats."""
+        return _dispatch.delivered(
+            result, self._device, None, self._recipe.values if "float" in str(result.dtype) else None
+        )
 
     def __repr__(self) -> str:
         return "\n".join([f"{self._name}(", *(f"    {step}" for step in self._steps()), ")"])
@@ -116,7 +110,7 @@ class Preset:
         for crop in reshaping.crops:
             border = f", with a border of {tuple(map(int, reshaping.fill))}" if any(reshaping.fill) else ""
             yield f"crop the centre to {spelled(crop.sides)}{border}"
-        if values.max_value != 1:
+        if values.max_value not in (None, 1):
             yield f"divide by {values.max_value:g}"
         if values.mean:
             yield f"normalise by mean {values.mean} and std {values.std}"
@@ -124,5 +118,5 @@ class Preset:
             yield f"pad with zeros to {spelled(packing.sides) if packing.sides else 'the largest of the batch'}"
         if isinstance(packing, Patches):
             yield f"cut a batch into rows of {packing.frames}x{packing.side}x{packing.side} patches"
-        kind = np.dtype(values.dtype).name + ("" if self._device is None else f" on {self._device}")
+        kind = values.dtype + ("" if self._device is None else f" on {self._device}")
         yield "give " + ", ".join((f"pixel_values as {kind}", *recipe.keys))

@@ -5,11 +5,11 @@
 >>> tuple(prepare(np.zeros((375, 500, 3), np.uint8)).shape)
 (3, 224, 224)
 
-`Augment` is for training. Each of the others takes its function's arguments, and is called with one image or one
-file (a path, bytes or an open file). They differ from the functions in these ways, to mix with torchvision's own:
+`Augment` is for training. Each of the others checks its function's arguments when it is made, and is called
+with one image or one file (a path, bytes or an open file). To mix with torchvision's own, they differ from the
+functions in these ways:
 
-- With no `layout`, an image is "chw" if its third axis from the end is at most 4 long, and it is a
-  torch tensor or cannot be "hwc".
+- A torch tensor whose shape could be either "chw" or "hwc" is "chw".
 - `ToTensor`, `ResizeToTensor` and `Letterbox` give a torch tensor, provided that torch had been imported
   when they were made. `device=None` gives NumPy arrays in any case.
 - `Resize` gives a PIL image for one, provided that torchvision had been imported, since its transforms
@@ -20,23 +20,44 @@ file (a path, bytes or an open file). They differ from the functions in these wa
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from pixprep._inputs.arguments import as_stats
 from pixprep._inputs.pillow import is_pil
+from pixprep._inputs.sizes import Size, as_box, as_size
 from pixprep._io.sources import Source
-from pixprep._plans.filters import filter_named
+from pixprep._plans.augmentation import Params
+from pixprep._plans.filters import Interpolation, filter_named
+from pixprep._plans.geometry import letterbox_of, resize_of
+from pixprep._plans.masks import Unknown, decoded_type
+from pixprep._plans.options import ColorSpace, Device, Dtype, LayoutName, Mode, PixelFormat
+from pixprep._plans.pipeline import check_request, request_of
+from pixprep._plans.scaling import values_of
 from pixprep.convert import normalize, to_tensor
 from pixprep.files import load_mask, load_tensor
 from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
+from pixprep.palettes import VOC, Palette, _tables_of
 from pixprep.resizing import resize, resize_to_tensor
 from pixprep.transforms._annotations import Sample
 from pixprep.transforms._augment import Augment
 from pixprep.transforms._base import Transform, annotation_type
 
-__all__ = ["Augment", "DecodeMask", "Letterbox", "Normalize", "Resize", "ResizeToTensor", "Sample", "ToTensor"]
+__all__ = [
+    "Augment",
+    "DecodeMask",
+    "Letterbox",
+    "Normalize",
+    "Params",
+    "Resize",
+    "ResizeToTensor",
+    "Sample",
+    "ToTensor",
+]
 
 
 class ToTensor(Transform):
@@ -44,11 +65,46 @@ class ToTensor(Transform):
 
     _function = to_tensor
 
+    def __init__(
+        self,
+        mode: Mode | None = "unit",
+        *,
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        max_value: float | None = None,
+        bgr: bool = False,
+        pixel_format: PixelFormat | None = None,
+        color_space: ColorSpace = "bt601",
+        dtype: Dtype = "float32",
+        layout: LayoutName | None = None,
+        out_layout: LayoutName = "chw",
+        device: Device | None = "auto",
+        orient: bool = True,
+    ) -> None:
+        self._hold(ToTensor.__init__, locals())
+        values = values_of(mode, mean, std, max_value, bgr, dtype)
+        check_request(request_of(layout, out_layout, values, None, pixel_format, color_space))
+
 
 class Normalize(Transform):
     """`pixprep.normalize`, as in `Normalize("imagenet")` or `Normalize(mean=0.5, std=0.5)`."""
 
     _function = normalize
+
+    def __init__(
+        self,
+        mode: Mode | None = None,
+        *,
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        max_value: float | None = None,
+        bgr: bool = False,
+        dtype: Dtype | None = None,
+        layout: LayoutName | None = None,
+        orient: bool = True,
+    ) -> None:
+        self._hold(Normalize.__init__, locals())
+        check_request(request_of(layout, None, values_of(mode, mean, std, max_value, bgr, dtype), None))
 
 
 class Resize(Transform):
@@ -57,8 +113,21 @@ class Resize(Transform):
     _function = resize
     _annotations = ("Mask",)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(
+        self,
+        size: Size,
+        interpolation: Interpolation = "bilinear",
+        *,
+        box: Sequence[int] | None = None,
+        flip: bool = False,
+        antialias: bool = True,
+        exact: bool = False,
+        layout: LayoutName | None = None,
+        orient: bool = True,
+    ) -> None:
+        self._hold(Resize.__init__, locals())
+        resizing = resize_of(as_size(size), interpolation, antialias, None, as_box(box), flip, exact)
+        check_request(request_of(layout, None, None, resizing))
         self._keeps_pil = "torchvision" in sys.modules
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
@@ -92,7 +161,35 @@ class ResizeToTensor(Transform):
     """
 
     _function = resize_to_tensor
-    _file_options = ("draft", "orient")
+
+    def __init__(
+        self,
+        size: Size,
+        interpolation: Interpolation = "bilinear",
+        *,
+        crop: Size | None = None,
+        box: Sequence[int] | None = None,
+        flip: bool = False,
+        antialias: bool = True,
+        exact: bool = False,
+        mode: Mode | None = "unit",
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        max_value: float | None = None,
+        bgr: bool = False,
+        pixel_format: PixelFormat | None = None,
+        color_space: ColorSpace = "bt601",
+        dtype: Dtype = "float32",
+        layout: LayoutName | None = None,
+        out_layout: LayoutName = "chw",
+        device: Device | None = "auto",
+        draft: bool = False,
+        orient: bool = True,
+    ) -> None:
+        self._hold(ResizeToTensor.__init__, locals())
+        values = values_of(mode, mean, std, max_value, bgr, dtype)
+        resizing = resize_of(as_size(size), interpolation, antialias, as_size(crop), as_box(box), flip, exact)
+        check_request(request_of(layout, out_layout, values, resizing, pixel_format, color_space))
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
         options.update({"device": "cpu"} if self._makes_torch else {}, layout=None)
@@ -105,9 +202,33 @@ class Letterbox(Transform):
 
     _function = letterbox
 
-    def __init__(self, *args: Any, with_placement: bool = False, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.with_placement = with_placement
+    def __init__(
+        self,
+        size: Size = 640,
+        *,
+        interpolation: Interpolation = "bilinear",
+        stride: int | None = None,
+        scale_up: bool = True,
+        fill: ArrayLike = 114,
+        mode: Mode | None = "unit",
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        max_value: float | None = None,
+        bgr: bool = False,
+        pixel_format: PixelFormat | None = None,
+        color_space: ColorSpace = "bt601",
+        dtype: Dtype = "float32",
+        layout: LayoutName | None = None,
+        out_layout: LayoutName = "chw",
+        device: Device | None = "auto",
+        orient: bool = True,
+        with_placement: bool = False,
+    ) -> None:
+        self._hold(Letterbox.__init__, locals())
+        self.with_placement = self.options.pop("with_placement", False)
+        values = values_of(mode, mean, std, max_value, bgr, dtype)
+        fitting = letterbox_of(as_size(size), stride, scale_up, as_stats(fill, "fill") or (), interpolation)
+        check_request(request_of(layout, out_layout, values, fitting, pixel_format, color_space))
 
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         both = super()._apply(image, options)
@@ -118,8 +239,14 @@ class DecodeMask(Transform):
     """`pixprep.decode_mask`, as in `DecodeMask(VOC, unknown=255)`. A file goes to `load_mask`."""
 
     _function = decode_mask
-    _file_options = ()
     _annotations = ("Mask",)
+
+    def __init__(
+        self, palette: Palette = VOC, *, unknown: Unknown = "raise", bgr: bool = False, layout: LayoutName | None = None
+    ) -> None:
+        self._hold(DecodeMask.__init__, locals())
+        decoded_type(_tables_of(palette), unknown)
+        check_request(request_of(layout, None, None, None))
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
         return load_mask(source, **{name: options[name] for name in ("palette", "unknown") if name in options})

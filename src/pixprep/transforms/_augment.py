@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from pixprep._backends.arrays.pipeline import pixels_for
 from pixprep._inputs.arguments import as_stats, one_of, real_number, whole_number
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.frameworks import framework_of
-from pixprep._inputs.layouts import LAYOUTS, Layout
+from pixprep._inputs.layouts import LAYOUTS, Layout, layout_of
 from pixprep._inputs.sizes import Sides, Size, as_size, height_and_width, square_or_pair
 from pixprep._io.sources import is_source
 from pixprep._plans.augmentation import WARP_FILTERS, Params
@@ -25,7 +24,7 @@ from pixprep._plans.filters import Interpolation, filter_named
 from pixprep._plans.pipeline import request_of
 from pixprep._plans.scaling import scaling_for, values_of
 from pixprep.transforms._annotations import HOW_TO_LABEL, Mover, Sample, image_in, with_leaves
-from pixprep.transforms._base import annotation_type, guessed_layout
+from pixprep.transforms._base import annotation_type
 from pixprep.transforms._randomness import Stream
 
 
@@ -107,7 +106,7 @@ class Augment:
         self._request = request_of(layout, out_layout, values, None)
         self._mask_fill, self._orient = real_number(mask_fill, "mask_fill"), orient
         self._stream = Stream(None if seed is None else whole_number(seed, "seed", 0, 2**128))
-        self._device = ("cpu" if "torch" in sys.modules else None) if device == "auto" else device
+        self._device = _dispatch.chosen_device(device)
 
     def __call__(
         self,
@@ -185,7 +184,7 @@ class Augment:
             result = self._augmenter.on_array(pixels, params)
             if device is None and framework_of(image.__class__) == "torch":
                 device = "cpu"
-        tensor = _dispatch.delivered(result, device, None)
+        tensor = _dispatch.delivered(result, device, None, self._request.values)
         return tensor, Mover(source, params, self._augmenter.size, self._mask_fill, device is not None)
 
     def _pixels(self, image: Any) -> Array:
@@ -195,7 +194,7 @@ class Augment:
         if not getattr(image, "is_cpu", True) or getattr(image, "requires_grad", False):
             raise TypeError("Augment takes a uint8 image on the CPU; device= moves its result")
         array = pixels_for(image, self._request)
-        layout = Layout.of(array.shape, self._request.layout or guessed_layout(image))
+        layout = Layout.of(array.shape, layout_of(image, self._request.layout))
         pixels = layout.nchw(array)
         if array.dtype != np.uint8:
             raise TypeError(f"Augment takes a uint8 image, and scales it itself; got {array.dtype.name}")

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from pixprep._dispatch import chosen_device
 from pixprep._inputs.frameworks import owner_of
+from pixprep._inputs.layouts import layout_of
 from pixprep._io.sources import Source, is_source
 from pixprep.files import load_image
+
+_FILE_OPTIONS = ("draft", "orient")
 
 
 def annotation_type(image: Any) -> str | None:
@@ -22,29 +25,21 @@ def annotation_type(image: Any) -> str | None:
     )
 
 
-def guessed_layout(image: Any) -> str | None:
-    """torchvision's images are "chw". None leaves it to the functions' own rule."""
-    shape = tuple(getattr(image, "shape", ()))
-    is_torch = owner_of(image) == "torch"
-    return "chw" if len(shape) >= 3 and (shape[-3] or 5) <= 4 and (is_torch or (shape[-1] or 5) > 4) else None
-
-
 class Transform:
     _function: ClassVar[Callable[..., Any]]
     _annotations: ClassVar[tuple[str, ...]] = ()  # the kinds that it takes
-    _file_options: ClassVar[tuple[str, ...]] = ("orient",)  # keywords that apply only where it is given a file
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        signature = inspect.signature(type(self)._function)
-        for_files = {name: kwargs.pop(name) for name in self._file_options if name in kwargs}
-        try:
-            _, *given = signature.bind(None, *args, **kwargs).arguments.items()
-        except TypeError as error:
-            raise TypeError(f"{type(self).__name__}: {error}") from None
-        self.options = dict(given) | for_files
-        if "out" in self.options:
-            raise TypeError(f"{type(self).__name__} takes no out=: every sample would share it")
-        self._makes_torch = "device" in signature.parameters and "device" not in self.options and "torch" in sys.modules
+    def _hold(self, constructor: Callable[..., None], arguments: dict[str, Any]) -> None:
+        """Keeps the constructor's arguments that are not at their defaults. `arguments` are its `locals()`."""
+        _, *parameters = inspect.signature(constructor).parameters.values()
+        self.options = {
+            each.name: arguments[each.name] for each in parameters if arguments[each.name] is not each.default
+        }
+        device = chosen_device(arguments.get("device"))
+        if self.options.get("device") == "auto":
+            del self.options["device"]
+        # By default only what is no tensor yet becomes one, so that a tensor stays on its device.
+        self._makes_torch = device is not None and "device" not in self.options
 
     def __call__(self, image: Any, *more: Any) -> Any:
         if more or isinstance(image, (list, tuple, dict)):
@@ -57,9 +52,7 @@ class Transform:
                     f"{type(self).__name__} has a pixel_format, so it takes a frame as an array, not a file"
                 )
             return self._load(image, self.options.copy())
-        return self._apply(
-            image, {name: value for name, value in self.options.items() if name not in self._file_options}
-        )
+        return self._apply(image, {name: value for name, value in self.options.items() if name not in _FILE_OPTIONS})
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
         """A file is always (H, W, 3), however few rows it has."""
@@ -69,8 +62,8 @@ class Transform:
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         if self._makes_torch and owner_of(image) is None:
             options["device"] = "cpu"
-        if not options.get("pixel_format") and (layout := guessed_layout(image)):
-            options.setdefault("layout", layout)
+        if not options.get("pixel_format"):
+            options["layout"] = layout_of(image, options.get("layout"))
         return type(self)._function(image, **options)
 
     def __repr__(self) -> str:

@@ -104,7 +104,7 @@ def test_overrides(config, overrides, step):
         (CLIP | {"image_std": [1, 0, 1]}, "std must be positive"),
         (CLIP | {"data_format": "channels_last"}, "data_format must be one of 'channels_first'"),
         (CLIP | {"return_tensors": "tf"}, "return_tensors must be one of"),
-        (CLIP | {"dtype": "uint8"}, "dtype must be one of"),
+        (CLIP | {"dtype": "int8"}, "dtype must be one of"),
         (DETR | {"do_center_crop": True}, "DetrImageProcessor has no such step"),
         (QWEN | {"patch_size": 0}, "patch_size must be from 1"),
         ({"input_size": [3, 8, 8], "crop_border_pixels": 4}, "crop_border_pixels=4 is not a setting .* timm"),

@@ -104,7 +104,7 @@ def test_the_axes_of_a_tiny_array():
         (VIT, Image.new("I;16", (8, 8)), TypeError, "the image is uint16"),
         (VIT, file_of(np.uint16([[0, 4095]]), "PNG"), ValueError, "the given data.*reach only 4095"),
         (VIT, noise(8, 8, 4), ValueError, "grey or RGB images, but the image has 4 channels"),
-        (VIT, noise(8, 8, 8), ValueError, "has 8 channels"),
+        (VIT, noise(8, 8, 8), ValueError, "cannot tell the axes"),
         (VIT, noise(0, 8, 3), ValueError, "1 to .* pixels a side"),
         (VIT, noise(2, 8, 8, 3), ValueError, "for several, call batch"),
         (VIT, IMAGES, TypeError, "got list; for several, call its batch"),

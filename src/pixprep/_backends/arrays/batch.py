@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep._backends import kernels, reference
 from pixprep._inputs.arguments import numpy_dtype, type_name
@@ -32,7 +32,7 @@ from pixprep._plans.batch import can_view, check_points, check_reinterpretable, 
 _CLEARED_BY_US = range(2 << 20, 32 << 20)
 
 
-def as_batch(buffer: Any, shape: Sequence[int], dtype: DTypeLike | None, copy: bool) -> Array:
+def as_batch(buffer: Any, shape: Sequence[int], dtype: Any, copy: bool) -> Array:
     array = _buffer_as_array(buffer)
     if copy:
         array = copied(array, array.dtype, "C")

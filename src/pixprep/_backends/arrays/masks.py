@@ -16,7 +16,7 @@ def decode_mask(
     mask: ImageLike, palette: PaletteTables, unknown: Unknown, bgr: bool, layout: str | None, *, out: Out
 ) -> Array:
     array = in_native_order(as_array(mask, "mask"))
-    axes = color_layout(array.shape, array.dtype, layout)
+    axes = color_layout(array.shape, layout, array.dtype)
     dtype, unknown_label = decoded_type(palette, unknown)
     source = axes.nchw(array)[:, :3]
     labels = Layout("hw", axes.batched)

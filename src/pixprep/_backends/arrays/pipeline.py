@@ -7,6 +7,7 @@ import numpy as np
 
 from pixprep._backends import kernels
 from pixprep._backends.padding import picture_in
+from pixprep._inputs.arguments import warn
 from pixprep._inputs.arrays import (
     Array,
     ImageLike,
@@ -22,7 +23,6 @@ from pixprep._inputs.arrays import (
 )
 from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Box
-from pixprep._inputs.suspicions import warn
 from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, request_of
 from pixprep._plans.scaling import Scaling
 

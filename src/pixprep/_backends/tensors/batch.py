@@ -12,7 +12,7 @@ from pixprep._inputs.sizes import shape_of
 from pixprep._plans.batch import can_view, check_points, check_reinterpretable, resolved_shape, would_copy
 
 
-def as_batch(ops: Ops, buffer: Any, shape: Any, dtype: Any, copy: bool) -> Tensor:
+def as_batch(ops: Ops, buffer: Any, shape: Any, *, dtype: Any, copy: bool) -> Tensor:
     x = ops.tensor(buffer, "buffer")
     if copy and ops.strides(x) is not None:
         x = x.clone(memory_format=ops.xp.contiguous_format)

@@ -7,12 +7,14 @@ import numpy as np
 from pixprep._backends.arrays import detection as on_arrays
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
 from pixprep._backends.tensors.placements import move
+from pixprep._inputs.arguments import fraction
 from pixprep._inputs.arrays import Array, coordinate_type
 from pixprep._plans.detection import Head, Selection, check_boxes, head_of
 from pixprep._plans.placements import BOXES_TO_FRAME, overlapping, picture_corners, placements
 
 
-def nms(ops: Ops, boxes: Any, scores: Any, threshold: float, class_ids: Any = None) -> Tensor:
+def nms(ops: Ops, boxes: Any, scores: Any, iou_threshold: float, *, class_ids: Any) -> Tensor:
+    threshold = fraction(iou_threshold, "iou_threshold")
     given = [ops.tensor(boxes, "boxes"), ops.tensor(scores, "scores")]
     given += [] if class_ids is None else [ops.tensor(class_ids, "class_ids")]
     shapes = [ops.shape(x) for x in given]
@@ -25,8 +27,8 @@ def nms(ops: Ops, boxes: Any, scores: Any, threshold: float, class_ids: Any = No
     return ops.on_host(suppress, *given)
 
 
-def decode_detections(ops: Ops, prediction: Any, selection: Selection, placement: Any) -> Any:
-    batch = ops.tensor(prediction, "prediction")
+def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any, **settings: Any) -> Any:
+    batch, selection = ops.tensor(prediction, "prediction"), Selection.of(format, **settings)
     head = head_of(selection.format, ops.shape(batch), selection.extra)
     wanted, placement_of = selection.wanted_classes(head), placements(placement, ops.shape(batch)[0])
     real = coordinate_type(ops.dtype(batch))

@@ -1,11 +1,12 @@
 """Moves a tensor's axes to and from (N, C, H, W)."""
 
 from pixprep._backends.tensors.ops import Ops, Shape, Tensor
-from pixprep._inputs.layouts import Layout
+from pixprep._inputs.layouts import Layout, guessed_layout
 
 
-def stand_in(shape: Shape, layout: str | None) -> tuple[int, ...]:
-    """A shape to check arguments against: the given one, with 1 for a batch or a side that is not known yet."""
+def stand_in(shape: Shape, layout: str | None) -> tuple[tuple[int, ...], str]:
+    """A shape to check arguments against, with 1 for a batch or a side that is not known yet; and its layout."""
+    layout = layout or guessed_layout(shape)
     channels = -3 if layout == "chw" else -1
     if layout != "hw" and len(shape) > 2 and shape[channels] is None:
         raise ValueError(
@@ -14,7 +15,7 @@ def stand_in(shape: Shape, layout: str | None) -> tuple[int, ...]:
     sizes = [size if isinstance(size, int) else 1 for size in shape]
     if layout != "hw" and len(shape) > 2:
         sizes[channels] = int(shape[channels])  # torch traces again for another count
-    return tuple(sizes)
+    return tuple(sizes), layout
 
 
 def to_nchw(ops: Ops, x: Tensor, layout: Layout) -> Tensor:

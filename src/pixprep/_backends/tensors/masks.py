@@ -8,19 +8,20 @@ from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
 from pixprep._inputs.layouts import Layout
 from pixprep._plans.color_table import ColorTable
-from pixprep._plans.masks import PaletteTables, Unknown, check_labels, color_layout, decoded_type
+from pixprep._plans.masks import Unknown, check_labels, color_layout, decoded_type
+from pixprep.palettes import Palette, _tables_of
 
 # What XLA, which cannot raise, gives in place of an error.
 _UNKNOWN_LABEL, _UNKNOWN_COLOR = 255, (0, 0, 0)
 
 
 def decode_mask(
-    ops: Ops, mask: Any, palette: PaletteTables, unknown: Unknown, bgr: bool, layout: str | None, *, out: Tensor | None
+    ops: Ops, mask: Any, palette: Palette, *, unknown: Unknown, bgr: bool, layout: str | None, out: Tensor | None
 ) -> Tensor:
-    mask = ops.tensor(mask, "mask")
-    axes = color_layout(stand_in(ops.shape(mask), layout), ops.dtype(mask), layout)
-    dtype, label = decoded_type(palette, unknown)
-    table, fallback = palette.bgr if bgr else palette.rgb, _UNKNOWN_LABEL if label is None else label
+    mask, tables = ops.tensor(mask, "mask"), _tables_of(palette)
+    axes = color_layout(*stand_in(ops.shape(mask), layout), ops.dtype(mask))
+    dtype, label = decoded_type(tables, unknown)
+    table, fallback = tables.bgr if bgr else tables.rgb, _UNKNOWN_LABEL if label is None else label
     decode = ops.fused.decode_mask if ops.fused else _decode
     labels, fine = decode(ops, to_nchw(ops, mask, axes), table, fallback, label is None, dtype)
     if label is None or ops.dtype(mask) != np.uint8:
@@ -30,10 +31,10 @@ def decode_mask(
     return ops.deliver(from_nchw(ops, labels, Layout("hw", axes.batched)), out)
 
 
-def encode_mask(ops: Ops, labels: Any, palette: PaletteTables) -> Tensor:
+def encode_mask(ops: Ops, labels: Any, palette: Palette) -> Tensor:
     labels = ops.tensor(labels, "labels")
     check_labels(ops.shape(labels), ops.dtype(labels))
-    known, colors = palette.by_label
+    known, colors = _tables_of(palette).by_label
     rank, found = _find(ops, known, ops.cast(labels, np.int64))
     ops.require(found, f"a label is not in the palette, {palette}")
     table = ops.constant(np.vstack([colors, np.array([_UNKNOWN_COLOR], np.uint8)]))

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,20 @@ Shape: TypeAlias = tuple[Any, ...]  # a size that is not known yet is None, or t
 
 def is_symbolic(size: Size) -> bool:
     return hasattr(size, "graph") or type(size).__name__ == "SymInt"
+
+
+# One new tensor; a view of an argument; more than one tensor, or other things too; or a shape that the values decide.
+Gives: TypeAlias = Literal["tensor", "view", "more", "ragged"]
+
+
+class Declaration(NamedTuple):
+    """What `_dispatch.kernel` was told of a function."""
+
+    positional: tuple[str, ...]  # the parameters that may be given by position
+    inputs: tuple[str, ...]  # those that decide the kind of the result
+    data: tuple[str, ...]  # those that a graph may vary
+    gives: Gives
+    host_only: bool  # it has no version in a framework's operations
 
 
 class Call(NamedTuple):
@@ -37,7 +51,7 @@ class Ops(abc.ABC):
     fused: Any = None  # the module of Triton kernels, where they can run
 
     def __init__(self, call: Call) -> None:
-        self._call = call
+        self.call = call
         self.given = list(self._tensors([*call.args, *call.kwargs.values()]))
 
     def all_plain(self) -> bool:
@@ -46,19 +60,27 @@ class Ops(abc.ABC):
     def run_on_views(self) -> Any:
         """The call's result from the back end for arrays, as tensors."""
         views = {id(tensor): self.to_numpy(tensor) for tensor in self.given}
-        result = self._run_on(views, self._call.kwargs)
+        result = self._run_on(views, self.call.kwargs)
         return self._wrapped(result, {id(views[id(tensor)]): tensor for tensor in self.given})
+
+    def on_copies(self, *copies: Array) -> Any:
+        """The result, in new arrays, of the call with these in place of the given tensors."""
+        kwargs = {name: None if name == "out" else value for name, value in self.call.kwargs.items()}
+        return self._run_on(dict(zip(map(id, self.given), copies, strict=True)), kwargs)
+
+    def no_version(self, consequence: str) -> ValueError:
+        name = self.call.on_arrays.__name__
+        return ValueError(f"{name} has no version in {self.framework}'s own operations, so {consequence}")
 
     def require(self, holds: Tensor, problem: str) -> None:
         """Raise unless all of `holds` is true. The back end for arrays is asked for the error: it has the details."""
         if bool(self.all(holds)):
             return
-        kwargs = {name: None if name == "out" else value for name, value in self._call.kwargs.items()}
-        self._run_on({id(tensor): self.to_numpy(tensor) for tensor in self.given}, kwargs)
+        self.on_copies(*map(self.to_numpy, self.given))
         raise ValueError(problem)
 
     def tensor(self, value: Any, name: str) -> Tensor:
-        """An argument as a tensor beside the leading one."""
+        """An argument as a tensor beside the input."""
         found = framework_of(value.__class__)
         if found not in (None, self.framework):
             raise TypeError(f"{name} must be a {self.framework} tensor like the first argument, got {type_name(value)}")
@@ -90,7 +112,7 @@ class Ops(abc.ABC):
 
     def _run_on(self, arrays: dict[int, Array], kwargs: dict[str, Any]) -> Any:
         keywords = dict(zip(kwargs, self._replace(kwargs.values(), arrays), strict=True))
-        return self._call.on_arrays(*self._replace(self._call.args, arrays), **keywords)
+        return self.call.on_arrays(*self._replace(self.call.args, arrays), **keywords)
 
     def _wrapped(self, result: Any, given: dict[int, Tensor]) -> Any:
         """`result` with tensors for its arrays. The view of a given tensor, such as `out`, gives that back."""
@@ -121,15 +143,19 @@ class Ops(abc.ABC):
     def to_numpy(x: Tensor) -> Array: ...
 
     @abc.abstractmethod
+    def run_on_host(self) -> Any:
+        """The call's result from the back end for arrays, for tensors that it cannot view."""
+
+    @abc.abstractmethod
     def from_numpy(self, array: Array) -> Tensor: ...
 
     @abc.abstractmethod
     def constant(self, array: Array) -> Tensor:
-        """A copy on the leading tensor's device."""
+        """A copy on the input's device."""
 
     @abc.abstractmethod
     def beside(self, x: Tensor, name: str) -> Tensor:
-        """A tensor on the leading one's device."""
+        """A tensor on the input's device."""
 
     @abc.abstractmethod
     def written(self, out: Tensor) -> Tensor:

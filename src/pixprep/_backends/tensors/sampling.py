@@ -89,7 +89,7 @@ def _result_size(size: Any, input_shape: Shape | None) -> tuple[Size, ...]:
 
 def _as_nchw(ops: Ops, input: Any, layout: str | None) -> tuple[Tensor, Layout | None]:
     images = ops.tensor(input, "input")
-    if axes := layout if layout is None else Layout.of(stand_in(ops.shape(images), layout), layout):
+    if axes := layout if layout is None else Layout.of(*stand_in(ops.shape(images), layout)):
         images = to_nchw(ops, images, axes)
     check_input_shape(ops.shape(images), layout)
     return images, axes

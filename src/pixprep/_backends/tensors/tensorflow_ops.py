@@ -17,13 +17,13 @@ class TensorFlowOps(Ops):
     is_plain = staticmethod(tensorflow_tensors.is_plain)
     to_numpy = staticmethod(tensorflow_tensors.to_numpy)
 
-    def __init__(self, leader: Tensor, call: Call) -> None:
+    def __init__(self, input: Tensor, call: Call) -> None:
         if call.kwargs.get("out") is not None:
             raise TypeError("out= cannot be used with TensorFlow, whose tensors cannot be written to; leave it out")
         super().__init__(call)
         self._in_graph = not tf.executing_eagerly()
         self._under_xla = self._in_graph and tf.__internal__.get_enclosing_xla_context() is not None
-        self.checks_range = self._in_graph or "CPU" in leader.device
+        self.checks_range = self._in_graph or "CPU" in input.device
 
     def require(self, holds: Tensor, problem: str) -> None:
         """XLA has no way to raise."""
@@ -31,6 +31,17 @@ class TensorFlowOps(Ops):
             super().require(holds, problem)
         elif not self._under_xla:
             tf.debugging.Assert(tf.reduce_all(holds), [problem])
+
+    def run_on_host(self) -> Any:
+        """A graph learns the result's dtype and shape from a call on zeros."""
+        if self._under_xla:
+            raise self.no_version("XLA cannot compile it; call it outside jit_compile")
+        if not self._in_graph:
+            return self.run_on_views()
+        zeros = [np.zeros([8 if size is None else size for size in x.shape], self.dtype(x)) for x in self.given]
+        model, known = self.on_copies(*zeros), all(None not in self.shape(x) for x in self.given)
+        result = tf.numpy_function(self.on_copies, self.given, model.dtype, stateful=False)
+        return tf.ensure_shape(result, model.shape if known else [None] * model.ndim)
 
     def from_numpy(self, array: Array) -> Tensor:
         return tf.convert_to_tensor(array)

@@ -4,54 +4,56 @@ Dynamo cannot follow our plans, which are cached and made with NumPy. So it is s
 and the stage after it runs that call on stand-in tensors, as torch.export and make_fx do. There the call becomes
 either torch's own operations or the operator `pixprep::call`, which runs the native core when the graph does.
 
-Dynamo traces `call`, `_encoded` and `_holds_arrays`, so those keep to plain Python.
+Dynamo traces `call`, `_encoded`, `_starts_with_tensor` and `_holds_arrays`, so those keep to plain Python.
 """
 
 import hashlib
+import inspect
 import pickle
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.utils import _pytree
 
-from pixprep._backends.tensors.ops import Tensor
+from pixprep._backends.tensors.ops import Declaration, Tensor
 from pixprep._inputs.torch_tensors import needs_derivatives
 
-# Arguments whose values go into a plan. A graph does not know those of an array or a tensor.
-_PLANNED = ("self", "mean", "std", "max_value", "fill", "size", "shape", "crop", "box", "stride", "unknown")
 _NUMBERS = (type(None), bool, int, float, str)
 
 # What a graph cannot hold, by a digest of its pickle: torch's caches outlive the process, so a count would not do.
 _KEPT: dict[str, Any] = {}
 
 
-def call(function: Callable[..., Any], arguments: dict[str, Any], leaders: tuple[Any, ...], gives: str) -> Any:
-    """`gives` is "tensor", "view" (of an argument) or "more" (than tensors)."""
-    traceable = torch.compiler.is_dynamo_compiling() and _leads_with_tensor(leaders)
-    if not traceable or any(_holds_arrays(value) for name, value in arguments.items() if name in _PLANNED):
-        return not_tensors_with_constant_settings(function, arguments)
+def call(function: Callable[..., Any], declared: Declaration, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """function(*args, **kwargs): in the graph if an input is a tensor and the settings are constant."""
+    arguments = {**dict(zip(declared.positional, args, strict=False)), **kwargs}
+    if (
+        not torch.compiler.is_dynamo_compiling()
+        or declared.gives == "ragged"
+        or len(arguments) != len(args) + len(kwargs)  # the function says what is wrong
+        or not any(_starts_with_tensor(arguments.get(name)) for name in declared.inputs)
+        or any(_holds_arrays(value) for name, value in arguments.items() if name not in declared.data)
+    ):
+        return not_tensors_with_constant_settings(function, args, kwargs)
     # An exported program has to run where pixprep is not installed.
-    native = gives != "view" and hasattr(torch.compiler, "is_exporting") and not torch.compiler.is_exporting()
-    return _in_graph(
-        _keep(function), list(arguments), [_encoded(value) for value in arguments.values()], native, gives == "more"
-    )
+    native = declared.gives != "view" and hasattr(torch.compiler, "is_exporting") and not torch.compiler.is_exporting()
+    values = [_encoded(value) for value in arguments.values()]
+    return _in_graph(_keep(function), list(arguments), values, native, declared.gives == "more", declared.host_only)
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
-def not_tensors_with_constant_settings(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def not_tensors_with_constant_settings(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """Runs between two graphs. Under `fullgraph=True`, torch's error gives this name for the cause."""
-    return function(**arguments)
+    return function(*args, **kwargs)
 
 
-def _leads_with_tensor(leaders: tuple[Any, ...]) -> bool:
-    for value in leaders:
-        while isinstance(value, (list, tuple)) and len(value):
-            value = value[0]
-        if isinstance(value, torch.Tensor):
-            return True
-    return False
+def _starts_with_tensor(value: Any) -> bool:
+    while isinstance(value, (list, tuple)) and len(value):
+        value = value[0]
+    return isinstance(value, torch.Tensor)
 
 
 def _holds_arrays(value: Any) -> bool:
@@ -87,20 +89,21 @@ def _fixed(name: str, value: Any) -> Any:
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _keep(value: Any) -> str:
-    key = hashlib.sha256(pickle.dumps(value)).hexdigest()[:32]
+    named = (value.__module__, value.__qualname__) if inspect.isfunction(value) else value
+    key = hashlib.sha256(pickle.dumps(named)).hexdigest()[:32]
     _KEPT[key] = value
     return key
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def _in_graph(key: str, names: list[str], values: list[Any], native: bool, gives_more: bool) -> Any:
+def _in_graph(key: str, names: list[str], values: list[Any], native: bool, gives_more: bool, host_only: bool) -> Any:
     function = _KEPT[key]
     arguments = {name: _decoded(_fixed(name, value)) for name, value in zip(names, values, strict=True)}
     tensors = [leaf for leaf in _pytree.tree_leaves(values) if isinstance(leaf, torch.Tensor)]
     on_cpu = all(x.is_cpu for x in tensors) and str(arguments.get("device")) in ("None", "cpu")
-    if not (native and on_cpu) or any(map(needs_derivatives, tensors)):
+    if not (native and (on_cpu or host_only)) or any(map(needs_derivatives, tensors)):
         return function(**arguments)
-    results = _operator(*operands(function, arguments))
+    results = _operator(*operands(function, arguments, host_only))
     if (out := arguments.get("out")) is not None:
         results = [out.copy_(results[0])]
     if not gives_more:
@@ -110,20 +113,34 @@ def _in_graph(key: str, names: list[str], values: list[Any], native: bool, gives
     return _pytree.tree_map_only(torch.Tensor, lambda _: next(given), function(**_without_out(arguments)))
 
 
-def operands(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[str, list[Tensor], list[Any]]:
+def operands(
+    function: Callable[..., Any], arguments: dict[str, Any], host_only: bool = False
+) -> tuple[str, list[Tensor], list[Any]]:
     """Of `pixprep::call`: the key of all that is constant, the tensors, and the sizes that are symbols."""
     leaves = _pytree.tree_leaves(arguments)
     tensors, sizes = ([leaf for leaf in leaves if isinstance(leaf, kind)] for kind in (torch.Tensor, torch.SymInt))
     form = _pytree.tree_map_only(torch.Tensor, lambda _: torch.Tensor, arguments)
-    return _keep((function, _pytree.tree_map_only(torch.SymInt, lambda _: torch.SymInt, form))), tensors, sizes
+    form = _pytree.tree_map_only(torch.SymInt, lambda _: torch.SymInt, form)
+    return _keep((_keep(function), form, host_only)), tensors, sizes
 
 
 def _run(key: str, tensors: list[Tensor], sizes: list[Any]) -> list[Tensor]:
-    """On real tensors, and on stand-ins to learn the results' shapes."""
-    (function, form), given = _KEPT[key], {torch.Tensor: iter(tensors), torch.SymInt: iter(sizes)}
+    (function, form, _), given = _KEPT[key], {torch.Tensor: iter(tensors), torch.SymInt: iter(sizes)}
     arguments = _pytree.tree_map_only(type, lambda kind: next(given[kind]) if kind in given else kind, form)
-    results = _pytree.tree_leaves(function(**_without_out(arguments)))
+    results = _pytree.tree_leaves(_KEPT[function](**_without_out(arguments)))
     return [_dense(result) for result in results if isinstance(result, torch.Tensor)]
+
+
+def _run_on_stand_ins(key: str, tensors: list[Tensor], sizes: list[Any]) -> list[Tensor]:
+    """Gives the results' shapes. A kernel that cannot take stand-ins is run on zeros, and compiled for each size."""
+    *_, host_only = _KEPT[key]
+    if not host_only:
+        return _run(key, tensors, sizes)
+    forms = [(list(map(int, x.shape)), list(map(int, x.stride())), x.dtype) for x in tensors]
+    with unset_fake_temporarily():
+        zeros = [torch.empty_strided(shape, strides, dtype=dtype).zero_() for shape, strides, dtype in forms]
+        results = _run(key, zeros, list(map(int, sizes)))
+    return [tensors[0].new_empty_strided(x.shape, x.stride(), dtype=x.dtype) for x in results]
 
 
 def _without_out(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -140,4 +157,4 @@ def _dense(x: Tensor) -> Tensor:
 _operator = torch.library.custom_op(
     "pixprep::call", _run, mutates_args=(), schema="(str key, Tensor[] tensors, SymInt[] sizes) -> Tensor[]"
 )
-_operator.register_fake(_run)
+_operator.register_fake(_run_on_stand_ins)

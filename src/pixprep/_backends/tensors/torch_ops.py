@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils import _pytree
 
 from pixprep._backends.arrays.pipeline import pixels_for
 from pixprep._backends.tensors.ops import Call, Ops, Shape, Size, Tensor
@@ -71,15 +72,15 @@ class TorchOps(Ops):
     to_numpy = staticmethod(torch_tensors.to_numpy)
     written = staticmethod(written)
 
-    def __init__(self, leader: Tensor, call: Call, triton_kernels: Any) -> None:
+    def __init__(self, input: Tensor, call: Call, triton_kernels: Any) -> None:
         super().__init__(call)
-        self._leader, self.device = leader, leader.device
+        self._input, self.device = input, input.device
         if triton_kernels and not any(is_watched(x) or x.dtype not in NUMPY_DTYPES for x in self.given):
             self.fused = triton_kernels
 
     @property
     def checks_range(self) -> bool:  # type: ignore[override]
-        return bool(self._leader.is_cpu and not is_traced(self._leader))
+        return bool(self._input.is_cpu and not is_traced(self._input))
 
     def require(self, holds: Tensor, problem: str) -> None:
         if isinstance(holds, torch.Tensor) and in_graph(holds):
@@ -90,6 +91,19 @@ class TorchOps(Ops):
     def fix_sizes(self, x: Tensor, axes: slice) -> None:
         for size in x.shape[axes]:
             int(size)
+
+    def run_on_host(self) -> Any:
+        if any(map(is_traced, self.given)):
+            raise self.no_version("only torch.compile can trace it; call it outside the traced function")
+        if any(map(is_watched, self.given)):
+            raise self.no_version("it has no gradient; pass tensor.detach()")
+
+        def back(array: Array) -> Tensor:
+            tensor = torch.from_numpy(array).to(self.device)
+            return tensor.to(self._input.dtype) if array.dtype == self.dtype(self._input) else tensor  # bfloat16
+
+        result, out = self.on_copies(*map(self.to_numpy, self.given)), self.call.kwargs.get("out")
+        return _pytree.tree_map_only(np.ndarray, back, result) if out is None else self.deliver(back(result), out)
 
     def from_numpy(self, array: Array) -> Tensor:
         return torch.from_numpy(array)

@@ -5,7 +5,7 @@ import importlib.util
 import os
 from typing import Any
 
-from pixprep._inputs.suspicions import warn
+from pixprep._inputs.arguments import warn
 
 _failures: list[object] = []
 

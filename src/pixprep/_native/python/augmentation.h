@@ -37,7 +37,7 @@ int parse_jitter(PyObject* object, void* address) {
     return read_field(object, changes, jitter) && PIXPREP_READ(object, jitter, bgr);
 }
 
-PyObject* py_warp(PyObject*, PyObject* args) {
+PIXPREP_BINDING(warp) {
     Array source, target;
     Warping warping;
     OptionalScaling scaling;
@@ -48,7 +48,7 @@ PyObject* py_warp(PyObject*, PyObject* args) {
     return finish([&] { PIXPREP_DISPATCH(warp)(source.view, target.view, warping, scaling.given); });
 }
 
-PyObject* py_jitter(PyObject*, PyObject* args) {
+PIXPREP_BINDING(jitter) {
     Array source, target;
     Jitter changes;
     Scaling scaling;

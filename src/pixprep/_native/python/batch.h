@@ -10,7 +10,7 @@
 namespace pixprep {
 namespace {
 
-PyObject* py_scatter_add(PyObject*, PyObject* args) {
+PIXPREP_BINDING(scatter_add) {
     Array indices, sizes, values, target;
     int write;
     if (!PyArg_ParseTuple(args, "O&O&O&O&p", Array::input, &indices, Array::input, &sizes, Array::input, &values,
@@ -21,13 +21,13 @@ PyObject* py_scatter_add(PyObject*, PyObject* args) {
         [&] { return PIXPREP_DISPATCH(scatter_add)(indices.view, sizes.view, values.view, target.view, write); });
 }
 
-PyObject* py_clear(PyObject*, PyObject* args) {
+PIXPREP_BINDING(clear) {
     Array bytes;
     if (!PyArg_ParseTuple(args, "O&", Array::output, &bytes)) return nullptr;
     return finish([&] { PIXPREP_DISPATCH(clear)(bytes.view.data, bytes.view.shape[0]); });
 }
 
-PyObject* py_stack(PyObject*, PyObject* args) {
+PIXPREP_BINDING(stack) {
     PyObject *images, *batch;
     if (!PyArg_ParseTuple(args, "O!O", &PyList_Type, &images, &batch)) return nullptr;
     const Py_ssize_t count = PyList_Size(images);

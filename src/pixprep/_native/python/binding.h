@@ -7,11 +7,29 @@
 #include <cstring>
 #include <new>
 #include <type_traits>
+#include <vector>
 
 #include "runtime/interrupt.h"
 #include "runtime/view.h"
 
+// Opens the body of the extension's function `name`, whose arguments are the tuple `args`.
+#define PIXPREP_BINDING(name)                                       \
+    PyObject* py_##name(PyObject*, PyObject*);                      \
+    [[maybe_unused]] const bool bound_##name = bind(#name, py_##name); \
+    PyObject* py_##name(PyObject*, [[maybe_unused]] PyObject* args)
+
 namespace pixprep {
+
+// The extension's functions, and the empty entry that ends their table.
+inline std::vector<PyMethodDef>& bindings() {
+    static std::vector<PyMethodDef> table(1);
+    return table;
+}
+
+inline bool bind(const char* name, PyCFunction function) {
+    bindings().insert(bindings().begin(), {name, function, METH_VARARGS, nullptr});
+    return true;
+}
 
 // Holds an object's buffer for the length of a call. Axes past the object's last have length 1.
 class Array {

@@ -27,7 +27,7 @@ struct OptionalScaling {
     const Scaling* given;
 };
 
-PyObject* py_convert(PyObject*, PyObject* args) {
+PIXPREP_BINDING(convert) {
     Array source, target;
     Scaling scaling;
     int write;

@@ -8,7 +8,7 @@
 namespace pixprep {
 namespace {
 
-PyObject* py_nms(PyObject*, PyObject* args) {
+PIXPREP_BINDING(nms) {
     Array boxes, classes, order, kept;
     double threshold;
     if (!PyArg_ParseTuple(args, "O&O&O&dO&", Array::input, &boxes, Array::input, &classes, Array::input, &order,
@@ -18,7 +18,7 @@ PyObject* py_nms(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(nms)(boxes.view, classes.view, order.view, threshold, kept.view); });
 }
 
-PyObject* py_candidates(PyObject*, PyObject* args) {
+PIXPREP_BINDING(candidates) {
     Array rows, found;
     int objectness;
     double confidence, picture[4];

@@ -13,7 +13,7 @@ int parse_color_table(PyObject* object, void* address) {
            PIXPREP_READ(object, table, multiplier) && PIXPREP_READ(object, table, bits);
 }
 
-PyObject* py_decode_mask(PyObject*, PyObject* args) {
+PIXPREP_BINDING(decode_mask) {
     Array mask, labels;
     ColorTable table{};
     PyObject* unknown;
@@ -27,7 +27,7 @@ PyObject* py_decode_mask(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(decode_mask)(mask.view, labels.view, table, write); });
 }
 
-PyObject* py_encode_mask(PyObject*, PyObject* args) {
+PIXPREP_BINDING(encode_mask) {
     Array labels, mask, colors;
     long long lowest;
     if (!PyArg_ParseTuple(args, "O&O&O&L", Array::input, &labels, Array::output, &mask, Array::input, &colors,

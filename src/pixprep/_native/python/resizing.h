@@ -25,7 +25,7 @@ int parse_resizing(PyObject* object, void* address) {
            PIXPREP_READ(object, resizing, exact) && PIXPREP_READ(object, resizing, rows_first);
 }
 
-PyObject* py_resize(PyObject*, PyObject* args) {
+PIXPREP_BINDING(resize) {
     Array source, target;
     Resizing resizing;
     OptionalScaling scaling;
@@ -45,7 +45,7 @@ int parse_frame_format(PyObject* object, void* address) {
            PIXPREP_READ(object, frames, blue_from_u);
 }
 
-PyObject* py_resize_frame(PyObject*, PyObject* args) {
+PIXPREP_BINDING(resize_frame) {
     Array y, u, v, target;
     Frames frames;
     Resizing resizing;
@@ -61,7 +61,7 @@ PyObject* py_resize_frame(PyObject*, PyObject* args) {
     return finish([&] { return PIXPREP_DISPATCH(resize_frame)(frames, target.view, resizing, scaling); });
 }
 
-PyObject* py_reach(PyObject*, PyObject* args) {
+PIXPREP_BINDING(reach) {
     Resizing resizing;
     long long from, to, start, stop;
     if (!PyArg_ParseTuple(args, "O&LLLL", parse_resizing, &resizing, &from, &to, &start, &stop)) return nullptr;
@@ -72,7 +72,7 @@ PyObject* py_reach(PyObject*, PyObject* args) {
 
 // `part` holds the source's pixels from a corner on, as far as the target reaches. The kernel sees a whole source, so
 // that it takes the same path, and loads whole vectors: 128 bytes before and after `part` must be readable too.
-PyObject* py_resize_part(PyObject*, PyObject* args) {
+PIXPREP_BINDING(resize_part) {
     Array part, target;
     Resizing resizing;
     OptionalScaling scaling;
@@ -88,7 +88,7 @@ PyObject* py_resize_part(PyObject*, PyObject* args) {
     return finish([&] { PIXPREP_DISPATCH(resize)(source, target.view, resizing, scaling.given, true); });
 }
 
-PyObject* py_pad(PyObject*, PyObject* args) {
+PIXPREP_BINDING(pad) {
     Array target, items;
     long long top, left, height, width;
     if (!PyArg_ParseTuple(args, "O&(LLLL)O&", Array::output, &target, &top, &left, &height, &width, Array::input,

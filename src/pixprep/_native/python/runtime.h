@@ -12,12 +12,12 @@ namespace {
 // In the order of Isa. A CPU that has one has those before it.
 constexpr const char* kIsaNames[] = {"baseline", "avx2", "avx512"};
 
-PyObject* py_supported_isas(PyObject*, PyObject*) {
+PIXPREP_BINDING(supported_isas) {
     const char* const format = is_supported(Isa::avx512) ? "(sss)" : is_supported(Isa::avx2) ? "(ss)" : "(s)";
     return Py_BuildValue(format, kIsaNames[0], kIsaNames[1], kIsaNames[2]);
 }
 
-PyObject* py_set_isa(PyObject*, PyObject* args) {
+PIXPREP_BINDING(set_isa) {
     const char* name;
     if (!PyArg_ParseTuple(args, "s", &name)) return nullptr;
     for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512}) {
@@ -28,19 +28,19 @@ PyObject* py_set_isa(PyObject*, PyObject* args) {
     return PyErr_Format(PyExc_ValueError, "this CPU lacks %s", name);
 }
 
-PyObject* py_set_thread_count(PyObject*, PyObject* args) {
+PIXPREP_BINDING(set_thread_count) {
     int count;
     if (!PyArg_ParseTuple(args, "i", &count)) return nullptr;
     set_thread_count(count);
     Py_RETURN_NONE;
 }
 
-PyObject* py_work_alone(PyObject*, PyObject*) {
+PIXPREP_BINDING(work_alone) {
     work_alone();
     Py_RETURN_NONE;
 }
 
-PyObject* py_scratch_peak(PyObject*, PyObject* args) {
+PIXPREP_BINDING(scratch_peak) {
     int reset;
     if (!PyArg_ParseTuple(args, "p", &reset)) return nullptr;
     return PyLong_FromSize_t(scratch_peak(reset));

@@ -19,7 +19,7 @@ int parse_sampling(PyObject* object, void* address) {
            PIXPREP_READ(object, sampling, fill_step) && PIXPREP_READ(object, sampling, pixels);
 }
 
-PyObject* py_sample(PyObject*, PyObject* args) {
+PIXPREP_BINDING(sample) {
     Array source, map, target;
     Sampling sampling;
     int affine;
@@ -30,7 +30,7 @@ PyObject* py_sample(PyObject*, PyObject* args) {
     return finish([&] { PIXPREP_DISPATCH(sample)(source.view, map.view, affine, target.view, sampling); });
 }
 
-PyObject* py_affine_grid(PyObject*, PyObject* args) {
+PIXPREP_BINDING(affine_grid) {
     Array theta, grid;
     int align_corners;
     if (!PyArg_ParseTuple(args, "O&O&p", Array::input, &theta, Array::output, &grid, &align_corners)) return nullptr;

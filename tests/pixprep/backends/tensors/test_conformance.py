@@ -8,8 +8,9 @@ import pytest
 
 import pixprep
 from benchmarks import inputs
+from pixprep._dispatch import kernel
 from tests.pixprep.backends.tensors.conftest import mapped
-from tests.pixprep.support import random_pixels, reference
+from tests.pixprep.support import optional, random_pixels, reference
 
 RNG = np.random.default_rng(0)
 U8, U16, F32, F64 = (random_pixels(RNG, (2, 13, 17, 3), dtype) for dtype in ("u1", "u2", "f4", "f8"))
@@ -38,8 +39,15 @@ def letterbox_list(images):
     return batch, tuple(placements)  # tf.data takes no list
 
 
+@kernel("image")
+def brightest(image, *, scale=1, out=None):
+    """A kernel with no version in a framework's operations."""
+    return np.multiply(image.max(-1), scale, out=out)
+
+
 CASES = [
     case(pixprep.to_tensor, U8, mode="imagenet", bgr=True),
+    case(pixprep.to_tensor, nchw(U8), dtype="uint8", out_layout="hwc", known=CHANNELS),
     case(pixprep.to_tensor, U16[0], dtype="float16", tolerance=1e-3),
     case(pixprep.to_tensor, [F64[0], F64[1]], mode="caffe", out_layout="hwc", tolerance=1e-4),
     case(pixprep.to_tensor, U8[..., 0], layout="hw", max_value=41, known=()),
@@ -158,11 +166,10 @@ def assert_agree(actual, expected, tolerance):
             assert_agree(*pair, tolerance)
 
 
-def test_every_kernel_is_here():
+def test_every_version_in_a_frameworks_operations_is_here():
     covered = {param.values[0].func.__name__ for param in CASES + OF_VARIABLE_LENGTH}
-    takes_no_tensor = {"get_num_threads", "set_num_threads", "info", "scratch_peak", "iter_batches", "from_config"}
-    takes_no_tensor |= {name for name in pixprep.__all__ if name.startswith("load_")}
-    assert {name for name in pixprep.__all__ if name.islower()} - covered == takes_no_tensor
+    declared = {name: getattr(getattr(pixprep, name), "declaration", None) for name in pixprep.__all__}
+    assert {name for name, its in declared.items() if its and not its.host_only} == covered & set(declared)
 
 
 @pytest.mark.parametrize(("function", "arrays", "tolerance", "known"), CASES)
@@ -210,3 +217,20 @@ def test_bad_values_raise_wherever_they_can(runner, function, array, message, un
 def test_bad_arguments_raise_everywhere(runner, function, arrays, message):
     with pytest.raises(ValueError, match=message):
         runner(function, *arrays)
+
+
+def test_a_kernel_with_no_version_for_tensors_runs_on_the_host(runner):
+    if runner.name == "tensorflow-xla":
+        with pytest.raises(ValueError, match=r"brightest has no version.*XLA cannot compile"):
+            runner(brightest, U8)
+    else:
+        assert_agree(runner(partial(brightest, scale=2), U16), U16.max(-1) * 2, 0)
+
+
+def test_the_host_keeps_bfloat16_and_never_drops_a_gradient():
+    torch = optional("torch")
+    x = torch.rand(4, 3).bfloat16()
+    out = torch.empty(4, dtype=x.dtype)
+    assert brightest(image=x, out=out) is out and torch.equal(out, x.amax(-1))
+    with pytest.raises(ValueError, match=r"brightest has no version.*no gradient"):
+        brightest(x.requires_grad_())

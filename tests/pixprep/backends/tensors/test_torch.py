@@ -109,7 +109,7 @@ def test_transform_options():
     assert transforms.Letterbox(30)(FRAME).shape == (3, 30, 30)
     assert transforms.Letterbox(30, with_placement=True)(FRAME)[1].top == 5
     assert transforms.DecodeMask(unknown=9)(torch.ones(3, 2, 2, dtype=torch.uint8)).tolist() == [[9, 9], [9, 9]]
-    with pytest.raises(TypeError, match=r"Resize: .*'size'"):
+    with pytest.raises(TypeError, match=r"Resize.*'size'"):
         transforms.Resize()
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 import pixprep
 from pixprep import transforms
 from tests.pixprep.backends.tensors.conftest import mapped
-from tests.pixprep.backends.tensors.test_conformance import CASES, COLORS, F32, THETA, U8, assert_agree, nchw
+from tests.pixprep.backends.tensors.test_conformance import CASES, COLORS, F32, THETA, U8, assert_agree, brightest, nchw
 from tests.pixprep.presets.support import CLIP, DETR
 from tests.pixprep.support import optional, reference
 
@@ -154,6 +154,14 @@ def test_transforms_and_presets():
     steps = transforms.ResizeToTensor(8, mode="imagenet"), pixprep.from_config(CLIP), pixprep.from_config(DETR).batch
     x = torch.from_numpy(U8[0])
     torch.testing.assert_close(compiled(lambda x: [step(x) for step in steps])(x), [step(x) for step in steps])
+
+
+def test_a_kernel_with_no_version_in_torch_runs_in_the_graph_on_the_host():
+    graph = compiled(lambda x: brightest(x * 2, scale=3) + 1)
+    for x in torch.rand(2, 5, 3), torch.rand(4, 6, 3):
+        torch.testing.assert_close(graph(x), (x * 2).amax(-1) * 3 + 1)
+    with pytest.raises(ValueError, match=r"brightest has no version in torch's own operations, so only torch.compile"):
+        by_make_fx(brightest, [x])
 
 
 def test_what_a_graph_cannot_hold_runs_between_two():
