@@ -186,6 +186,7 @@ class HistoryOptions(ScalingOptions, ThresholdOption, MachineOption, BuildOption
     """How `run` and `nightly` measure commits."""
 
     retry_failed: bool = switch("measure again what failed, and steps that stayed unchecked")
+    no_bisect: bool = switch("confirm the steps, and leave it to a later run to find their commits")
     budget: float = option("SECONDS", "time to spend on each commit (default: 15)", default=15.0, type=positive)
 
     def request(self) -> tracking.Request:

@@ -1,69 +1,103 @@
-"""Measures each suspected step again, and narrows a real one down to its commit."""
+"""Measures each suspected step or drift again, and bisects a real step down to its commit."""
 
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from pixtrack.cluster.tasks import Task
 from pixtrack.errors import BuildError
-from pixtrack.history import measuring
+from pixtrack.history import drifts, measuring
 from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
 from pixtrack.model.case import Case
 from pixtrack.model.context import Context
-from pixtrack.model.step import Status, Step, StepId, narrowest
+from pixtrack.model.curve import curve_of
+from pixtrack.model.step import Status, Step, StepId
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.vcs import git
 
+_MOST_DRIFT_CHECKS = 5  # in one run, since each may take two builds. The largest drifts come first.
+
 
 class Checker:
-    """All its state is in the results and the ledger, so an interrupted check carries on where it stopped."""
+    """All its state is in the results and the ledger, so an interrupted check carries on where it stopped.
 
-    def __init__(self, recorder: Recorder, cases: Sequence[Case], threshold: float, say: Callable[[str], None]) -> None:
-        self._recorder, self._ledger, self._project = recorder, recorder.ledger, recorder.project
+    A `line` is a branch's commits, oldest first. `threshold` is a fraction, for the cases that have none of their own.
+    """
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        cases: Sequence[Case],
+        threshold: float,
+        say: Callable[[str], None],
+        *,
+        retry_unchecked: bool = False,
+        bisects: bool = True,
+    ) -> None:
+        self._recorder, self._ledger, self._repo = recorder, recorder.ledger, recorder.project.repo_dir
         self._cases, self._threshold, self._say = cases, threshold, say
+        self._retry_unchecked, self._bisects = retry_unchecked, bisects
+        self._stale = {step.id for step in self._ledger.steps() if retry_unchecked and step.status == "unchecked"}
 
-    def check(self, tips: Sequence[str], retry_unchecked: bool) -> list[Step]:
-        """Along the history of each tip. Returns the newly checked steps."""
-        earlier = self._ledger.steps()
-        repo, paths = self._project.repo_dir, self._project.settings.library
-        stale = {step.id for step in earlier if retry_unchecked and step.status == "unchecked"}
-        for tip in tips:
-            line, library = git.first_parents(repo, tip), set(git.first_parents(repo, tip, paths))
-            while self._advance(line, library, stale):
-                pass
-        return [step for step in narrowest(self._ledger.steps()) if step not in earlier]
+    def check_steps(self, line: Sequence[str], library: Collection[str]) -> None:
+        """`library` has the commits that can have changed a result."""
+        while self.advance(line, library):
+            pass
 
-    def _advance(self, line: list[str], library: set[str], stale: set[StepId]) -> bool:
-        """Confirms before it bisects, since bisecting noise would cost many builds."""
+    def check_drifts(self, line: Sequence[str]) -> None:
+        """Compares the two ends of each suspected drift. The steps along `line` have been checked."""
+        places, steps = {commit: place for place, commit in enumerate(line)}, self._ledger.steps()
+        known = [each for each in self._ledger.drifts() if not (self._retry_unchecked and each.status == "unchecked")]
+        by_ends: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
+        for case in self._cases:
+            curve, threshold = curve_of(case.id, line, self._recorder.store.results), case.threshold_or(self._threshold)
+            limits = threshold, case.tolerance, drifts.WORTH_CHECKING
+            for new in drifts.suspected(case.id, curve, steps, *limits, higher_is_better=case.higher_is_better):
+                if not any(drifts.overlap(new, old, places) and _same_size(new, old, threshold) for old in known):
+                    suspect = Suspect(case, new.previous, new.commit, new.before, new.after, ())
+                    by_ends[new.previous, new.commit].append(suspect)
+        largest = sorted(by_ends, key=lambda ends: -max(abs(math.log(s.after / s.before)) for s in by_ends[ends]))
+        chosen = {ends: by_ends[ends] for ends in largest[:_MOST_DRIFT_CHECKS]}
+        for (since, commit), group in chosen.items():
+            self._say(f"Checking {len(group)} suspected of drifting from {since[:8]} to {commit[:8]}")
+        for group, judgements in self._measure_again(chosen):
+            self._ledger.add_drifts(map(_drift, group, judgements))
+
+    def advance(self, line: Sequence[str], library: Collection[str]) -> bool:
+        """Takes each suspected step one probe or one comparison further. Returns whether there was any to take.
+
+        It confirms before it bisects, since bisecting noise would cost many builds.
+        """
         steps = self._ledger.steps()
-        judged = {step.id for step in steps} - stale
+        judged = {step.id for step in steps} - self._stale
         real = {(s.case, commit) for s in steps if s.status == "confirmed" for commit in (*s.between, s.commit)}
         to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
         to_measure: dict[str, set[str]] = defaultdict(set)
         for suspect in suspects(line, library, self._recorder.store.results, self._cases, self._threshold):
             untried = [commit for commit in suspect.between if self._recorder.missing(commit, [suspect.case])]
             if untried and (suspect.case.id, suspect.commit) in real:
-                to_measure[untried[len(untried) // 2]].add(suspect.case.name)
+                if self._bisects:
+                    to_measure[untried[len(untried) // 2]].add(suspect.case.name)
             elif StepId(suspect.case.id, suspect.previous, suspect.commit) not in judged:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
         for (_, commit), group in to_confirm.items():
-            self._say(f"Checking {len(group)} suspected at {git.commit(self._project.repo_dir, commit)}")
-        for group, judgements in self.measure_again(to_confirm):
+            self._say(f"Checking {len(group)} suspected at {git.commit(self._repo, commit)}")
+        for group, judgements in self._measure_again(to_confirm):
             checked = list(map(self._step, group, judgements))
             self._ledger.add_steps(checked)
-            stale -= {step.id for step in checked}
+            self._stale -= {step.id for step in checked}
         pending = {}
         for commit, names in to_measure.items():
-            self._say(f"Bisecting: {git.commit(self._project.repo_dir, commit)}")
+            self._say(f"Bisecting: {git.commit(self._repo, commit)}")
             pending[commit] = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
         for recorded in self._recorder.record(pending):
             for problem in recorded.problems:
                 self._say(f"Stepping over {recorded.commit[:8]}: {problem}")
         return bool(to_confirm or to_measure)
 
-    def measure_again(
+    def _measure_again(
         self, groups: Mapping[tuple[str, str], list[Suspect]]
     ) -> Iterator[tuple[list[Suspect], list[Judgement]]]:
         """Compares each two commits directly. Yields some suspects of one group at a time, as their verdicts arrive."""
@@ -98,6 +132,17 @@ class Checker:
     def _context(self, case: Case, commit: str) -> Context | None:
         sessions = reversed(self._ledger.sessions(commit))
         return next((each.context for each in sessions if any(r.case == case.id for r in each.readings)), None)
+
+
+def _drift(suspect: Suspect, judgement: Judgement) -> Step:
+    status = "noise" if judgement.verdict is Verdict.FASTER else status_of(suspect, judgement)
+    figures = suspect.before, suspect.after, judgement.ratio, judgement.low, judgement.high
+    return Step(suspect.case.id, suspect.previous, suspect.commit, status, *figures)
+
+
+def _same_size(new: Step, old: Step, threshold: float) -> bool:
+    """Scatter moves a drift's ends a little with each new point, which is no reason to measure again."""
+    return math.isclose(new.after * old.before, old.after * new.before, rel_tol=threshold / 3)
 
 
 def status_of(suspect: Suspect, judgement: Judgement) -> Status:

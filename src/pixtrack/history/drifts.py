@@ -1,6 +1,6 @@
-"""Finds where a curve creeps up in increments that are each too small to be a step. Pure functions.
+"""Finds where a curve gets worse in increments that are each too small to be a step. Pure functions.
 
-A drift is described by a `Step` from its last good commit to the first at its full height.
+A drift is described by a `Step` from its last good commit to the first that has all of it.
 """
 
 import itertools
@@ -22,12 +22,20 @@ _LEVEL_POINTS = 5
 
 
 def suspected(
-    case: CaseId, curve: Curve, steps: Iterable[Step], threshold: float, tolerance: float, standard_errors: float
+    case: CaseId,
+    curve: Curve,
+    steps: Iterable[Step],
+    threshold: float,
+    tolerance: float,
+    standard_errors: float,
+    *,
+    higher_is_better: bool = False,
 ) -> list[Step]:
     """Unchecked drifts, oldest first. Each lies between two steps: those of `steps` that hold, or plain jumps."""
     if len(curve) < 3 or any(point.value <= 0 for point in curve):
         return []
-    logs = np.log([point.value for point in curve])
+    sign = -1 if higher_is_better else 1  # so that worse is up
+    logs = sign * np.log([point.value for point in curve])
     noise = max(_noise(logs), float(np.median([point.error for point in curve])))
     least = float(np.log1p(threshold))
     held = {(step.previous, step.commit) for step in steps if step.case == case and step.status == "confirmed"}
@@ -38,10 +46,11 @@ def suspected(
     edges = [0, *(np.flatnonzero(is_jump | is_step) + 1).tolist(), len(curve)]
     found = []
     for start, stop in itertools.pairwise(edges):
-        for first, last, before, after in _rises(logs[start:stop], noise, least, standard_errors):
+        for first, last, *levels in _rises(logs[start:stop], noise, least, standard_errors):
             old, new = curve[start + first].commit, curve[start + last].commit
-            found.append(Step(case, old, new, "unchecked", math.exp(before), math.exp(after), None, None, None))
-    return [drift for drift in found if drift.after - drift.before > tolerance]
+            before, after = (math.exp(sign * level) for level in levels)
+            found.append(Step(case, old, new, "unchecked", before, after, None, None, None))
+    return [drift for drift in found if abs(drift.after - drift.before) > tolerance]
 
 
 def _noise(logs: Logs) -> float:
@@ -104,7 +113,7 @@ def current(checked: Iterable[Step], suspects: Sequence[Step], places: Mapping[s
 
 def absorbs(drift: Step, step: Step, curve: Curve, places: Mapping[str, int]) -> bool:
     """Whether the step is only a stretch of the drift: one that asv's fit saw, or that bisection broke up."""
-    if step.after <= step.before or not overlap(drift, step, places):
+    if (step.after - step.before) * (drift.after - drift.before) <= 0 or not overlap(drift, step, places):
         return False
     is_broken_up = any(places[step.previous] < point.place < places[step.commit] for point in curve)
     return step.status != "confirmed" or (drift.status == "confirmed" and is_broken_up)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pixtrack.model.case import Case, CaseId
+from pixtrack.model.curve import curve_of
 from pixtrack.model.result import Result
 from pixtrack.paired.judging import margins
 
@@ -24,13 +25,6 @@ class Suspect:
     before: float
     after: float
     between: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class _Point:
-    place: int  # among the branch's commits
-    value: float
-    error: float
 
 
 def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error: float, threshold: float) -> bool:
@@ -53,18 +47,14 @@ def suspects(
     threshold: float,
 ) -> Iterator[Suspect]:
     """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared."""
-    measured = {place: results[commit] for place, commit in enumerate(line) if commit in results}
     for case in cases:
-        curve = [
-            _Point(place, result.value, result.error)
-            for place, stored in measured.items()
-            if (result := stored.get(case.id)) and result.value is not None and not math.isnan(result.value)
-        ]
+        curve = curve_of(case.id, line, results)
         values = [point.value for point in curve]
         for at, (old, new) in enumerate(itertools.pairwise(curve), 1):
             earlier, later = values[max(at - _NEIGHBOURS, 0) : at], values[at : at + _NEIGHBOURS]
-            if _is_step(case, earlier, later, math.hypot(old.error, new.error), threshold):
+            error = math.hypot(old.error, new.error)
+            if _is_step(case, earlier, later, error, case.threshold_or(threshold)):
                 gap = line[old.place + 1 : new.place + 1]
                 possible = [commit for commit in gap if commit in library] or gap
                 between = tuple(commit for commit in possible if commit != gap[-1])
-                yield Suspect(case, line[old.place], line[new.place], old.value, new.value, between)
+                yield Suspect(case, old.commit, new.commit, old.value, new.value, between)

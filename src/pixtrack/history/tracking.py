@@ -1,7 +1,8 @@
 """Measures the commits that are not yet measured, checks the steps, and says what it found."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,17 +17,21 @@ from pixtrack.cluster.connecting import machines_for
 from pixtrack.cluster.tasks import Host, Machines, Task, run_one
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.explain.steps import explain_steps
-from pixtrack.history.findings import check_history
+from pixtrack.history import measuring
+from pixtrack.history.checker import Checker
+from pixtrack.history.findings import findings_since
 from pixtrack.history.recorder import Recorder
 from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import context_changes
 from pixtrack.model.exit_code import ExitCode
+from pixtrack.model.quantity import duration
 from pixtrack.model.shard import Shard
 from pixtrack.paired import discovery
 from pixtrack.report.history import describe_context_change, describe_finding
 from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import count, printable
+from pixtrack.storage.acceptances import Acceptances
 from pixtrack.storage.ledger import PAIRED, Ledger, stored_costs
 from pixtrack.vcs import git
 
@@ -42,6 +47,7 @@ class Request:
     env: list[str]
     machine: str | None
     retry_failed: bool
+    no_bisect: bool
     budget: float  # seconds for each commit
     threshold: float  # in percent
     shard: Shard | None
@@ -49,6 +55,7 @@ class Request:
 
 
 def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
+    """Those of a range, or else the library's last few, newest first."""
     if revisions is None:
         library = project.settings.library
         commits = git.latest_commits(project.repo_dir, DEFAULT_COMMITS, library)
@@ -59,6 +66,20 @@ def choose_commits(project: Project, revisions: str | None) -> list[Commit]:
     if not commits:
         raise TrackerError(empty)
     return commits
+
+
+def spread_over(commits: list[Commit], steps: int) -> list[Commit]:
+    """So many of them at even distances, from the first to the last."""
+    steps = min(steps, len(commits))
+    return [commits[step * (len(commits) - 1) // max(steps - 1, 1)] for step in range(steps)]
+
+
+def tagged(project: Project, commits: list[Commit]) -> list[Commit]:
+    """A tag on another branch has no place in this history's curves, so it is left out."""
+    have_tags = set(git.git(project.repo_dir, "rev-list", "--no-walk", "--tags").split())
+    if not (found := [commit for commit in commits if commit.hash in have_tags]):
+        raise TrackerError(f"none of the {count(len(commits), 'commit')} in that range has a tag. Use --steps N")
+    return found
 
 
 def measure(project: Project, commits: list[Commit], request: Request) -> ExitCode:
@@ -79,7 +100,8 @@ def measure(project: Project, commits: list[Commit], request: Request) -> ExitCo
                 sharded_at = commits[0].hash if request.shard else None
                 recorder = Recorder(project, machines, store, ledger, request.budget, sharded_at)
                 try:
-                    failed |= _measure_with(recorder, machine["machine"], commits, cases, request, shown, progress)
+                    with _reporting(recorder, cases, commits[0].hash, shown, progress.say):
+                        failed |= _measure_with(recorder, machine["machine"], commits, cases, request, progress)
                 except CorruptFileError as error:
                     progress.say(f"Stopped measuring in {env.name}: {error}")
                     failed = True
@@ -96,7 +118,7 @@ def _find_cases(
     benchmarks = run_one(machines, task, everywhere=True)
     matching = require_some(cases_of(benchmarks, request.bench), request.bench, project.benchmark_dir)
     # All of a benchmark's cases: asv would store one that was left out as skipped, never to be measured.
-    cases = cases_of({case.name: case.benchmark for case in matching}.values())
+    cases = cases_of({case.name: case.benchmark for case in matching}.values(), thresholds=project.thresholds)
     if request.shard:
         costs = stored_costs(project.results_dir, newest)
         shard, cases = shards.take(request.shard, cases, costs, whole_benchmarks=True)
@@ -138,34 +160,76 @@ def _record(recorder: Recorder, pending: dict[Commit, list[Case]], progress: Pro
 
 
 def _measure_with(
-    recorder: Recorder,
-    machine: str,
-    commits: list[Commit],
-    cases: Sequence[Case],
-    request: Request,
-    shown: RegressionFilter,
-    progress: Progress,
+    recorder: Recorder, machine: str, commits: list[Commit], cases: Sequence[Case], request: Request, progress: Progress
 ) -> bool:
     """Returns whether anything failed."""
-    project, store, ledger = recorder.project, recorder.store, recorder.ledger
+    project, ledger = recorder.project, recorder.ledger
     pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, request.retry_failed))}
-    known = ledger.contexts()
+    known = set(ledger.steps())
     with progress:
         progress.begin(sum(map(len, pending.values())))
         progress.say(f"{len(pending)} to measure on {machine}, {len(commits) - len(pending)} already done")
+        if len(pending) > DEFAULT_COMMITS:
+            progress.say(f"That takes about {duration(_seconds_for(recorder, pending))}, and a build for each")
         failures = _record(recorder, pending, progress)
-        progress.total = 0
-        tips = [*project.branches, commits[0].hash]
-        findings = check_history(recorder, cases, tips, request.threshold / 100, request.retry_failed, progress.say)
-        stepped = {*(commit.hash for commit in commits), *(finding.step.commit for finding in findings)}
+        progress.begin(0)
+        _check(recorder, cases, commits[0].hash, request, progress.say)
+        stepped = {*(commit.hash for commit in commits), *(step.commit for step in set(ledger.steps()) - known)}
         explain_steps(project, recorder.machines, ledger, cases, stepped, request.budget, progress.say)
-    for change in context_changes(ledger.contexts(), git.first_parents(project.repo_dir, commits[0].hash)):
-        if change.previous not in known or change.commit not in known:
-            console().print(describe_context_change(change), soft_wrap=True)
-    for finding in findings:
-        step = finding.step
-        if shown.shows(step.case, step.previous, step.commit, step.ratio):
-            console().print(describe_finding(finding, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
     if failures:
         progress.say(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
-    return bool(failures) or any(store.is_corrupt(commit.hash) for commit in commits)
+    return bool(failures) or any(recorder.store.is_corrupt(commit.hash) for commit in commits)
+
+
+def _seconds_for(recorder: Recorder, pending: dict[Commit, list[Case]]) -> float:
+    """Each commit takes its budget, or longer if the stored costs say that the fewest pairs do."""
+    costs = stored_costs(recorder.project.results_dir)
+
+    def fewest_pairs(cases: list[Case]) -> float:
+        return 2 * sum(costs.get(case.id, 0) * (measuring.FEWEST_PAIRS if case.timed else 1) for case in cases)
+
+    return sum(max(recorder.budget, fewest_pairs(cases)) for cases in pending.values()) / recorder.machines.count
+
+
+def _check(
+    recorder: Recorder, cases: Sequence[Case], newest: str, request: Request, say: Callable[[str], None]
+) -> None:
+    """Checks the steps and then the drifts, along each configured branch and the history of `newest`."""
+    project, how = recorder.project, {"retry_unchecked": request.retry_failed, "bisects": not request.no_bisect}
+    checker = Checker(recorder, cases, request.threshold / 100, say, **how)
+    lines = _lines(project, newest)
+    for line in lines:
+        checker.check_steps(line, set(git.first_parents(project.repo_dir, line[-1], project.settings.library)))
+    for line in lines:
+        checker.check_drifts(line)
+
+
+def _lines(project: Project, newest: str) -> list[list[str]]:
+    return [git.first_parents(project.repo_dir, tip) for tip in [*project.branches, newest]]
+
+
+@contextlib.contextmanager
+def _reporting(
+    recorder: Recorder, cases: Sequence[Case], newest: str, shown: RegressionFilter, say: Callable[[str], None]
+) -> Iterator[None]:
+    """Prints what has been added to the ledger meanwhile, after Ctrl-C too."""
+    project, ledger = recorder.project, recorder.ledger
+    contexts, known = ledger.contexts(), {*ledger.steps(), *ledger.drifts()}
+
+    def report() -> None:
+        lines = _lines(project, newest)
+        for change in context_changes(ledger.contexts(), lines[-1]):
+            if change.previous not in contexts or change.commit not in contexts:
+                console().print(describe_context_change(change), soft_wrap=True)
+        acceptances = Acceptances(project.repo_dir, newest, lambda error: say(f"Left out: {error}"))
+        for finding in findings_since(known, recorder, cases, lines, acceptances):
+            step = finding.step
+            if shown.shows(step.case, step.previous, step.commit, step.ratio):
+                console().print(describe_finding(finding, git.commit(project.repo_dir, step.commit)), soft_wrap=True)
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        report()
+        raise
+    report()

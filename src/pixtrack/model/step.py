@@ -99,6 +99,7 @@ class Finding:
     remainder: Remainder | None = None  # of a regression
     fixed_by: str | None = None  # the commit that took it back
     accepted: str | None = None  # why it is intended
+    higher_is_better: bool = False
 
 
 def narrowest(steps: Sequence[Step]) -> list[Step]:

@@ -12,13 +12,13 @@ from pixtrack.report.text import printable
 
 def describe_finding(finding: Finding, commit: Commit) -> str:
     step = finding.step
-    size = _size(step.before, step.measured_after)
+    size = _size(step.before, step.measured_after) + " (higher is better)" * finding.higher_is_better
     if finding.is_drift:
         what = f"{step.status} drift: {step.case} {size} from {step.previous[:8]} to"
     else:
         what = f"{step.status}: {step.case} {size} at"
     in_doubt = step.between and step.status == "confirmed"
-    doubt = f" (or one of {len(step.between)} before it that could not be measured)" if in_doubt else ""
+    doubt = f" (or one of {len(step.between)} before it that were not measured)" if in_doubt else ""
     cause = f"; not the commit's doing, but {', '.join(step.cause)}" if step.cause and step.status == "noise" else ""
     fixed = f"; fixed by {finding.fixed_by[:8]}" if finding.fixed_by else ""
     accepted = f"; accepted: {finding.accepted}" if finding.accepted else ""

@@ -33,3 +33,10 @@ def test_nothing_else_is_shown_as_a_drift(values, noise):
 def test_a_step_beside_a_drift_is_no_part_of_it():
     (drift,) = suspected(CREEP + [2] * 5)
     assert drift.after == pytest.approx(1.015**10)
+
+
+@pytest.mark.parametrize(("values", "ratios"), [(CREEP, []), (CREEP[::-1], [1.015**-10])])
+def test_where_higher_is_better_a_slow_fall_is_the_drift(values, ratios):
+    curve = [CurvePoint(place, str(place), value, 0) for place, value in enumerate(values)]
+    found = drifts.suspected(case().id, curve, [], 0.03, 0, drifts.WORTH_CHECKING, higher_is_better=True)
+    assert [drift.after / drift.before for drift in found] == pytest.approx(ratios)

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from pixtrack.history.tracking import spread_over
 from pixtrack.storage import ledger
 
 # The benchmark reads a clock that the library advances, so that these tests do not depend on the machine's speed.
@@ -155,3 +156,32 @@ def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(proje
     assert [anchor.commit for anchor in ledger_of(project).anchors().values()] == [kept]
     assert project.results()[new]["suite.time_work"] == pytest.approx([10])
     assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output
+
+
+def test_a_benchmarks_own_direction_and_threshold_hold(toy):
+    suite = "import toy\ndef track_rate(): return toy.RATE\ntrack_rate.higher_is_better = True\n"
+    toy.write("benchmarks/suite.py", f"{suite}def track_fine(): return toy.FINE\ndef track_rough(): return toy.ROUGH")
+    toy.configure(regressions_thresholds={".*fine": 0.005, ".*rough": 0.5})
+    rows = (90, 100, 100), (30, 101, 140), (60, 101, 140)
+    commits = [toy.commit("change", f"RATE, FINE, ROUGH = {row}") for row in rows]
+    assert {line for line in toy.run("pixtrack", "run").splitlines() if line.startswith("confirmed")} == {
+        f"confirmed: suite.track_fine +1.0% at {commits[1][:8]} change; all of it remains",
+        f"confirmed: suite.track_rate -66.7% (higher is better) at {commits[1][:8]} change; -33.3% remains",
+        f"confirmed: suite.track_rate +100% (higher is better) at {commits[2][:8]} change",
+    }
+
+
+def test_a_sampled_history_is_bisected_by_a_later_run(counter):
+    commits = [counter.commit(f"change {n}", f"VALUE = {1 + (n > 2)}  # {n}") for n in range(5)]
+    counter.git("tag", "--annotate", "--message=first", "v1", commits[0])
+    counter.git("tag", "v2", commits[4])
+    output = counter.run("pixtrack", "run", "--tags", "--no-bisect")
+    assert f"at {commits[4][:8]} change 4 (or one of 3 before it that were not measured)" in output
+    assert set(counter.results()) == {commits[0], commits[4]}
+    assert f"+100% at {commits[3][:8]} change 3; all of it" in counter.run("pixtrack", "run", "--steps", 2)
+    assert commits[1] not in counter.results()
+
+
+@pytest.mark.parametrize(("steps", "chosen"), [(1, [0]), (2, [0, 9]), (4, [0, 3, 6, 9]), (10**9, list(range(10)))])
+def test_steps_are_spread_from_end_to_end(steps, chosen):
+    assert spread_over(list(range(10)), steps) == chosen

@@ -46,6 +46,7 @@ def test_a_stopped_run_leaves_no_worker_and_the_next_resumes(toy, tmp_path, how,
         assert run.wait(60) == code
     wait_until(lambda: not any(map(is_running, mark.read_text().split())))
     assert list(toy.results()) == [new]
+    assert (toy.root / "html/index.html").exists() == (how != signal.SIGKILL)
     assert "1 to measure" in toy.run("pixtrack", "run")
     assert toy.results()[old] == {"suite.track_value": [1]}
     assert [change["commit"] for change in toy.changes("confirmed")] == [new]
