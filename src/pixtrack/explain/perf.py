@@ -1,10 +1,12 @@
 """Samples the native code of every thread with perf, on a software clock: no hardware counter is needed."""
 
+import functools
+import os
 import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,13 +32,31 @@ class Sample(NamedTuple):
     stack: tuple[Address, ...]  # the outermost call first
 
 
+class Region(NamedTuple):
+    """Code of a library in a process's memory."""
+
+    library: str
+    addresses: range
+    offset: int  # of the first, in the library's file
+
+
+def regions_of(pid: int) -> list[Region]:
+    regions = []
+    for line in os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes()).splitlines():
+        addresses, permissions, offset, _, _, *name = line.split(maxsplit=5)
+        if name and "x" in permissions:
+            start, stop = (int(each, 16) for each in addresses.split("-"))
+            regions.append(Region(name[0], range(start, stop), int(offset, 16)))
+    return regions
+
+
 class Perf:
     """Attaches in the background: `wait` before the calls to be sampled, and `close` in any case."""
 
-    def __init__(self, pids: Iterable[int], output: Path) -> None:
+    def __init__(self, pids: Sequence[int], output: Path) -> None:
         if not shutil.which("perf"):
             raise ProfilerError("it is not installed")
-        self._output = output
+        self._pids, self._output = pids, output
         output.unlink(missing_ok=True)  # perf would keep the old one beside it.
         command = ["perf", "record", "--event=cpu-clock", f"--count={round(PERIOD_SECONDS * 1e9)}"]
         # Unwinding by DWARF works without frame pointers. The build IDs and BPF events would take a second to collect.
@@ -68,20 +88,28 @@ class Perf:
         )
         if done.returncode:
             raise _error(done.stderr)
-        return list(parse(done.stdout))
+        return list(parse(done.stdout, {pid: regions_of(pid) for pid in self._pids}))
 
     def close(self) -> None:
         with self._process:
             self._process.kill()
 
 
-def parse(script: str) -> Iterator[Sample]:
+def parse(script: str, regions: Mapping[int, Sequence[Region]]) -> Iterator[Sample]:
+    """`regions` are by process. perf 6.1 prints offsets into a library's file, and 6.12 addresses in memory."""
+
+    @functools.cache
+    def offset(pid: int, library: str, printed: int) -> int:
+        holding = (each for each in regions.get(pid, ()) if each.library == library and printed in each.addresses)
+        return next((printed - each.addresses.start + each.offset for each in holding), printed)
+
     for record in script.split("\n\n"):
         first, *lines = record.strip("\n").split("\n")
         if header := _HEADER.match(first):
             frames = filter(None, map(_FRAME.fullmatch, reversed(lines)))
-            stack = tuple(Address(frame[3], int(frame[1], 16), frame[2]) for frame in frames)
-            yield Sample(int(header[1]), int(header[2]), float(header[3]), stack)
+            pid = int(header[1])
+            stack = tuple(Address(frame[3], offset(pid, frame[3], int(frame[1], 16)), frame[2]) for frame in frames)
+            yield Sample(pid, int(header[2]), float(header[3]), stack)
 
 
 def _error(output: str) -> ProfilerError:

@@ -134,10 +134,9 @@ class Profiler:
 
     def _has_native_code(self, side: str, pid: int) -> bool:
         try:
-            maps = os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes()).splitlines()
+            return any(self._locators[side].owns(region.library) for region in perf.regions_of(pid))
         except OSError:
             return True  # It may have, so the user is to hear that perf is missing.
-        return any(self._locators[side].owns(line.split(maxsplit=5)[-1]) for line in maps if " r-xp " in line)
 
     def _add_native(self, sides: Mapping[str, _Recording], found: list[perf.Sample]) -> None:
         in_project: list[bool] = []

@@ -90,4 +90,4 @@ def test_perfs_output_with_awkward_names():
         perf.Address("[unknown]", 0x1F, "[unknown]"),
         perf.Address("/a (copy)/x.so", 0x78A22, "f<(anonymous namespace)::A>"),
     )
-    assert list(perf.parse(script)) == [perf.Sample(12, 13, 961.250684, stack)]
+    assert list(perf.parse(script, {})) == [perf.Sample(12, 13, 961.250684, stack)]
