@@ -27,17 +27,18 @@ def setup() -> None:
 def _publish(conf: Any, range_spec: str | None = None, pull: bool = True) -> None:
     try:
         from pixtrack.asvlink.project import Project
-        from pixtrack.errors import TrackerError
+        from pixtrack.errors import TrackerError, describe
         from pixtrack.publishing.pipeline import publish
+        from pixtrack.report.text import printable_lines
     except ModuleNotFoundError as error:
         return _publish_without_pixtrack(conf, range_spec, pull, error.name)
     try:
         # asv works in the folder of its configuration, and does not tell the file's name.
         project = Project(Path.cwd() / "asv.conf.json", conf, pull=pull)
         for warning in publish(project, range_spec, quiet=False):
-            log.warning(warning)
-    except TrackerError as error:
-        raise util.UserError(str(error)) from error
+            log.warning(printable_lines(warning))
+    except (TrackerError, OSError) as error:
+        raise util.UserError(printable_lines(describe(error))) from error
 
 
 def _publish_without_pixtrack(conf: Any, range_spec: str | None, pull: bool, missing: str | None) -> None:

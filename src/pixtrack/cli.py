@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Sequence
 
 from pixtrack import requirements
-from pixtrack.errors import TrackerError
+from pixtrack.errors import TrackerError, describe
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.text import printable_lines
 from pixtrack.vcs.environ import leave_hook
@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _execute(argv)
     except (TrackerError, OSError) as error:
-        print(printable_lines(f"pixtrack: {error}"), file=sys.stderr)
+        print(printable_lines(f"pixtrack: {describe(error)}"), file=sys.stderr)
         return ExitCode.FAILURE
     except KeyboardInterrupt:
         print("pixtrack: interrupted", file=sys.stderr)

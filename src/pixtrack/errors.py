@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from pathlib import Path
 from typing import Self
 
@@ -37,7 +38,19 @@ class OldFormatError(CorruptFileError):
     """A result file needs `asv update`."""
 
 
+def describe(error: Exception) -> str:
+    """As a sentence. shutil reports a tree that it could not copy as a list with a tuple for each file."""
+    where = getattr(error, "filename", None)
+    if isinstance(error, shutil.Error) and isinstance(error.args[0], list):
+        _, where, cause = error.args[0][0]
+    else:
+        cause = str(error)
+    if isinstance(error, OSError) and any(os.strerror(code) in cause for code in (errno.ENOSPC, errno.EDQUOT)):
+        return f"the disk{f' that holds {where}' if where else ''} is full. Free some space, and run again"
+    return str(cause)
+
+
 def stop_if_disk_is_full(failure: str) -> None:
     """Such a failure says nothing about the commit, so it must not be stored as that commit's result."""
     if os.strerror(errno.ENOSPC) in failure:
-        raise OSError(errno.ENOSPC, f"the disk is full. Free some space, and run again.\n{failure}")
+        raise OSError(errno.ENOSPC, failure)

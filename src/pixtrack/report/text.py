@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
+_SPELLING = "\u00a0\u202f\u3000\u200c\u200d"  # spaces and joiners that French, Japanese, Persian and emoji need
+
 
 def printable(text: str) -> str:
     """On one line, with control characters spelled out, so that it cannot steer a terminal or break a table."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(char if char.isprintable() or char in _SPELLING else ascii(char)[1:-1] for char in text)
 
 
 def printable_lines(text: str) -> str:

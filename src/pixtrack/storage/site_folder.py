@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from ..errors import TrackerError
+from ..errors import TrackerError, describe
 from . import atomic, locks
 
 _OWN = ".pixtrack"  # holds the list of the site's files, the lock, and a site that is being built
@@ -20,17 +20,11 @@ _LIST = f"{_OWN}/files.json"
 # What people put in a folder that is meant for a site.
 _COMPANIONS = re.compile(r"README(\.\w+)?|CNAME|\.git\w*|\.keep|\.nojekyll|\.DS_Store|\.pixtrack")
 
-# The files of a site that has no list: one from asv, or from pixtrack 0.1.0.
+# The files of a site that plain asv wrote, which has no list.
 _ASV_FILES = re.compile(
     r"""(index|error)\.html | (index|info|regressions)\.json | regressions\.xml | swallow\.(ico|png) | graphs/.*\.json
     | (asv|asv_ui|graphdisplay|regressions|summarygrid|summarylist|jquery\.flot\.axislabels)\.js
     | (asv|regressions|summarylist)\.css""",
-    re.VERBOSE,
-)
-_PIXTRACK_FILES = re.compile(
-    r"""(asv|benchmark|compare|(leaderboard|studies)(-\d+)?)\.html | changes\.json
-    | data/(site|benchmark-\d+|commits-\d+-\d+)\.js | assets/(bars|base|pages)\.css | assets/icon\.svg
-    | assets/(benchmark|chart|common|compare|format|lines|overview|theme|plotly\.min)\.js""",
     re.VERBOSE,
 )
 
@@ -55,26 +49,28 @@ def replacing(site: Path, others: Mapping[str, Path]) -> Iterator[Path]:
     site = site.resolve()
     new = site / _OWN / "new"
     with locks.exclusive(site / _OWN / "lock", f"another publish is writing {site}"):
-        for leftover in new, *_abandoned_beside(site):
-            shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(new, ignore_errors=True)
         try:
             yield new
             _move_in(new, site)
+        except OSError as error:
+            raise TrackerError(f"cannot publish to {site}: {describe(error)}") from error
         finally:
             shutil.rmtree(new, ignore_errors=True)
 
 
 def _move_in(new: Path, site: Path) -> None:
     present, fresh = _files_in(site), _files_in(new)
-    old = _published(site, present, fresh)
+    old = _published(site, present)
     foreign = present - old
     clashes = foreign & (fresh | _folders_of(fresh)) | fresh & _folders_of(foreign)
     if clashes:
         raise _refusal(site, f"holds {min(clashes)!r}, which no publish wrote, and the site needs that name")
     # Listed first, so that the next publish can clear up wherever this one is stopped.
     _write_list(site, old | fresh)
+    for name in _folders_of(fresh):  # Before any file moves, since a full disk may refuse a folder.
+        (site / name).mkdir(parents=True, exist_ok=True)
     for name in fresh:
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
         (new / name).replace(site / name)
     for name in old - fresh:
         (site / name).unlink()
@@ -84,20 +80,14 @@ def _move_in(new: Path, site: Path) -> None:
     _write_list(site, fresh)
 
 
-def _published(site: Path, present: set[str], fresh: set[str]) -> set[str]:
+def _published(site: Path, present: set[str]) -> set[str]:
     """Those of the files present that an earlier publish wrote."""
     with contextlib.suppress(FileNotFoundError, ValueError, LookupError, TypeError):
         return present & set(json.loads((site / _LIST).read_bytes())["files"])
-    if not _is_asv_site(site):
-        return set()
-    published = set(filter(_ASV_FILES.fullmatch, present))
-    if "asv.html" in present:
-        published |= set(filter(_PIXTRACK_FILES.fullmatch, present)) | present & fresh
-    return published
+    return set(filter(_ASV_FILES.fullmatch, present)) if _is_asv_site(site) else set()
 
 
 def _is_asv_site(site: Path) -> bool:
-    """pixtrack's site is one too."""
     return (site / "asv.js").is_file() and (site / "asv_ui.js").is_file()
 
 
@@ -117,13 +107,6 @@ def _files_in(root: Path) -> set[str]:
 
 def _folders_of(names: set[str]) -> set[str]:
     return {str(folder) for name in names for folder in PurePosixPath(name).parents[:-1]}
-
-
-def _abandoned_beside(site: Path) -> list[Path]:
-    """Where pixtrack 0.1.0 was building a site when it was killed. One that holds more than that may be somebody's."""
-    name = re.compile(rf"\.{re.escape(site.name)}-[a-z0-9_]{{8}}")
-    folders = [each for each in site.parent.glob(".*-*") if name.fullmatch(each.name) and each.is_dir()]
-    return [each for each in folders if {entry.name for entry in each.iterdir()} <= {"new"}]
 
 
 def _refusal(site: Path, reason: str) -> TrackerError:

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import signal
 import subprocess
@@ -6,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pixtrack.cli import main
 from pixtrack.errors import TrackerError
 from pixtrack.storage import site_folder
 from tests.pixtrack.support.state import files_in
@@ -64,13 +67,11 @@ def test_run_refuses_before_it_measures(counter):
     assert counter.results() == {}
 
 
-@pytest.mark.parametrize("plugins", [[], [".pixtrack.asv_plugin"]], ids=["asv's", "0.1.0's"])
-def test_a_site_with_no_list_of_its_files_is_replaced(measured, plugins):
+def test_a_site_that_plain_asv_wrote_is_replaced(measured):
     measured.benchmark("suite.time_dropped")
     measured.result(*measured.dates, {"suite.time_work": [1], "suite.time_dropped": [1]})
-    measured.configure(plugins=plugins)
+    measured.configure(plugins=[])
     measured.publish()
-    shutil.rmtree(measured.html / ".pixtrack", ignore_errors=True)
     assert list(measured.html.rglob("*time_dropped*"))
     mine = {"CNAME": "example.org", "assets/logo.svg": "<svg/>", "graphs/notes.txt": "mine"}
     write(measured.html, mine)
@@ -137,11 +138,10 @@ def test_the_next_publish_clears_up_after_a_killed_one(tmp_path, when):
     publish(site, {"old.html": "1"})
     assert subprocess.run([sys.executable, "-c", KILLED, site, when]).returncode == -signal.SIGKILL
     assert list(site.rglob("killed.html"))
-    write(tmp_path, {".html-ab12_xyz/new/index.html": "0.1.0's", ".html-template/page.html": "mine"})
     publish(site, {"index.html": "3"})
     assert shown(site) == {"index.html": "3"}
     assert not list(site.rglob("killed.html"))
-    assert sorted(path.name for path in tmp_path.iterdir()) == [".html-template", "html"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["html"]
 
 
 def test_a_second_publish_leaves_the_first_alone(tmp_path):
@@ -150,3 +150,18 @@ def test_a_second_publish_leaves_the_first_alone(tmp_path):
         with pytest.raises(TrackerError, match="another publish"):
             publish(tmp_path, {"index.html": "second"})
     assert shown(tmp_path) == {"index.html": "first"}
+
+
+@pytest.mark.parametrize(("module", "writer"), [(shutil, "copyfile"), (Path, "write_text"), (os, "fsync")])
+def test_a_full_disk_is_one_sentence_and_the_old_site_stays(measured, monkeypatch, capsys, module, writer):
+    def full(*arguments, **more):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    publish(measured.html, {"index.html": "old"})
+    monkeypatch.chdir(measured.root)
+    measured.configure(plugins=[])
+    monkeypatch.setattr(module, writer, full)
+    assert main(["publish"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.endswith("is full. Free some space, and run again")
+    assert shown(measured.html) == {"index.html": "old"}
