@@ -49,8 +49,11 @@ def _merge_results(options: Options) -> ExitCode:
         for path in sorted(options.paths):  # The first wins a tie, and their order is not to matter.
             merged = merging.merge_into(project.results_dir, path)
             console().print(f"{path}: {count(len(merged.files), 'file')} added or changed", soft_wrap=True)
-            for name in merged.conflicts:
-                message = f"cannot merge {path / name} into {project.results_dir / name}. Both stay as they are"
+            conflicts = (
+                f"cannot merge {path / name} into {project.results_dir / name}. Both stay as they are"
+                for name in merged.conflicts
+            )
+            for message in *conflicts, *(f"{path}: {reason}" for reason in merged.held_back):
                 console(errors=True).print(message, soft_wrap=True)
                 code = ExitCode.FAILURE
     console().print(f"The results are in {project.results_dir}. `pixtrack publish` writes their site", soft_wrap=True)

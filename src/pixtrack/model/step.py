@@ -1,5 +1,6 @@
 """A step in a history, and what came of checking it."""
 
+import collections
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ class Step:
         return self.measured_after < self.before if higher_is_better else self.measured_after > self.before
 
     def remainder(self, others: Iterable["Step"], curve: Curve, places: Mapping[str, int]) -> Remainder:
-        """What the later ones of `others` have left of this regression. `places` are those of the curve's branch."""
+        """What the later ones of `others` have left of this regression."""
         levels = {
             places[each.commit]: each.measured_after
             for each in others
@@ -104,14 +105,12 @@ class Finding:
 
 def narrowest(steps: Sequence[Step]) -> list[Step]:
     """Without the steps that were bisected to a confirmed one inside their range."""
-    confirmed: dict[tuple[CaseId, str | None], list[Step]] = {}
+    confirmed: dict[tuple[CaseId, str | None], list[Step]] = collections.defaultdict(list)
     for step in steps:
         if step.status == "confirmed":
-            confirmed.setdefault((step.case, step.package), []).append(step)
+            confirmed[step.case, step.package].append(step)
 
     def holds(wide: Step, narrow: Step) -> bool:
         return len(narrow.between) < len(wide.between) and narrow.commit in (*wide.between, wide.commit)
 
-    return [
-        step for step in steps if not any(holds(step, other) for other in confirmed.get((step.case, step.package), []))
-    ]
+    return [step for step in steps if not any(holds(step, other) for other in confirmed[step.case, step.package])]

@@ -28,6 +28,7 @@ class ResultsBranch:
         # The tip that the folder last took in. It lies there, so that a folder which is begun afresh has none.
         self._merged = self._folder / f".{quote(branch, safe='')}{merging.UNSHARED}"
         self._corrupt: set[str] = set()
+        self._held_back: set[str] = set()
 
     def pull(self) -> str | None:
         """Merges the branch into the folder. Returns its tip, if it exists yet."""
@@ -50,14 +51,17 @@ class ResultsBranch:
         self._corrupt = merging.corrupt(local)
         for name in sorted(self._corrupt):
             self._warn(f"{self._folder / name} is corrupt, and is not pushed. Move it away to get the branch's")
-        pushed = {name: pushed[name] for name in pushed.keys() - self._corrupt - merging.corrupt(pushed)}
-        result = merging.merge(pushed, local, old)
+        withheld = self._corrupt | merging.corrupt(pushed)
+        result = merging.merge({name: pushed[name] for name in pushed.keys() - withheld}, local, old, withheld)
+        self._held_back = set().union(*result.held_back.values())
+        for reason in result.held_back:
+            self._warn(reason)
         for name, data in result.files.items():
             if data != local.get(name):
                 atomic.write(self._folder / name, data)
         for name in result.conflicts:
             self._warn(f"cannot merge {self._folder / name}, so it stays as it is. The other version is in {tip[:8]}")
-        atomic.write(self._merged, tip.encode())
+        self._taken_in(tip)
         return tip
 
     def push(self, message: str) -> None:
@@ -74,11 +78,16 @@ class ResultsBranch:
             parent = ["-p", tip] if tip else []
             commit = git(self._repo, "commit-tree", "--no-gpg-sign", *parent, "-m", message, tree, env=trees.IDENTITY)
             remotes.push(self._repo, self._remote, commit, self._ref)
+            self._taken_in(commit)
+
+    def _taken_in(self, commit: str) -> None:
+        """Not while results are held back: the next merge would take their anchors for an edit of the branch's."""
+        if not self._held_back:
             atomic.write(self._merged, commit.encode())
 
     def _tree(self, beneath: str | None) -> str:
         """The folder as a git tree, byte for byte, laid over the commit `beneath`."""
-        left_out = self._corrupt if beneath else ()
+        left_out = self._corrupt | self._held_back if beneath else ()
         files = {name: path for name, path in merging.files_of(self._folder).items() if name not in left_out}
         paths = b"".join(bytes(path) + b"\n" for path in files.values())
         blobs = git(self._repo, "hash-object", "-w", "--no-filters", "--stdin-paths", feed=paths).split()

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pixtrack.storage.results_branch import ResultsBranch
+from tests.pixtrack.storage.test_merging import B, C, Folder, begun_apart
 from tests.pixtrack.support.repo import Repo
 
 ANCHORS = "results/ci-paired/ledger/env/anchors.ledger"
@@ -171,3 +172,37 @@ def test_a_branch_called_nightly_that_holds_somebodys_work_is_not_moved(counter,
     counter.git("push", "--quiet", "origin", ":nightly")
     assert "local branch nightly" in counter.run("pixtrack", "nightly", "publish")
     assert (counter.git("rev-parse", "nightly"), counter.git("rev-parse", "origin/nightly")) == (work, measured)
+
+
+def test_results_that_cannot_be_scaled_are_neither_pushed_nor_lost(tmp_path):
+    origin = Repo.create(tmp_path / "origin")
+    origin.commit({})
+    jobs = [origin.clone(tmp_path / name) for name in "ab"]
+    first, second = begun_apart([Folder(job.root / "results") for job in jobs])
+    second.file(B).path.unlink()
+    before, warnings = second.file(C).path.read_bytes(), []
+    branches = [ResultsBranch(job.root, job.root / "results", "origin", "data", warnings.append) for job in jobs]
+    for branch in *branches, branches[1]:
+        branch.push("Record")
+    assert (C[:8] in origin.git("ls-tree", "-r", "data"), second.file(C).path.read_bytes()) == (False, before)
+    assert ["held back" in warning for warning in warnings] == [True, True]
+
+    second.measure(B, time_x=2.0)
+    branches[1].push("Record")
+    branches[0].pull()
+    assert first.values(C) == {"time_x": 1}
+
+
+def test_publishing_pushes_what_was_merged_and_survives_a_token_that_may_not_move_nightly(archive, tmp_path):
+    archive.benchmark("suite.time_work")
+    commits = archive.commits(["Pushed", "From an artifact"])
+    archive.git("clone", "--quiet", "--bare", ".", str(tmp_path / "remote"))
+    archive.git("remote", "add", "origin", str(tmp_path / "remote"))
+    hook = tmp_path / "remote/hooks/update"
+    refusal = "refusing to allow a GitHub App to create or update workflow"
+    hook.write_text(f'#!/bin/sh\n[ "$1" != refs/heads/nightly ] || {{ echo {refusal}; exit 1; }}\n')
+    hook.chmod(0o755)
+    for commit in commits:  # On the first night, no job may have got to push.
+        archive.result(commit, {"suite.time_work": [1]})
+        assert "nightly stays where it is" in archive.run("pixtrack", "nightly", "publish")
+        assert commit[:8] in archive.git("-C", str(tmp_path / "remote"), "ls-tree", "-r", "benchmark-results")

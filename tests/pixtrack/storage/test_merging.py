@@ -174,3 +174,36 @@ def test_folders_join_in_any_order_and_twice_without_harm(sides, order):
     assert json.loads((target.root / "benchmarks.json").read_text())["time_y"] == {"version": "2"}
     assert [merge_into(target.root, side.root).files for side in sides] == [{}, {}, {}]
     assert [files_in(side.root) for side in sides[:2]] == before
+
+
+def begun_apart(sides):
+    """A flat curve, of which the second folder's machine takes twice as long."""
+    for side, commits, seconds in (sides[0], (A, B), 1.0), (sides[1], (B, C), 2.0):
+        side.write("benchmarks.json", {"version": 2})
+        side.ledger.set_anchors([Anchor(CASE, commits[0], seconds)])
+        for commit in commits:
+            side.measure(commit, time_x=seconds)
+    return sides[:2]
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("name", [f"{B[:8]}-env.json", "ledger/env/anchors.ledger"])
+@pytest.mark.parametrize("damage", [lambda data: data[:40], lambda data: data.replace(b'"version": ', b'"version": 9')])
+def test_what_cannot_be_scaled_is_held_back_until_the_file_is_mended(sides, side, name, damage):
+    first, second = begun_apart(sides)
+    path = sides[side].root / "ci-paired" / name
+    sound = path.read_bytes()
+    path.write_bytes(damage(sound))
+    outcome = merge_into(first.root, second.root)
+    assert (outcome.files, [name in reason for reason in outcome.held_back]) == ({}, [True])
+    path.write_bytes(sound)
+    assert merge_into(first.root, second.root).held_back == {}
+    assert [first.values(commit)["time_x"] for commit in (A, B, C)] == [1, 1, 1]
+
+
+def test_without_a_shared_commit_nothing_joins_until_one_is_measured(sides):
+    first, second = begun_apart(sides)
+    second.file(B).path.unlink()
+    (reason,) = merge_into(first.root, second.root).held_back
+    assert f"Measure one on both, such as {C[:8]}" in reason
+    assert not list(first.root.glob(f"*/{C[:8]}-*"))
