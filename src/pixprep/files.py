@@ -15,7 +15,7 @@ from pixprep._inputs.arrays import Array, Out
 from pixprep._inputs.sizes import Size, as_box, as_size
 from pixprep._io.picture import Reading
 from pixprep._io.sources import AnySource, BadFileError, opened
-from pixprep._plans.filters import Interpolation
+from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.masks import Unknown, decoded_type
 from pixprep._plans.pipeline import for_files, request_of
@@ -50,7 +50,7 @@ def load_tensor(
     box: Sequence[int] | None = None,
     flip: bool = False,
     antialias: bool = True,
-    exact: bool = False,
+    exact: Exact = False,
     draft: bool = False,
     orient: bool = True,
     mode: str | None = "unit",

@@ -11,7 +11,7 @@ from pixprep import _dispatch
 from pixprep._dispatch import kernel
 from pixprep._inputs.arrays import Array, Images, Out, Pixels, TensorT
 from pixprep._inputs.sizes import Size, as_box, as_size
-from pixprep._plans.filters import Interpolation
+from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.options import (
     ColorSpace,
@@ -47,7 +47,7 @@ def resize(
     box: Sequence[int] | None = None,
     flip: bool = False,
     antialias: bool = True,
-    exact: bool = False,
+    exact: Exact = False,
     layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
@@ -68,8 +68,9 @@ def resize(
         box: (top, left, height, width). Only this part of the image is resized, as if cut out first.
         flip: Mirror the result left to right.
         antialias: True follows Pillow, and widens the filter when shrinking. False follows OpenCV and torch.
-        exact: Give the installed Pillow's result bit for bit, for grey or RGB uint8. Without it, a pixel is
-            nearer its true value, and the resize is faster.
+        exact: True gives the installed Pillow's result bit for bit, for grey or RGB uint8. "torchvision" gives
+            that of its `v2.functional.resize` on a uint8 tensor on the CPU. Without it, a pixel is nearer its
+            true value.
         layout: "hwc", "chw" or "hw", as in `to_tensor`.
         out: An array to hold the result.
     """
@@ -123,7 +124,7 @@ def resize_to_tensor(
     box: Sequence[int] | None = None,
     flip: bool = False,
     antialias: bool = True,
-    exact: bool = False,
+    exact: Exact = False,
     mode: Mode | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,

@@ -1,4 +1,4 @@
-"""exact=True gives the installed Pillow's pixels."""
+"""exact=True gives the installed Pillow's pixels, and exact="torchvision" those of torchvision."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from PIL import Image
 
 from pixprep import resize, resize_to_tensor, to_tensor
 from pixprep._plans import filters
-from tests.pixprep.support import assert_same, guarded, optional, pick, random_pixels, rearranged
+from tests.pixprep.support import assert_same, guarded, optional, pick, random_pixels, rearranged, reference
 
 
 def by_pillow(image, size, interpolation, box=None):
@@ -77,11 +77,13 @@ def test_the_order_of_passes_follows_the_release(monkeypatch, release, rows_firs
         (np.zeros((4, 4), np.float32), {}, TypeError, "the image is float32"),
         (np.zeros((4, 4, 4), np.uint8), {}, ValueError, "premultiply"),
         (np.zeros((4, 4), np.uint8), {"antialias": False}, ValueError, "always antialiases"),
+        (np.zeros((4, 4), np.uint8), {"exact": "opencv"}, ValueError, "'torchvision'; got 'opencv'"),
+        (np.zeros((4, 4), np.uint8), {"exact": "torchvision", "interpolation": "box"}, ValueError, "got 'box'"),
     ],
 )
 def test_what_pillow_would_do_otherwise_is_refused(image, options, error, message):
     with pytest.raises(error, match=message):
-        resize(image, 2, exact=True, **options)
+        resize(image, 2, **{"exact": True, **options})
 
 
 @pytest.mark.parametrize("name", filters.FILTERS)
@@ -104,3 +106,38 @@ def test_torchvisions_spellings_of_a_filter():
 def test_a_filter_that_we_lack_is_named(spelling, shown):
     with pytest.raises(ValueError, match=f"interpolation must be one of .*; got {shown}"):
         resize(np.zeros((4, 4), np.uint8), 2, spelling)
+
+
+TORCH_WAYS = [(name, True) for name in filters.TORCH_FILTERS] + [("bilinear", False), ("bicubic", False)]
+
+
+def torch_job(rng, longest):
+    """A result that is one column wide is left out: torch 2.14 writes it with the wrong strides."""
+    sides, size = (tuple(int(longest ** rng.random()) + 1 for _ in range(2)) for _ in range(2))
+    size = pick(rng, size, size, (sides[0], size[1]), (size[0], sides[1]))
+    return random_pixels(rng, (*sides, pick(rng, 1, 2, 3, 3, 4, 5)), np.uint8), size
+
+
+@pytest.mark.parametrize(("interpolation", "antialias"), TORCH_WAYS)
+def test_every_path_gives_torchvisions_pixels(backend, interpolation, antialias):
+    torch, v2, rng = optional("torch"), optional("torchvision.transforms.v2"), np.random.default_rng(5)
+    for _ in range(25):
+        image, size = torch_job(rng, 150)
+        tensor, mode = torch.from_numpy(image).permute(2, 0, 1), v2.InterpolationMode(interpolation)
+        result = resize(tensor, size, mode, antialias=antialias, exact="torchvision", layout="chw")
+        assert torch.equal(result, v2.functional.resize(tensor, size, mode, antialias=antialias))
+
+
+@pytest.mark.property
+@pytest.mark.parametrize(("interpolation", "antialias"), TORCH_WAYS)
+def test_torchvisions_arithmetic_in_any_memory_order_and_under_a_crop(native, interpolation, antialias):
+    rng, options = np.random.default_rng(6), {"antialias": antialias, "exact": "torchvision", "layout": "hwc"}
+    for _ in range(20):
+        image, size = torch_job(rng, 200)
+        expected = reference(resize, image, size, interpolation, **options)
+        given = pick(rng, guarded(image, "start"), guarded(image, "end"), rearranged(rng, image))
+        assert_same(resize(given, size, interpolation, **options), expected)
+        crop = tuple(int(rng.integers(side)) + 1 for side in size)
+        top, left = (round((side - kept) / 2) for side, kept in zip(size, crop, strict=True))
+        kept = resize_to_tensor(given, size, interpolation, crop=crop, dtype="uint8", out_layout="hwc", **options)
+        assert_same(kept, expected[top : top + crop[0], left : left + crop[1]])

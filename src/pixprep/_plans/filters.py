@@ -9,8 +9,10 @@ from pixprep._inputs.sizes import Sides
 
 Filter: TypeAlias = Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
 Interpolation: TypeAlias = Filter | int | enum.Enum
+Exact: TypeAlias = bool | Literal["torchvision"]
 
 FILTERS = get_args(Filter)
+TORCH_FILTERS = ("bilinear", "bicubic", "lanczos")  # those that torch has a kernel for uint8 with
 
 _PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 

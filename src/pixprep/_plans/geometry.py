@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pixprep._inputs.arguments import Stats, whole_number
+from pixprep._inputs.arguments import Stats, one_of, whole_number
 from pixprep._inputs.sizes import LONGEST_SIDE, Box, Sides, height_and_width, square_or_pair
 from pixprep._plans.caching import cached
-from pixprep._plans.filters import filter_named, pillow_sums_rows_first
+from pixprep._plans.filters import TORCH_FILTERS, Exact, filter_named, pillow_sums_rows_first
 from pixprep._plans.sampling import check_interpolable
 
 
@@ -23,8 +23,9 @@ class Resizing:
     width: int
     top: int  # where the target starts within it
     left: int
-    exact: bool = False  # with Pillow's arithmetic
+    exact: bool = False  # with Pillow's arithmetic, or torch's
     rows_first: bool = False  # the order of the passes, where it is exact
+    as_torch: bool = False  # the exact arithmetic is that of torch's own kernel for uint8
 
     def passes(self) -> list[tuple[int, int, int]]:
         """In order: the axis of (N, C, H, W), its resized length, and where the target starts along it."""
@@ -99,12 +100,13 @@ class ResizeRule:
     box: Box | None
     flip: bool
     exact: bool
+    as_torch: bool = False
     fill = None
 
     def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         check_interpolable(dtype, "interpolation", self.filter)
         if self.exact:
-            check_exact(dtype, channels, self.filter)
+            check_exact(dtype, 1 if self.as_torch else channels, self.filter)
 
     def check_crop(self) -> None:
         """Raises if the crop can fit no image."""
@@ -132,8 +134,8 @@ class ResizeRule:
             problem = f"crop={self.crop} does not fit in the resized image"
             numbers.require(numbers.least(*spare) >= 0, problem, lambda: f", which is {whole}")
             top, left = numbers.rounded(numbers.real(spare[0]) / 2), numbers.rounded(numbers.real(spare[1]) / 2)
-        rows_first = self.exact and numbers.rows_first(sides, whole)
-        resizing = Resizing(self.filter, self.antialias, *whole, top, left, self.exact, rows_first)
+        rows_first = self.exact and numbers.rows_first(sides, whole) and not self.as_torch
+        resizing = Resizing(self.filter, self.antialias, *whole, top, left, self.exact, rows_first, self.as_torch)
         return Geometry(source, resizing, kept, Box(0, 0, *kept), box, self.flip)
 
 
@@ -166,14 +168,17 @@ class LetterboxRule:
 
 @cached
 def resize_of(
-    size: Any, interpolation: Any, antialias: bool, crop: Any, box: Box | None, flip: bool, exact: bool
+    size: Any, interpolation: Any, antialias: bool, crop: Any, box: Box | None, flip: bool, exact: Exact
 ) -> ResizeRule:
     """The sizes come through `as_size`, and the box through `as_box`."""
     filter_ = filter_named(interpolation)
-    if exact and not antialias and filter_ != "nearest":
+    if as_torch := isinstance(exact, str):
+        one_of(exact, "exact, if it is not True or False,", ["torchvision"])
+        one_of(filter_, "with exact='torchvision', interpolation", TORCH_FILTERS if antialias else TORCH_FILTERS[:2])
+    elif exact and not antialias and filter_ != "nearest":
         raise ValueError("exact=True gives Pillow's pixels, and Pillow always antialiases; leave out antialias=False")
     size, crop = _side_or_pair(size, "size"), None if crop is None else _side_or_pair(crop, "crop")
-    return ResizeRule(size, filter_, bool(antialias), crop, box, bool(flip), bool(exact))
+    return ResizeRule(size, filter_, bool(antialias), crop, box, bool(flip), bool(exact), as_torch)
 
 
 @cached
@@ -186,7 +191,7 @@ def letterbox_of(size: Any, stride: int | None, scale_up: bool, fill: Stats, int
 
 def check_exact(dtype: np.dtype[Any], channels: int, filter_: str) -> None:
     if dtype != np.uint8:
-        raise TypeError(f"exact=True gives Pillow's uint8 pixels, but the image is {dtype.name}")
+        raise TypeError(f"exact= gives a library's uint8 pixels, but the image is {dtype.name}")
     if channels in (2, 4) and filter_ != "nearest":
         raise ValueError(
             f"exact=True takes grey or RGB, but the image has {channels} channels, of which Pillow would take the "

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from pixprep._inputs.arrays import Out
 from pixprep._inputs.layouts import LayoutName as LayoutName
 from pixprep._inputs.sizes import Size
-from pixprep._plans.filters import Interpolation
+from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.masks import Unknown
 
 
@@ -64,7 +64,7 @@ class GeometryOptions(TypedDict, total=False):
     box: Sequence[int] | None
     flip: bool
     antialias: bool
-    exact: bool
+    exact: Exact
 
 
 class ResizeOptions(GeometryOptions, total=False):

@@ -30,12 +30,13 @@ class Crop(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ResizeAndCrop:
-    """A `Reshaping` with Pillow's pixels."""
+    """A `Reshaping` with Pillow's pixels, or torchvision's."""
 
     resized: Callable[[Sides], Sides] | None  # None keeps the size
     filter: str
     crops: tuple[Crop, ...]
     fill: Stats = (0.0,)
+    as_torch: bool = False
 
     def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         if dtype != np.uint8:
@@ -46,7 +47,8 @@ class ResizeAndCrop:
         if not 0 < min(whole) <= max(whole) <= LONGEST_SIDE:
             raise ValueError(f"an image of height and width {source} is too thin: it would be resized to {whole}")
         (top, above, height), (left, before, width) = (self._kept(axis, whole[axis]) for axis in (0, 1))
-        resizing = Resizing(self.filter, True, *whole, top, left, True, numbers.rows_first(source, whole))
+        rows_first = numbers.rows_first(source, whole) and not self.as_torch
+        resizing = Resizing(self.filter, True, *whole, top, left, True, rows_first, self.as_torch)
         sides = self.crops[-1].sides if self.crops else whole
         return Geometry(source, resizing, sides, Box(above, before, height, width))
 

@@ -31,7 +31,7 @@ from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Size, as_box, as_size
 from pixprep._io.sources import Source
 from pixprep._plans.augmentation import Params
-from pixprep._plans.filters import Interpolation, filter_named
+from pixprep._plans.filters import Exact, Interpolation, filter_named
 from pixprep._plans.geometry import letterbox_of, resize_of
 from pixprep._plans.masks import Unknown, decoded_type
 from pixprep._plans.options import ColorSpace, Device, Dtype, LayoutName, Mode, PixelFormat
@@ -121,7 +121,7 @@ class Resize(Transform):
         box: Sequence[int] | None = None,
         flip: bool = False,
         antialias: bool = True,
-        exact: bool = False,
+        exact: Exact = False,
         layout: LayoutName | None = None,
         orient: bool = True,
     ) -> None:
@@ -171,7 +171,7 @@ class ResizeToTensor(Transform):
         box: Sequence[int] | None = None,
         flip: bool = False,
         antialias: bool = True,
-        exact: bool = False,
+        exact: Exact = False,
         mode: Mode | None = "unit",
         mean: ArrayLike | None = None,
         std: ArrayLike | None = None,

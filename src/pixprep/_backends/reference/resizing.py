@@ -18,7 +18,7 @@ def resize(source: Array, target: Array, resizing: Resizing, scaling: Scaling | 
     for axis, size, start in resizing.passes():
         wanted = np.arange(start, start + target.shape[axis])
         if resizing.exact:
-            index, weights = pillow_taps(resizing, source.shape[axis], size, wanted)
+            index, weights = exact_taps(resizing, source.shape[axis], size, wanted)
             weights = weights.T.reshape(-1, len(index), *[1] * (3 - axis))
             total = sum(values.take(tap, axis) * weight for tap, weight in zip(index.T, weights, strict=True))
             values = np.clip((total + PILLOW_ONE // 2) // PILLOW_ONE, 0, 255)
@@ -72,14 +72,29 @@ def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tupl
     return held, weights / np.where(missed, 1, weights.cumsum(axis=1)[:, -1])[:, None]
 
 
-def pillow_taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
-    """As `taps`, with Pillow's whole weights, in which PILLOW_ONE stands for 1."""
+def exact_taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
+    """As `taps`, with Pillow's or torch's whole weights, in which PILLOW_ONE stands for 1."""
     if resizing.filter == "nearest" or size == source_size:
         step = source_size / size  # Pillow adds the steps up, so its ties fall by rounding
         index = np.cumsum(np.append(step / 2, np.full(wanted[-1], step)))[wanted, None].astype(np.int64)
         return index.clip(max=source_size - 1), np.full(index.shape, PILLOW_ONE, np.int32)
-    index, weights = taps(resizing, source_size, size, wanted)
-    return index, np.trunc(weights * PILLOW_ONE + np.copysign(0.5, weights)).astype(np.int32)
+    (index, weights), one = taps(resizing, source_size, size, wanted), PILLOW_ONE
+    if resizing.as_torch:  # It keeps the bits with which the largest weight of the whole axis fits an int16.
+        weights = _joined_at_the_edges(index, weights)
+        largest = _joined_at_the_edges(*taps(resizing, source_size, size, np.arange(size))).max()
+        while largest * one + 0.5 >= 2**15:
+            one //= 2
+    return index, np.trunc(weights * one + np.copysign(0.5, weights)).astype(np.int32) * (PILLOW_ONE // one)
+
+
+def _joined_at_the_edges(index: Array, weights: Array) -> Array:
+    """The weights, with those of the taps that repeat an edge added up in the last of them."""
+    joined = weights.copy()
+    for tap in range(1, index.shape[1]):
+        repeats = index[:, tap] == index[:, tap - 1]
+        joined[repeats, tap] += joined[repeats, tap - 1]
+        joined[repeats, tap - 1] = 0
+    return joined
 
 
 def _weighted(values: Array, axis: int, index: Array, weights: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pixprep._backends.reference.resizing import HAMMING, PILLOW_ONE, pillow_taps
+from pixprep._backends.reference.resizing import HAMMING, PILLOW_ONE, exact_taps
 from pixprep._backends.tensors.ops import Ops, Size, Tensor
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Sides
@@ -16,7 +16,7 @@ def resize(ops: Ops, images: Tensor, geometry: Geometry) -> Tensor:
     """The picture that the geometry makes of (N, C, H, W) images, in their dtype."""
     if geometry.window:
         images = ops.xp.reshape(geometry.window.of(images), (*ops.sizes(images)[:2], *geometry.window[2:]))
-    x = (_as_pillow if geometry.resizing.exact else _resize)(ops, images, geometry.resizing, geometry.picture[2:])
+    x = (_exactly if geometry.resizing.exact else _resize)(ops, images, geometry.resizing, geometry.picture[2:])
     return (
         ops.take(x, geometry.picture.width - 1 - ops.arange(geometry.picture.width, np.int64), 3)
         if geometry.flip
@@ -24,11 +24,11 @@ def resize(ops: Ops, images: Tensor, geometry: Geometry) -> Tensor:
     )
 
 
-def _as_pillow(ops: Ops, images: Tensor, resizing: Resizing, kept: tuple[int, ...]) -> Tensor:
-    """The sizes are known, so the reference's weights serve as constants. The tests hold those to Pillow itself."""
+def _exactly(ops: Ops, images: Tensor, resizing: Resizing, kept: tuple[int, ...]) -> Tensor:
+    """The sizes are known, so the reference's weights serve as constants. The tests hold those to the libraries."""
     x = ops.cast(images, np.int32)
     for axis, size, start in resizing.passes():
-        index, weights = pillow_taps(resizing, ops.shape(x)[axis], size, np.arange(start, start + kept[axis - 2]))
+        index, weights = exact_taps(resizing, ops.shape(x)[axis], size, np.arange(start, start + kept[axis - 2]))
         parts = ops.take(x, ops.constant(index), axis) * ops.constant(weights[..., None] if axis == 2 else weights)
         x = ops.clip((ops.cast(ops.sum(parts, axis + 1), np.int32) + PILLOW_ONE // 2) // PILLOW_ONE, 0, 255)
     return ops.cast(x, np.uint8)

@@ -22,7 +22,8 @@ int parse_resizing(PyObject* object, void* address) {
     return PIXPREP_READ(object, resizing, filter) && PIXPREP_READ(object, resizing, antialias) &&
            PIXPREP_READ(object, resizing, height) && PIXPREP_READ(object, resizing, width) &&
            PIXPREP_READ(object, resizing, top) && PIXPREP_READ(object, resizing, left) &&
-           PIXPREP_READ(object, resizing, exact) && PIXPREP_READ(object, resizing, rows_first);
+           PIXPREP_READ(object, resizing, exact) && PIXPREP_READ(object, resizing, rows_first) &&
+           PIXPREP_READ(object, resizing, as_torch);
 }
 
 PIXPREP_BINDING(resize) {

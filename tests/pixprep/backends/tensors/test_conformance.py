@@ -63,6 +63,7 @@ CASES = [
     case(pixprep.resize_to_tensor, F32, size=6, crop=5, box=(1, 2, 9, 14), flip=True),
     case(pixprep.resize, U8, size=(9, 30), interpolation="lanczos", exact=True, known=(-3, -2, -1), tolerance=0),
     case(pixprep.resize, U8, size=(7, 6), interpolation="nearest", exact=True, known=(-3, -2, -1), tolerance=0),
+    case(pixprep.resize, U8, size=(5, 30), exact="torchvision", known=(-3, -2, -1), tolerance=0),
     case(pixprep.letterbox, F32, size=24, bgr=True, fill=(1, 2, 3)),
     case(pixprep.letterbox, U8[0], size=40, stride=8, scale_up=False),
     case(pixprep.letterbox, U8, size=24, interpolation="bicubic", dtype="uint8", tolerance=LEVEL),

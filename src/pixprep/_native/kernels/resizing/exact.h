@@ -1,4 +1,4 @@
-// Pillow's pixels, bit for bit: its weights, its order of passes, and whole levels between the two.
+// Pillow's or torch's pixels, bit for bit: the library's weights and order of passes, and whole levels between the two.
 #pragma once
 
 #include "kernels/resizing/separable.h"
@@ -6,13 +6,56 @@
 namespace pixprep {
 namespace {
 
-// Arithmetic for SeparableResampler, as in arithmetic.h.
-struct PillowPoint : FixedPoint {
-    using Weight = SplitWeight;
+// A weighted sum of levels, two taps at a time. Each lane of `taps` holds two levels.
+template <class Weight>
+struct LevelSum;
 
-    static void sum_rows(const char* const* rows, const Weight* weights, int64_t count, int, int64_t items, Mid* out,
-                         ReadAhead ahead) {
-        each_level(rows, weights, count, items, [&](int64_t i, U8 levels) __attribute__((always_inline)) {
+// The parts may wrap, but the whole fits.
+template <>
+struct LevelSum<SplitWeight> {
+    struct Pair {
+        PIXPREP_INLINE explicit Pair(const SplitWeight* two)
+            : high(splat(load<int32_t>(two))), low(splat(load<int32_t>(two + 1))) {}
+        const I32 high, low;
+    };
+
+    static bool is_one(SplitWeight weight, int) {
+        return weight.parts[0] == 1 << (SplitWeight::kBits - SplitWeight::kLowBits);
+    }
+    PIXPREP_INLINE void start(int) { high = I32{}, low = splat(1 << (SplitWeight::kBits - 1)); }
+    PIXPREP_INLINE void add(I32 taps, const Pair& pair) {
+        high = add_pairs(high, taps, pair.high), low = add_pairs(low, taps, pair.low);
+    }
+    PIXPREP_INLINE I32 level(int) const {
+        return I32((U32(high) << SplitWeight::kLowBits) + U32(low)) >> SplitWeight::kBits;
+    }
+
+    I32 high, low;
+};
+
+template <>
+struct LevelSum<ShortWeight> {
+    struct Pair {
+        PIXPREP_INLINE explicit Pair(const ShortWeight* two) : both(splat(load<int32_t>(two))) {}
+        const I32 both;
+    };
+
+    static bool is_one(ShortWeight weight, int bits) { return weight.whole == 1 << bits; }
+    PIXPREP_INLINE void start(int bits) { total = splat(1 << (bits - 1)); }
+    PIXPREP_INLINE void add(I32 taps, const Pair& pair) { total = add_pairs(total, taps, pair.both); }
+    PIXPREP_INLINE I32 level(int bits) const { return total >> bits; }
+
+    I32 total;
+};
+
+// Arithmetic for SeparableResampler, as in arithmetic.h.
+template <class LibrarysWeight>
+struct ExactPoint : FixedPoint {
+    using Weight = LibrarysWeight;
+
+    static void sum_rows(const char* const* rows, const Weight* weights, int64_t count, int bits, int64_t items,
+                         Mid* out, ReadAhead ahead) {
+        each_level(rows, weights, count, bits, items, [&](int64_t i, U8 levels) __attribute__((always_inline)) {
             if (i % 64 < kStep) ahead.fetch<1>(i);
             store_blocks_in_turn(zip_low(levels, U8{}), zip_high(levels, U8{}), out + i);
         });
@@ -20,26 +63,27 @@ struct PillowPoint : FixedPoint {
 
     // Calls take(i, levels) with the rows' sum for a vector of items from i on.
     template <class Take>
-    static PIXPREP_INLINE void each_level(const char* const* rows, const Weight* weights, int64_t count, int64_t items,
-                                          const Take& take) {
-        if (count == 1 && weights[0].parts[0] == 1 << (Weight::kBits - Weight::kLowBits)) {
+    static PIXPREP_INLINE void each_level(const char* const* rows, const Weight* weights, int64_t count, int bits,
+                                          int64_t items, const Take& take) {
+        if (count == 1 && Sum::is_one(weights[0], bits)) {
             const char* const row = rows[0];
             for (int64_t i = 0; i < items; i += kStep)
                 take(lesser(i, items - kStep), load<U8>(row + lesser(i, items - kStep)));
             return;
         }
         switch ((count + 1) / 2) {
-            case 1: return each_sum(rows, weights, Constant<1>{}, items, take);
-            case 2: return each_sum(rows, weights, Constant<2>{}, items, take);
-            default: return each_sum(rows, weights, (count + 1) / 2, items, take);
+            case 1: return each_sum(rows, weights, Constant<1>{}, bits, items, take);
+            case 2: return each_sum(rows, weights, Constant<2>{}, bits, items, take);
+            default: return each_sum(rows, weights, (count + 1) / 2, bits, items, take);
         }
     }
 
     // A pixel's taps lie `step` vectors after those of the one before.
     template <int Channels>
-    static PIXPREP_INLINE void sum_columns(const V* taps, const Weight* weights, int64_t count, int, V* out,
+    static PIXPREP_INLINE void sum_columns(const V* taps, const Weight* weights, int64_t count, int bits, V* out,
                                            int64_t step = Channels) {
         Sum sums[Channels][2];
+        for (auto& both : sums) both[0].start(bits), both[1].start(bits);
         auto add = [&](int64_t k) __attribute__((always_inline)) {
             const Pair pair(weights + k);
             for (int c = 0; c < Channels; ++c) {
@@ -49,33 +93,20 @@ struct PillowPoint : FixedPoint {
         };
         add(0);
         for (int64_t k = 2; k < count; k += 2) add(k);
-        for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0].level(), sums[c][1].level());
+        for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0].level(bits), sums[c][1].level(bits));
     }
 
   private:
-    struct Pair {
-        PIXPREP_INLINE explicit Pair(const Weight* two)
-            : high(splat(load<int32_t>(two))), low(splat(load<int32_t>(two + 1))) {}
-        const I32 high, low;
-    };
-
-    // The parts may wrap, but the whole fits.
-    struct Sum {
-        // Each lane of `taps` holds two levels.
-        PIXPREP_INLINE void add(I32 taps, const Pair& pair) {
-            high = add_pairs(high, taps, pair.high), low = add_pairs(low, taps, pair.low);
-        }
-        PIXPREP_INLINE I32 level() const { return I32((U32(high) << Weight::kLowBits) + U32(low)) >> Weight::kBits; }
-
-        I32 high{}, low = splat(1 << (Weight::kBits - 1));
-    };
+    using Sum = LevelSum<Weight>;
+    using Pair = typename Sum::Pair;
 
     template <class Count, class Take>
     static PIXPREP_INLINE void each_sum(const char* const* __restrict rows, const Weight* __restrict weights,
-                                        Count pairs, int64_t items, const Take& take) {
+                                        Count pairs, int bits, int64_t items, const Take& take) {
         for (int64_t next = 0; next < items; next += kStep) {
             const int64_t i = lesser(next, items - kStep);
             Sum sums[4];
+            for (Sum& sum : sums) sum.start(bits);
             for (int64_t k = 0; k < 2 * pairs; k += 2) {
                 const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
                          both[] = {zip_low(a, b), zip_high(a, b)};
@@ -85,12 +116,13 @@ struct PillowPoint : FixedPoint {
                     sums[2 * j + 1].add(I32(zip_high(both[j], U8{})), pair);
                 }
             }
-            take(i, narrow_four(sums[0].level(), sums[1].level(), sums[2].level(), sums[3].level()));
+            take(i, narrow_four(sums[0].level(bits), sums[1].level(bits), sums[2].level(bits), sums[3].level(bits)));
         }
     }
 };
 
-// Pillow's usual order: the source's rows are narrowed, and those are then summed.
+// Pillow's usual order, and torch's only one: the source's rows are narrowed, and those are then summed.
+template <class Weight>
 struct ColumnsFirstPlan {
     static constexpr int kRun = 16;  // bytes of a row that are transposed at once
 
@@ -118,7 +150,7 @@ struct ColumnsFirstPlan {
         }
     }
 
-    const Taps<SplitWeight> rows, columns;
+    const Taps<Weight> rows, columns;
     const int64_t width;  // source columns that are read
     const bool staged;    // source rows go through `picker`
     const int64_t step;   // bytes from pixel to pixel
@@ -138,12 +170,13 @@ struct ColumnsFirstPlan {
 };
 
 // Resizes rows along their length. They are transposed as in separable.h, but while they are bytes.
+template <class Weight>
 class Narrower {
-    using V = PillowPoint::V;
-    static constexpr int kRows = kLanes<int16_t>, kRun = ColumnsFirstPlan::kRun;
+    using V = FixedPoint::V;
+    static constexpr int kRows = kLanes<int16_t>, kRun = ColumnsFirstPlan<Weight>::kRun;
 
   public:
-    Narrower(const Job& job, const ColumnsFirstPlan& plan)
+    Narrower(const Job& job, const ColumnsFirstPlan<Weight>& plan)
         : job_(job),
           plan_(plan),
           staged_(plan.staged ? kRows * (plan.bytes + 1) : 0),
@@ -188,6 +221,7 @@ class Narrower {
     __attribute__((noinline)) void narrow(const char* const* rows, char* band, int64_t pitch, PacedReadAhead ahead) {
         const auto& columns = plan_.columns;
         const int64_t width = job_.target.shape[kColumn], step = plan_.step;
+        const int bits = columns.bits;
         V *const turned = turned_.data() + kRun, *const outcome = outcome_.data();
         for (int64_t left = 0, first, end; left < width; left += plan_.chunk) {
             const int64_t right = lesser(left + plan_.chunk, width);
@@ -195,8 +229,9 @@ class Narrower {
             turn(rows, (first - columns.lowest) * step, (end - columns.lowest) * step, turned);
             for (int64_t x = left; x < right; ++x) {
                 ahead.fetch();
-                PillowPoint::sum_columns<Channels>(turned + (columns.first(x) - first) * step, columns.weights(x),
-                                                   columns.count(x), 0, outcome + (x - left) * Channels, step);
+                ExactPoint<Weight>::template sum_columns<Channels>(turned + (columns.first(x) - first) * step,
+                                                                   columns.weights(x), columns.count(x), bits,
+                                                                   outcome + (x - left) * Channels, step);
             }
             turn_back(outcome, (right - left) * Channels, band + left * Channels, pitch);
         }
@@ -227,18 +262,19 @@ class Narrower {
     }
 
     const Job& job_;
-    const ColumnsFirstPlan& plan_;
+    const ColumnsFirstPlan<Weight>& plan_;
     Scratch<char> staged_;
     Scratch<V> turned_, outcome_;
 };
 
 // Narrowed rows are kept in blocks of kBandRows, in a ring for each plane.
+template <class Weight>
 class ColumnsFirstResampler {
   public:
-    ColumnsFirstResampler(const Job& job, const ColumnsFirstPlan& plan)
+    ColumnsFirstResampler(const Job& job, const ColumnsFirstPlan<Weight>& plan)
         : plan_(plan),
           narrower_(job, plan),
-          items_(greater<int64_t>(job.row_items(), PillowPoint::kStep)),
+          items_(greater<int64_t>(job.row_items(), FixedPoint::kStep)),
           pitch_(((items_ + kRowSlack + 63) / 64 | 1) * 64),
           planes_(job.source.shape[kChannel] / job.together),
           ring_((plan.rows.longest + kBandRows - 1) / kBandRows + 1),
@@ -259,8 +295,8 @@ class ColumnsFirstResampler {
                                    : block(plane, first_slot, row / kBandRows) + row % kBandRows * pitch_;
             }
             taps_[count] = taps_[count - 1];
-            PillowPoint::each_level(taps_.data(), plan_.rows.weights(y), count, items_,
-                                    [band](int64_t i, U8 levels) { store(band + i, levels); });
+            ExactPoint<Weight>::each_level(taps_.data(), plan_.rows.weights(y), count, plan_.rows.bits, items_,
+                                           [band](int64_t i, U8 levels) { store(band + i, levels); });
         }
     }
 
@@ -280,8 +316,8 @@ class ColumnsFirstResampler {
         return rows;
     }
 
-    const ColumnsFirstPlan& plan_;
-    Narrower narrower_;
+    const ColumnsFirstPlan<Weight>& plan_;
+    Narrower<Weight> narrower_;
     const int64_t items_, pitch_, planes_, ring_;
     int64_t fills_ = 0;
     Scratch<Held> held_;

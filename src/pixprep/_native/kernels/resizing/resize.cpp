@@ -22,10 +22,16 @@ bool resize_separably(const Job& job) {
     return resize_in_bands<SeparableResampler<Math>>(job, plan, plan.items * plan.rows.longest);
 }
 
-bool resize_as_pillow(const Job& job) {
-    if (job.resizing.rows_first) return resize_separably<PillowPoint>(job);
-    const ColumnsFirstPlan plan(job);
-    return resize_in_bands<ColumnsFirstResampler>(job, plan, plan.bytes * plan.rows.longest);
+template <class Weight>
+bool resize_columns_first(const Job& job) {
+    const ColumnsFirstPlan<Weight> plan(job);
+    return resize_in_bands<ColumnsFirstResampler<Weight>>(job, plan, plan.bytes * plan.rows.longest);
+}
+
+bool resize_exactly(const Job& job) {
+    if (job.resizing.as_torch) return resize_columns_first<ShortWeight>(job);
+    if (job.resizing.rows_first) return resize_separably<ExactPoint<SplitWeight>>(job);
+    return resize_columns_first<SplitWeight>(job);
 }
 
 bool is_steep(const Job& job) {
@@ -43,12 +49,12 @@ bool only_picks(const Job& job) {
 
 // Only these sums gain from AVX-512. The rest wait for memory or for shuffles, and go to the AVX2 code.
 bool sums_bytes(const Job& job) {
-    return job.source.type == Type::u8 && !only_picks(job) && !has_two_taps(job.resizing) &&
-           (job.resizing.exact || !is_steep(job));
+    return job.source.type == Type::u8 && !only_picks(job) &&
+           (job.resizing.exact || (!has_two_taps(job.resizing) && !is_steep(job)));
 }
 
 bool resize_in_fixed_point(const Job& job) {
-    if (job.resizing.exact) return resize_as_pillow(job);
+    if (job.resizing.exact) return resize_exactly(job);
     const bool positive = job.resizing.filter != Filter::bicubic && job.resizing.filter != Filter::lanczos;
     return positive ? resize_separably<PositiveFixedPoint>(job) : resize_separably<FixedPoint>(job);
 }

@@ -132,7 +132,13 @@ struct SplitWeight {
     int16_t parts[2];
 };
 
-// Weight is float or double, int16_t for fixed point, or SplitWeight.
+// torch's weights for bytes. They have as many bits of fraction, up to 22, as let the largest of an axis fit.
+struct ShortWeight {
+    static constexpr int kFewestBits = 14, kMostBits = 22;  // no weight reaches 2
+    int16_t whole;
+};
+
+// Weight is float or double, int16_t for fixed point, SplitWeight or ShortWeight.
 template <class Weight>
 class Taps {
   public:
@@ -149,27 +155,11 @@ class Taps {
             for (bits = 14; averages && bits < most_bits && (3 * to << (bits - 14)) < from;) ++bits;
         }
         Scratch<double> exact(pitch_);
+        if constexpr (std::is_same_v<Weight, ShortWeight>) bits = torchs_bits(resizing, from, to, exact);
         std::memset(weights_.data(), 0, weights_.bytes());
         for (int64_t i = 0; i < count; ++i) {
-            int64_t first, end;
-            axis_.reach(offset + i, first, end);
-            const int64_t low = clamp<int64_t>(first, 0, from - 1), high = clamp<int64_t>(end - 1, low, from - 1);
-            double sum = 0;
-            if (resizing.antialias || (first == low && end == high + 1)) {
-                // Pillow leaves out what lies past an edge.
-                axis_.weigh(offset + i, low, high + 1,
-                            [&](int64_t pixel, double weight) { sum += exact[pixel - low] = weight; });
-            } else {
-                // OpenCV repeats the edge.
-                std::memset(exact.data(), 0, exact.bytes());
-                axis_.weigh(offset + i, first, end, [&](int64_t pixel, double weight) {
-                    exact[clamp(pixel, low, high) - low] += weight, sum += weight;
-                });
-            }
-            // A box can miss by rounding where its edge meets a pixel's centre.
-            // Pillow then gives black.
-            if (sum == 0) sum = 1, exact[0] = !resizing.exact;
-            keep(i, low, exact.data(), high + 1 - low, sum);
+            const Span span = weigh(resizing, from, offset + i, exact);
+            keep(i, span.first, exact.data(), span.count, span.sum);
         }
     }
 
@@ -181,6 +171,54 @@ class Taps {
     int64_t longest = 1, lowest = INT64_MAX, end = 0;  // over all result pixels
 
   private:
+    struct Span {
+        int64_t first, count;
+        double sum;
+    };
+
+    // Writes the weights of result pixel `index`, which are still to be divided by their sum.
+    PIXPREP_INLINE Span weigh(const Resizing& resizing, int64_t from, int64_t index, Scratch<double>& exact) const {
+        int64_t first, end;
+        axis_.reach(index, first, end);
+        const int64_t low = clamp<int64_t>(first, 0, from - 1), high = clamp<int64_t>(end - 1, low, from - 1);
+        double sum = 0;
+        if (resizing.antialias || (first == low && end == high + 1)) {
+            // Pillow leaves out what lies past an edge.
+            axis_.weigh(index, low, high + 1, [&](int64_t pixel, double weight) { sum += exact[pixel - low] = weight; });
+        } else {
+            // OpenCV repeats the edge.
+            std::memset(exact.data(), 0, exact.bytes());
+            axis_.weigh(index, first, end, [&](int64_t pixel, double weight) {
+                exact[clamp(pixel, low, high) - low] += weight, sum += weight;
+            });
+        }
+        // A box can miss by rounding where its edge meets a pixel's centre.
+        // Pillow then gives black.
+        if (sum == 0) sum = 1, exact[0] = !resizing.exact;
+        return {low, high + 1 - low, sum};
+    }
+
+    // They depend on the whole axis, which a file's bands would each go over again, so the last two are remembered.
+    int torchs_bits(const Resizing& resizing, int64_t from, int64_t to, Scratch<double>& exact) const {
+        static thread_local struct {
+            int64_t from, to;
+            int kind, bits;
+        } known[2];
+        const int kind = 2 * int(resizing.filter) + resizing.antialias;
+        for (const auto& axis : known) {
+            if (axis.from == from && axis.to == to && axis.kind == kind) return axis.bits;
+        }
+        int fitting = ShortWeight::kMostBits;
+        for (int64_t i = 0; i < to && fitting > ShortWeight::kFewestBits; ++i) {
+            const Span span = weigh(resizing, from, i, exact);
+            double largest = 0;
+            for (int64_t k = 0; k < span.count; ++k) largest = greater(largest, exact[k]);
+            while (largest / span.sum * (1 << fitting) + 0.5 >= 1 << 15) --fitting;
+        }
+        known[1] = known[0], known[0] = {from, to, kind, fitting};
+        return fitting;
+    }
+
     void keep(int64_t i, int64_t first, const double* exact, int64_t count, double sum) {
         while (count > 1 && exact[count - 1] == 0) --count;
         while (count > 1 && exact[0] == 0) --count, ++first, ++exact;
@@ -194,6 +232,11 @@ class Taps {
                 const int32_t whole = int32_t(scaled < 0 ? scaled - 0.5 : scaled + 0.5);
                 kept[k & ~1].parts[k & 1] = int16_t(whole >> Weight::kLowBits);
                 kept[k | 1].parts[k & 1] = int16_t(whole & ((1 << Weight::kLowBits) - 1));
+            }
+        } else if constexpr (std::is_same_v<Weight, ShortWeight>) {
+            for (int64_t k = 0; k < count; ++k) {
+                const double scaled = exact[k] / sum * (1 << bits);
+                kept[k].whole = int16_t(scaled < 0 ? scaled - 0.5 : scaled + 0.5);
             }
         } else if constexpr (std::is_integral_v<Weight>) {
             // Rounding the running total, not each weight, makes them add up to exactly 1.
