@@ -33,20 +33,18 @@ def show(label: str, seconds: Sequence[float]) -> None:
 
 def time_cases(project: Project) -> dict[Case, float]:
     spent: dict[Case, float] = collections.defaultdict(float)
-
-    def on_pair(trial: Trial) -> None:
-        nonlocal last
-        spent[trial.case] += time.monotonic() - last
-        last = time.monotonic()
+    starts: list[tuple[Case, float]] = []
 
     with locked_build_dir(project) as folder:
         side = builds_for(project, [], folder).side(git.commit(project.repo_dir, "HEAD").hash)
         trials = list(map(Trial, cases_of(discovery.benchmarks(side))))
-        with Rounds(side, side, on_pair) as rounds:
-            last = time.monotonic()
+        with Rounds(side, side, lambda visit: starts.append((visit.trial.case, time.monotonic()))) as rounds:
             rounds.add_pairs(trials)
             for _ in range(PAIRS - 1):
                 rounds.add_pairs([trial for trial in trials if trial.case.timed and not trial.stopped])
+        ends = [*(start for _, start in starts[1:]), time.monotonic()]
+    for (case, start), end in zip(starts, ends, strict=True):
+        spent[case] += end - start
     return spent
 
 

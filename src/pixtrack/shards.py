@@ -75,6 +75,7 @@ def join(parts: Sequence[Comparison]) -> Comparison:
         seconds=sum(part.seconds for part in parts),
         rows=[row for part in parts for row in part.rows],
         shard=None,
+        interrupted=any(part.interrupted for part in parts),
     )
 
 

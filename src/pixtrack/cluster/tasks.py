@@ -13,7 +13,7 @@ from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.model.case import Case
-from pixtrack.paired.trial import Trial
+from pixtrack.paired.engine import Visit
 from pixtrack.report.terminal import Progress
 
 _MOST_CASES = 150  # which bounds what a worker's death costs, and lets a machine that joins late find work
@@ -44,8 +44,8 @@ class Host:
         """The environment is made when this is first asked for."""
         return Builds(self.project, self.environment, self.folder)
 
-    def on_pair(self, trial: Trial) -> None:
-        self.progress.update(f"pair {trial.pairs + 1}: {trial.case}")
+    def on_pair(self, visit: Visit) -> None:
+        visit.show(self.progress)
 
 
 @dataclass(frozen=True, eq=False)

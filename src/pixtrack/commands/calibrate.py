@@ -33,9 +33,7 @@ def execute(options: Options) -> ExitCode:
         cases = require_some(cases_of(discovery.benchmarks(side), options.bench), options.bench, side.suite)
         trials = [Trial(case) for case in cases if case.timed]
         progress.say(f"Measuring {len(trials)} timed cases against themselves")
-        rows = measure_noise(
-            side, trials, options.budget, lambda trial: progress.update(f"pair {trial.pairs + 1}: {trial.case}")
-        )
+        rows = measure_noise(side, trials, options.budget, lambda visit: visit.show(progress))
         failures = [failure for trial in trials if (failure := trial.head_failure())]
         for failure in failures:
             progress.say(failure)

@@ -25,7 +25,10 @@ from pixtrack.model.case import Case
 from pixtrack.model.commit import Commit
 from pixtrack.model.comparison import Comparison
 from pixtrack.model.shard import Shard
+from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import cpus, discovery
+from pixtrack.paired.compare import Interrupted, Outcome
+from pixtrack.paired.trial import Trial
 from pixtrack.report.terminal import Progress
 from pixtrack.report.text import count
 from pixtrack.storage import atomic
@@ -108,7 +111,7 @@ def judge_on(
     accepted: Sequence[Acceptance],
     progress: Progress,
 ) -> Comparison:
-    """Parts that came back before an interruption are not measured again."""
+    """After Ctrl-C it returns the verdicts so far, and the next gate does not measure the finished parts again."""
     saved = _SavedParts(project, (machines.identity, request, accepted))
     earlier = saved.parts()
     done = {case for cases, _ in earlier for case in cases}
@@ -124,12 +127,22 @@ def judge_on(
         progress.say(f"Measuring {count(len(left), 'case')} in {count(len(tasks), 'task')}{resumed}")
         progress.begin(len(left))
     parts = [part for _, part in earlier]
-    for number, (task, comparison) in enumerate(machines.run(list(tasks)), 1):
-        parts.append(comparison)
-        if number < len(tasks):
-            saved.add(tasks[task], comparison)
-            progress.update("", len(tasks[task]))
-            progress.log(f"[{number}/{len(tasks)}] {count(len(tasks[task]), 'case')} done")
+    try:
+        for number, (task, comparison) in enumerate(machines.run(list(tasks)), 1):
+            parts.append(comparison)
+            if number < len(tasks):
+                saved.add(tasks[task], comparison)
+                done.update(tasks[task])
+                progress.update("", len(tasks[task]))
+                progress.log(f"[{number}/{len(tasks)}] {count(len(tasks[task]), 'case')} done")
+    except Interrupted as interruption:
+        return replace(shards.join([*parts, interruption.so_far]), interrupted=True)
+    except KeyboardInterrupt:
+        if not parts:
+            raise
+        joined, unmeasured = shards.join(parts), Judgement(Verdict.INCONCLUSIVE, note="not measured")
+        missing = [row_of(Outcome(Trial(case), unmeasured)) for case in left if case not in done]
+        return replace(joined, rows=[*joined.rows, *missing], interrupted=True)
     saved.clear()
     return shards.join(parts)
 
@@ -168,11 +181,10 @@ def _find(host: Host, request: Request) -> tuple[Suite, list[str]]:
 
 
 def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Acceptance]) -> Comparison:
+    """On Ctrl-C it raises `Interrupted`, with the report as it stands."""
     prepared, progress = _prepared(host, request.sides), host.progress
     base, head = prepared.base, prepared.head
-    started = time.monotonic()
-    outcomes = judge_suite(base, head, suite, request.threshold / 100, request.budget, progress.say, host.on_pair)
-    comparison = Comparison(
+    blank = Comparison(
         base=base.id,
         head=head.id,
         base_title=base.title,
@@ -183,7 +195,23 @@ def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Accept
         cpu=this_cpu(),
         cpus=cpus.available(),
         threshold=request.threshold,
-        seconds=time.monotonic() - started,
-        rows=[with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes],
+        seconds=0,
+        rows=[],
     )
-    return with_explanations(comparison, outcomes, host.project, prepared, progress) if request.explain else comparison
+    started = time.monotonic()
+
+    def report(outcomes: Sequence[Outcome]) -> Comparison:
+        rows = [with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes]
+        return replace(blank, seconds=time.monotonic() - started, rows=rows)
+
+    try:
+        outcomes = judge_suite(base, head, suite, request.threshold / 100, request.budget, progress.say, host.on_pair)
+    except Interrupted as interruption:
+        raise Interrupted(report(interruption.so_far)) from None
+    comparison = report(outcomes)
+    try:
+        return (
+            with_explanations(comparison, outcomes, host.project, prepared, progress) if request.explain else comparison
+        )
+    except KeyboardInterrupt:
+        raise Interrupted(comparison) from None

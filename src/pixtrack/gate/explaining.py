@@ -29,7 +29,7 @@ def time_cases(prepared: Candidates, patterns: Sequence[str], threshold: float, 
         raise TrackerError(f"only a time_ benchmark can be profiled, and {matching[0]} is none")
     progress.say(f"Measuring {count(len(cases), 'case')}")
     budget = _TIMING_SECONDS * len(cases) if patterns else None
-    return compare(base, head, cases, threshold / 100, budget, lambda trial: progress.update(str(trial.case)))
+    return compare(base, head, cases, threshold / 100, budget, lambda visit: visit.show(progress))
 
 
 def with_explanations(

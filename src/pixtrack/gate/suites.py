@@ -10,7 +10,7 @@ from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.side import Side
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import discovery
-from pixtrack.paired.compare import Outcome, compare
+from pixtrack.paired.compare import Interrupted, Outcome, compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
 
@@ -63,8 +63,17 @@ def judge_suite(
     say: Say,
     on_pair: OnPair,
 ) -> list[Outcome]:
+    """On Ctrl-C it raises `Interrupted`, with the outcomes as they stand."""
+    is_interrupted = False
+
     def measure(base_side: Side, cases: Sequence[Case]) -> dict[Case, Outcome]:
-        outcomes = compare(base_side, head.side, cases, threshold, budget, on_pair, share=suite.share) if cases else []
+        nonlocal is_interrupted
+        if is_interrupted or not cases:
+            return {}
+        try:
+            outcomes = compare(base_side, head.side, cases, threshold, budget, on_pair, share=suite.share)
+        except Interrupted as interruption:
+            outcomes, is_interrupted = interruption.so_far, True
         return {outcome.trial.case: outcome for outcome in outcomes}
 
     kept = [case for case in suite.cases if not suite.is_removed(case)]
@@ -82,4 +91,7 @@ def judge_suite(
         if judgement.verdict not in (Verdict.FAILED, Verdict.ADDED) and not trial.head.problem:
             outcomes[case] = Outcome(trial, replace(judgement, verdict=Verdict.ADDED, note="new benchmark"))
     gone = Judgement(Verdict.REMOVED, note="not in the head's suite")
-    return [*outcomes.values(), *(Outcome(Trial(case), gone) for case in filter(suite.is_removed, suite.cases))]
+    judged = [*outcomes.values(), *(Outcome(Trial(case), gone) for case in filter(suite.is_removed, suite.cases))]
+    if is_interrupted:
+        raise Interrupted(judged)
+    return judged

@@ -88,9 +88,8 @@ def measure(project: Project, commits: list[Commit], request: Request) -> ExitCo
     environments = project.environments(request.env)
     machine = describe_machine(project, request.machine, PAIRED)
     failed = False
-    with locked_build_dir(project) as folder:
+    with locked_build_dir(project) as folder, Progress() as progress:
         for env in environments:
-            progress = Progress()
             if not request.cluster:
                 progress.say(f"Preparing {env.name}")
             with machines_for(Host(project, [env.name], folder, progress), request.cluster) as machines:
@@ -166,16 +165,15 @@ def _measure_with(
     project, ledger = recorder.project, recorder.ledger
     pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, request.retry_failed))}
     known = set(ledger.steps())
-    with progress:
-        progress.begin(sum(map(len, pending.values())))
-        progress.say(f"{len(pending)} to measure on {machine}, {len(commits) - len(pending)} already done")
-        if len(pending) > DEFAULT_COMMITS:
-            progress.say(f"That takes about {duration(_seconds_for(recorder, pending))}, and a build for each")
-        failures = _record(recorder, pending, progress)
-        progress.begin(0)
-        _check(recorder, cases, commits[0].hash, request, progress.say)
-        stepped = {*(commit.hash for commit in commits), *(step.commit for step in set(ledger.steps()) - known)}
-        explain_steps(project, recorder.machines, ledger, cases, stepped, request.budget, progress.say)
+    progress.begin(sum(map(len, pending.values())))
+    progress.say(f"{len(pending)} to measure on {machine}, {len(commits) - len(pending)} already done")
+    if len(pending) > DEFAULT_COMMITS:
+        progress.say(f"That takes about {duration(_seconds_for(recorder, pending))}, and a build for each")
+    failures = _record(recorder, pending, progress)
+    progress.begin(0)
+    _check(recorder, cases, commits[0].hash, request, progress.say)
+    stepped = {*(commit.hash for commit in commits), *(step.commit for step in set(ledger.steps()) - known)}
+    explain_steps(project, recorder.machines, ledger, cases, stepped, request.budget, progress.say)
     if failures:
         progress.say(f"{failures} of {len(pending)} had failures, shown above. To try them again, add --retry-failed")
     return bool(failures) or any(recorder.store.is_corrupt(commit.hash) for commit in commits)

@@ -81,8 +81,11 @@ class Comparison:
     seconds: float
     rows: list[Row]
     shard: Shard | None = None
+    interrupted: bool = False  # so its verdicts are those so far, and it is no pass
 
     def exit_code(self, *, strict: bool) -> ExitCode:
+        if self.interrupted:
+            return ExitCode.INTERRUPTED
         return max((row.exit_code(strict=strict) for row in self.rows), default=ExitCode.OK)
 
     def ordered(self) -> list[Row]:

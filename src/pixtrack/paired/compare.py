@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from pixtrack.model.case import Case, worsening
 from pixtrack.model.side import Side
@@ -22,6 +22,16 @@ _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 170.0
 _FEW_UNDECIDED = 0.075  # of the cases
 # A budget too short for any verdict must not pass a plain regression. So many such cases may overrun it, for so long.
 _FAR_SLOWER, _MOST_OVERRUNNING, _LONGEST_OVERRUN = 1.25, 10, 60.0
+
+_T = TypeVar("_T")
+
+
+class Interrupted(KeyboardInterrupt, Generic[_T]):
+    """Ctrl-C or SIGTERM, with what had been found `so_far`. Whoever can report that catches it."""
+
+    def __init__(self, so_far: _T) -> None:
+        super().__init__()
+        self.so_far = so_far
 
 
 @dataclass(frozen=True)
@@ -153,6 +163,11 @@ def compare(
     longest: float | None = None,
     share: float = 1,
 ) -> list[Outcome]:
+    """On Ctrl-C it raises `Interrupted`, with the outcomes as they stand."""
     trials = [Trial(case) for case in cases]
-    with Rounds(base, head, on_pair) as rounds:
-        return list(map(Outcome, trials, decide(trials, rounds.add_pairs, threshold, budget, longest, share)))
+    try:
+        with Rounds(base, head, on_pair) as rounds:
+            return list(map(Outcome, trials, decide(trials, rounds.add_pairs, threshold, budget, longest, share)))
+    except KeyboardInterrupt:
+        plan = stats.plan(math.ceil(max(sum(map(_needs_statistics, trials)), 1) / share))
+        raise Interrupted([Outcome(each, judge(each, threshold, plan.alpha(each.pairs))) for each in trials]) from None

@@ -8,21 +8,38 @@ import signal
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from pixtrack.errors import last_lines
 from pixtrack.model.case import Case
 from pixtrack.model.side import Side
-from pixtrack.paired import turns
+from pixtrack.paired import stats, turns
 from pixtrack.paired.cpus import quiet_cpu
 from pixtrack.paired.process import HangError, Worker, WorkerError
 from pixtrack.paired.trial import Problem, Readings, Trial
+from pixtrack.report.terminal import Progress
 
 MOST_VISITS, REVISIT_SECONDS = 3, 0.5
 REVISIT_STRETCH = 3  # of a pair's time. Slow calls get few turns, which is what keeps them undecided.
 
-OnPair = Callable[[Trial], None]
+
+@dataclass(frozen=True)
+class Visit:
+    """The case that is about to run, as the `number`-th of its round's `count`. `seconds_left` is an estimate."""
+
+    trial: Trial
+    number: int
+    count: int
+    seconds_left: float | None
+
+    def show(self, progress: Progress) -> None:
+        activity = f"pair {self.trial.pairs + 1}, case {self.number} of {self.count}: {self.trial.case}"
+        progress.update(activity, seconds_left=self.seconds_left)
+
+
+OnPair = Callable[[Visit], None]
 
 
 class Running(Protocol):
@@ -129,6 +146,7 @@ class Rounds:
         self._waiting: dict[str, Worker] = {}
         self._starts_ahead = False
         self._apart: set[Case] = set()
+        self._began, self._visits = time.monotonic(), 0
 
     def __enter__(self) -> Self:
         return self
@@ -148,6 +166,7 @@ class Rounds:
         _import_in_one_order(*self._sides.values())
         repeats = [(trial, Trial(trial.case)) for trial in trials]
         with contextlib.ExitStack() as stack:
+            stack.callback(_absorb, repeats)  # After Ctrl-C too.
             self._start_workers()
             participants = {
                 n: stack.enter_context(contextlib.closing(_Participant(self._waiting.pop(n)))) for n in self._sides
@@ -158,14 +177,21 @@ class Rounds:
             for visit in range(MOST_VISITS if revisit else 1):
                 if visit and time.monotonic() > started + REVISIT_SECONDS:
                     break
-                for trial, fresh in random.sample(repeats, len(repeats)):
+                for number, (trial, fresh) in enumerate(random.sample(repeats, len(repeats)), 1):
                     if time.monotonic() < deadline and not fresh.stopped and (trial.case.timed or not visit):
+                        self._announce(trial, number, len(repeats), deadline)
                         began = time.monotonic()
                         fresh.absorb(self._visit(participants, trial.case, seconds))
                         fresh.cost = min(fresh.cost, (time.monotonic() - began) / len(participants))
-                        self._on_pair(trial)
-        for trial, fresh in repeats:
-            trial.absorb(fresh)
+
+    def _announce(self, trial: Trial, number: int, count: int, deadline: float) -> None:
+        """The time left is that of the pairs that a verdict needs, at the pace so far, or else up to `deadline`."""
+        now, needed = time.monotonic(), stats.plan(count).looks[0] if trial.case.timed else 1
+        visits = count * (needed - trial.pairs) - number + 1
+        left = (now - self._began) / self._visits * visits if self._visits and visits > 0 else math.inf
+        left = min(left, deadline - now)
+        self._on_pair(Visit(trial, number, count, left if left < math.inf else None))
+        self._visits += 1
 
     def _visit(self, participants: dict[str, _Participant], case: Case, seconds: float) -> Trial:
         """A case may fail only for being forked, called so often, or run beside its twin. So it gets a second try."""
@@ -180,6 +206,11 @@ class Rounds:
     def _start_workers(self) -> None:
         for name in _shuffled([name for name in self._sides if name not in self._waiting]):
             self._waiting[name] = Worker(self._sides[name])
+
+
+def _absorb(repeats: Sequence[tuple[Trial, Trial]]) -> None:
+    for trial, fresh in repeats:
+        trial.absorb(fresh)
 
 
 def _measure(

@@ -35,6 +35,8 @@ def judge(trial: Trial, threshold: float, alpha: float) -> Judgement:
     base, head = trial.base.problem or _not_a_number(trial.base), trial.head.problem or _not_a_number(trial.head)
     if trial.head.problem and not trial.head.problem.skipped:
         return Judgement(Verdict.FAILED, note=trial.head.problem.text)
+    if not (base or head or trial.pairs):
+        return Judgement(Verdict.INCONCLUSIVE, note="not measured")
     if head and base:
         return Judgement(Verdict.UNCHANGED, note="skipped on both sides")
     if head:

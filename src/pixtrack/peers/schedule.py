@@ -43,8 +43,8 @@ def measure(
         if heat.contest == 0:
             progress.milestone(f"Process {heat.process} of {processes}, on {threads(heat.threads)}")
         activity = f"[{heat.contest + 1}/{len(chosen)}] {chosen[heat.contest]}"
-        progress.update(activity)
         progress.log(printable(activity))
+        progress.update(activity)
 
     schedule = Schedule(chosen, processes, thread_counts)
     lock = locks.exclusive(project.results_dir / "peers.lock", "another pixtrack peers is measuring")

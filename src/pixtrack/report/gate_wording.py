@@ -87,7 +87,7 @@ def tally(comparison: Comparison) -> str:
     parts = {verdict: f"{counts[verdict]} {verdict.label}" for verdict in Verdict if counts[verdict]}
     if accepted := sum(row.verdict is Verdict.SLOWER and bool(row.accepted) for row in comparison.rows):
         parts[Verdict.SLOWER] += f" ({accepted} accepted)"
-    return ", ".join(parts.values()) or "no cases"
+    return "interrupted, and no pass: " * comparison.interrupted + (", ".join(parts.values()) or "no cases")
 
 
 def header(comparison: Comparison) -> dict[str, str]:
@@ -118,7 +118,7 @@ def footer(comparison: Comparison) -> list[str]:
         lines.append(f"Geometric mean of the {count} decided time ratios: {_ratio(mean)}.")
     took = duration(comparison.seconds)
     lines.append(f"Ratio: head over base. Threshold: {comparison.threshold:g}%. Measured in {took}.")
-    if any(row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows):
+    if not comparison.interrupted and any(row.verdict is Verdict.INCONCLUSIVE for row in comparison.rows):
         lines.append(f"{_doubt(comparison)} Raise --budget, or narrow --bench.")
     return lines
 

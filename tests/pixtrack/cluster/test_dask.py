@@ -132,7 +132,8 @@ def test_ctrl_c_stops_the_remote_work_and_the_next_gate_goes_on_from_there(clust
         assert any("[2/3]" in line for line in gate.stdout)
         process = hanging_process(signs)
         gate.send_signal(signal.SIGINT)
-        assert gate.wait() == 130
+        assert "no pass: 1 faster, 1 inconclusive, 1 unchanged" in gate.communicate()[0]
+    assert gate.returncode == 130
     assert has_ended(process)
 
     (signs / "worse").unlink()
