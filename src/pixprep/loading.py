@@ -3,36 +3,87 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import inspect
-import numbers
 import sys
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
+from typing import TYPE_CHECKING, Any, Protocol, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep import _dispatch
-from pixprep._backends.arrays.batching import Batch, Finished, OnError, in_batches
+from pixprep._backends.batching import OnError, Preparer, Slot, batches, one_batch, preparer_of, stacked
 from pixprep._backends.files import open_picture, tensor_of
+from pixprep._collating import collated
 from pixprep._inputs.arguments import type_name, whole_number
 from pixprep._inputs.arrays import Array, Out
 from pixprep._inputs.frameworks import framework_of
 from pixprep._inputs.layouts import Layout
-from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Size, as_box, as_size, square_or_pair
 from pixprep._io.picture import Reading
-from pixprep._io.sources import Source, is_source
+from pixprep._io.sources import AnySource, is_source
 from pixprep._plans.filters import Interpolation
 from pixprep._plans.geometry import resize_of
+from pixprep._plans.options import Device, Dtype, LayoutName, LoadOptions, Mode
 from pixprep._plans.pipeline import for_files, request_of
 from pixprep._plans.scaling import scaling_for, values_of
-from pixprep.batch import stack
+from pixprep._randomness import Pass
+
+if TYPE_CHECKING:
+    import torch
 
 
+class Dataset(Protocol):
+    """A map-style dataset, as torch has them."""
+
+    def __getitem__(self, index: int, /) -> Any: ...
+
+
+class Batches(Iterator[tuple[list[int], Any]]):
+    """The iterator that `iter_batches` gives. It has a length if its sources have one."""
+
+    def __init__(self, items: Generator[tuple[list[int], Any], None, None], count: int | None) -> None:
+        self._items, self._count = items, count
+
+    def __next__(self) -> tuple[list[int], Any]:
+        return next(self._items)
+
+    def __len__(self) -> int:
+        """How many batches there are in all. Files that go to `on_error` may leave fewer."""
+        if self._count is None:
+            raise TypeError("these batches have no length, since their sources have none")
+        return self._count
+
+    def __bool__(self) -> bool:
+        return self._count != 0
+
+    def close(self) -> None:
+        """Stop preparing batches."""
+        self._items.close()
+
+
+@overload
 def load_batch(
-    sources: Iterable[Source],
+    sources: Iterable[AnySource],
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    on_error: OnError = ...,
+    device: None = ...,
+    **options: Unpack[LoadOptions],
+) -> Array: ...
+@overload
+def load_batch(
+    sources: Iterable[AnySource],
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    on_error: OnError = ...,
+    device: Device,
+    **options: Unpack[LoadOptions],
+) -> torch.Tensor: ...
+def load_batch(
+    sources: Iterable[AnySource],
     size: Size,
     interpolation: Interpolation = "bilinear",
     *,
@@ -44,15 +95,15 @@ def load_batch(
     exact: bool = False,
     draft: bool = False,
     orient: bool = True,
-    mode: str | None = "unit",
+    mode: Mode | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    dtype: DTypeLike = "float32",
-    layout: str | None = None,
-    out_layout: str = "chw",
-    device: Any = None,
+    dtype: Dtype = "float32",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName = "chw",
+    device: Device | None = None,
     out: Out = None,
 ) -> Any:
     """`load_tensor` for each file, on `get_num_threads()` threads, straight into one (N, C, H, W) batch.
@@ -61,7 +112,8 @@ def load_batch(
 
     Args:
         on_error: Called as on_error(index, error), in order, for each file that is missing or bad or does not
-            fit `box` or `crop`. That file is then left out. Without it, the first such error is raised.
+            fit `box` or `crop`. That file is then left out. Without it, the first such error is raised. What is no
+            fault of one file, such as a lack of memory, is always raised.
 
     The other arguments are those of `load_tensor`.
     """
@@ -72,14 +124,11 @@ def load_batch(
     if not sources:
         raise ValueError("the list of sources is empty")
 
-    def load(index: int, source: Source, batch: Batch) -> None:
+    def load(source: AnySource, slot: Slot) -> None:
         with open_picture(source, Reading(orient)) as picture:
-            tensor_of(picture, request, draft, functools.partial(batch.place, index))
+            tensor_of(picture, request, draft, slot.allocate)
 
-    (finished,) = in_batches(sources, len(sources), load, 0, on_error)
-    if finished.indices:
-        array = finished.batch.of(finished.indices)
-    else:
+    if (array := one_batch(sources, Preparer(load, stacked), on_error)) is None:
         shape = Layout(out_layout, True).shape(0, 3, *square_or_pair(resizing.crop or resizing.size, "size"))
         array = np.empty(shape, scaling_for(3, np.dtype(np.uint8), values)[0])
     if out is not None and len(array) < len(sources) == len(out):
@@ -88,54 +137,91 @@ def load_batch(
 
 
 def iter_batches(
-    sources: Iterable[Any],
+    sources: Iterable[Any] | Dataset,
     batch_size: int,
-    transform: Callable[..., Any],
+    transform: Callable[..., Any] | None = None,
     *,
     prefetch: int = 2,
     on_error: OnError = None,
-) -> Generator[tuple[list[int], Any], None, None]:
+    drop_last: bool = False,
+    collate_fn: Callable[[list[Any]], Any] | None = None,
+) -> Batches:
     """Yield (indices, batch) in order, while `get_num_threads()` threads prepare the next batches.
 
         prepare = transforms.ResizeToTensor(256, crop=224, mode="imagenet")
         for indices, batch in iter_batches(paths, 32, prepare):
             predictions[indices] = model(batch)
 
-    The threads end when the iterator is used up, closed or dropped, or raises.
+    One call is one epoch. Any `Augment` beneath it draws by the sample's position, whichever thread has that sample.
+    The work stops when the iterator is used up, closed or dropped, or raises.
 
     Args:
-        sources: Any iterable of what `transform` takes. It is read only as far as `prefetch` needs.
+        sources: Any iterable of what `transform` takes, which is read only as far as `prefetch` needs. Or a map-style
+            dataset, whose items are fetched from several threads at once.
         batch_size: The last batch, and one that had a bad file, may be smaller.
         transform: Called with one source, from several threads at once; also with `index=`, the source's position,
-            if it has a parameter of that name. Its arrays, tensors and numbers are stacked, within plain tuples
-            and dicts too. Anything else is given as a list. What `from_config` makes gives its pixel values, or the
-            dict of its `batch` where that has more keys.
+            if it has a parameter of that name. Left out, the sources are the samples.
         prefetch: How many batches are prepared ahead of the one that you hold.
-        on_error: As in `load_batch`. Any OSError counts as a bad file.
+        on_error: As in `load_batch`.
+        drop_last: Every batch is full. Later samples take the places of bad files, and those left over are dropped.
+        collate_fn: Makes a batch of a list of samples. Left out, arrays, tensors and numbers are stacked, within
+            tuples, dicts and `Sample`s too, and are tensors if the image is one. Boxes, arrays that differ in length,
+            and anything else are given as lists. What `from_config` makes gives its pixel values, or the dict of its
+            `batch` where that has more keys.
     """
-    _check(sources, on_error)
-    if not callable(transform):
-        raise TypeError(f"transform must be callable, as transforms.ResizeToTensor(224) is; got {type_name(transform)}")
-    size, ahead = (
-        whole_number(batch_size, "batch_size", 1, sys.maxsize),
-        whole_number(prefetch, "prefetch", 0, sys.maxsize),
-    )
-    if hasattr(transform, "_iter_batches"):
-        return transform._iter_batches(sources, size, ahead, on_error)  # type: ignore[no-any-return]
-    takes_index = _takes_index(transform)
+    items: Any = sources
+    dataset = items if not isinstance(items, Iterable) and hasattr(items, "__getitem__") else None
+    if dataset is not None:
+        items = range(len(dataset))
+    _check(items, on_error)
+    for name, function in ("transform", transform), ("collate_fn", collate_fn):
+        if function is not None and not callable(function):
+            raise TypeError(f"{name} must be callable, as a function or a transform is; got {type_name(function)}")
+    size = whole_number(batch_size, "batch_size", 1, sys.maxsize)
+    ahead = whole_number(prefetch, "prefetch", 0, sys.maxsize)
+    preparer = (None if collate_fn else preparer_of(transform)) or _calling(transform, collate_fn)
 
-    def prepare(index: int, source: Any, batch: Batch) -> Any:
-        return _placed(transform(source, index=index) if takes_index else transform(source), index, batch)
+    def prepare(item: Any, slot: Slot) -> Any:
+        return preparer.prepare(item if dataset is None else dataset[item], slot)
 
-    return _collated_batches(in_batches(sources, size, prepare, ahead, on_error))
+    def one_pass() -> Generator[tuple[list[int], Any], None, None]:
+        run = Pass().run
+        in_pass = Preparer(lambda item, slot: run(slot.index, prepare, item, slot), preparer.collate)
+        yield from batches(items, size, in_pass, prefetch=ahead, on_error=on_error, drop_last=drop_last)
+
+    count = None
+    if isinstance(items, Sized):
+        with contextlib.suppress(TypeError):  # as from a wrapper about something that has no length
+            count = (len(items) + (0 if drop_last else size - 1)) // size
+    return Batches(one_pass(), count)
 
 
 def _check(sources: object, on_error: object) -> None:
-    if isinstance(sources, (str, bytes, bytearray, memoryview)) or not isinstance(sources, Iterable):
+    if not isinstance(sources, Iterable) or (is_source(sources) and not hasattr(sources, "read")):
         advice = "; for a folder, pass sorted(Path(folder).iterdir())" if is_source(sources) else ""
         raise TypeError(f"sources must be a list of files, got one {type_name(sources)}{advice}")
     if on_error is not None and not callable(on_error):
         raise TypeError(f"on_error must be a function of (index, error), or None to raise; got {on_error!r}")
+
+
+def _calling(transform: Callable[..., Any] | None, collate_fn: Callable[[list[Any]], Any] | None) -> Preparer:
+    takes_index = transform is not None and _takes_index(transform)
+
+    def prepare(source: Any, slot: Slot) -> Any:
+        if transform is not None:
+            source = transform(source, index=slot.index) if takes_index else transform(source)
+        return source if collate_fn else _placed(source, slot)
+
+    def collate(slots: Sequence[Slot]) -> Any:
+        placed = [slot.array is not None for slot in slots]
+        if not any(placed):
+            return (collate_fn or collated)([slot.sample for slot in slots])
+        if not all(placed):
+            one, other = slots[placed.index(True)].index, slots[placed.index(False)].index
+            raise TypeError(f"transform gave an array for item {one}, but not for item {other}")
+        return _dispatch.delivered(stacked(slots), slots[0].sample)
+
+    return Preparer(prepare, collate)
 
 
 def _takes_index(transform: Callable[..., Any]) -> bool:
@@ -145,15 +231,11 @@ def _takes_index(transform: Callable[..., Any]) -> bool:
         return False
 
 
-class _Placed:
-    """Stands for a sample that is in its batch already."""
+def _placed(sample: Any, slot: Slot) -> Any:
+    """Copies an array into its batch while it is in this core's cache, and gives the device that it stands for.
 
-    def __init__(self, device: str | None) -> None:
-        self.device = device
-
-
-def _placed(sample: Any, index: int, batch: Batch) -> Any:
-    """An array is copied by the thread that made it, while it is in that core's cache."""
+    Any other sample is given back.
+    """
     array: Array = sample
     if framework_of(sample.__class__) == "torch":
         from pixprep._inputs.torch_tensors import is_plain, to_numpy
@@ -161,30 +243,5 @@ def _placed(sample: Any, index: int, batch: Batch) -> Any:
         array = to_numpy(sample) if is_plain(sample) else sample
     if type(array) is not np.ndarray:
         return sample
-    batch.place(index, array.shape, array.dtype)[...] = array
-    return _Placed(None if array is sample else "cpu")
-
-
-def _collated_batches(batches: Generator[Finished, None, None]) -> Generator[tuple[list[int], Any], None, None]:
-    with contextlib.closing(batches):
-        for indices, samples, batch in batches:
-            placed = [isinstance(sample, _Placed) for sample in samples]
-            if any(placed) != all(placed) and samples:
-                one, other = indices[placed.index(True)], indices[placed.index(False)]
-                raise TypeError(f"transform gave an array for item {one}, but not for item {other}")
-            if any(placed):
-                yield indices, _dispatch.delivered(batch.of(indices), samples[0].device, None)
-            elif samples:
-                yield indices, _collated(samples)
-
-
-def _collated(samples: Sequence[Any]) -> Any:
-    first = samples[0]
-    if isinstance(first, Mapping):
-        return {key: _collated([sample[key] for sample in samples]) for key in first}
-    if type(first) is tuple:
-        return tuple(_collated(field) for field in zip(*samples, strict=True))
-    if isinstance(first, (numbers.Number, np.generic)):
-        return np.array(samples)
-    stackable = isinstance(first, np.ndarray) or is_pil(first) or framework_of(first.__class__)
-    return stack(samples) if stackable else list(samples)
+    slot.allocate(array.shape, array.dtype)[...] = array
+    return None if array is sample else "cpu"

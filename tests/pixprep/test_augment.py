@@ -108,6 +108,40 @@ def test_a_file_gives_what_its_pixels_give(backend, options, format, orientation
         assert_same(one(data), other(by_pillow(data)))
 
 
+@pytest.mark.parametrize("options", [{}, COLORS, WARP, WARP | COLORS], ids=range(4))
+@pytest.mark.parametrize("white", [4095, 65535])
+def test_sixteen_bits_keep_their_depth(backend, options, white):
+    ramp = np.linspace(0, white, 90 * 120).reshape(90, 120).astype(np.uint16)
+    augment = Augment(32, max_value=white if white == 4095 else None, fill=9, seed=0, device=None, **options)
+    params = augment.draw((90, 120))
+    result = augment(encoded(Image.fromarray(ramp), "PNG"), params=params)
+    assert len(np.unique(result[0])) > 256
+    levels = np.rint(ramp / white * 255).astype(np.uint8)
+    assert np.abs(255 * result - in_levels(32, fill=9)(levels, params=params)).max() < 2
+    np.testing.assert_allclose(augment(ramp, params=params)[0], result[0], atol=1e-4)
+
+
+def test_every_kind_of_source_gives_the_same():
+    augment, data = in_levels(8), encoded(photo(90, 120))
+    row, expected = np.frombuffer(data, np.uint8), augment(data, params=Params(BOX))
+    for source in row, {"bytes": data, "path": None}:
+        assert_same(augment(source, params=Params(BOX)), expected)
+        assert_same(augment({"name": "x", "image": source}, params=Params(BOX))["image"], expected)
+    image, crowded = augment((data, row[:3]), params=Params(BOX))
+    assert_same(image, expected)
+    assert_same(crowded, row[:3])
+
+
+@pytest.mark.parametrize("options", [COLORS, WARP, WARP | COLORS], ids=range(3))
+@pytest.mark.parametrize("image", [IMAGE, IMAGE * np.uint16(257)], ids=["bytes", "words"])
+def test_a_result_of_bytes_is_the_levels_rounded(backend, options, image):
+    augment = Augment(32, dtype="uint8", seed=0, device=None, **options)
+    params = augment.draw((90, 120))
+    result = augment(image, params=params)
+    assert result.dtype == np.uint8
+    assert np.abs(result - 255 * Augment(32, device=None)(image, params=params)).max() < 0.501
+
+
 def test_every_kind_of_image_gives_the_same():
     torch, tv_tensors = optional("torch"), optional("torchvision.tv_tensors")
     augment, tensor = Augment(32, seed=0, **WARP, **COLORS), torch.tensor(IMAGE).permute(2, 0, 1).contiguous()
@@ -141,6 +175,7 @@ def test_parameters_can_be_read_stored_and_replayed():
         ({"hue": 0.6}, "hue must be from 0 to 0.5"),
         ({"brightness": (-1, 1)}, "brightness must be from 0"),
         ({"fill": (1, 2)}, "fill must be"),
+        ({"scale": (1, 2), "interpolation": "box"}, "a scale above 1"),
         ({"mode": "imagnet"}, "mode must be one of"),
         ({"degrees": 5, "interpolation": "lanczos"}, "with a rotation"),
     ],
@@ -153,7 +188,7 @@ def test_a_bad_argument_is_refused_at_once(options, message):
 @pytest.mark.parametrize(
     ("image", "options", "message"),
     [
-        (IMAGE / 255, {}, "takes a uint8 image"),
+        (IMAGE / 255, {}, "takes a uint8 or uint16 image"),
         (IMAGE[None], {}, "one grey or RGB image"),
         (np.zeros((9, 9, 4), np.uint8), {}, "one grey or RGB image"),
         ((IMAGE, IMAGE[..., 0]), {}, "one image, but has 2"),

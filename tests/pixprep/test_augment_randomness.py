@@ -1,7 +1,10 @@
-"""Parameters follow torchvision's distributions, repeat from a seed, and differ between workers and epochs."""
+"""Parameters follow torchvision's distributions, repeat from a seed, and differ between ranks, workers and epochs."""
 
 import copy
 import json
+import multiprocessing
+import pickle
+import random
 import subprocess
 import sys
 import time
@@ -11,6 +14,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 import pixprep
+from pixprep._randomness import sample_seed
 from pixprep.transforms import Augment
 from tests.pixprep.io.samples import encoded, photo
 from tests.pixprep.support import assert_same, optional
@@ -70,7 +74,161 @@ def test_a_copy_repeats_its_original_only_given_a_seed(seed):
     assert (copy.deepcopy(augment).draw((9, 9)) == augment.draw((9, 9))) == (seed is not None)
 
 
-LOADER = """
+def turning(seed=0):
+    return Augment(8, degrees=90, seed=seed)
+
+
+def angle(augment, index=None):
+    return augment.draw((9, 9), index).angle
+
+
+def one_pass(augment, count=6):
+    """Through a wrapper that knows nothing of indices."""
+    return [float(x) for _, batch in pixprep.iter_batches(range(count), 4, lambda _: angle(augment)) for x in batch]
+
+
+def all_differ(*runs):
+    angles = [each for run in runs for each in run]
+    return len(set(angles)) == len(angles)
+
+
+def test_set_epoch_resumes_a_run():
+    straight, resumed = turning(), turning()
+    epochs = [one_pass(straight) for _ in range(5)]
+    assert all_differ(*epochs)
+    resumed.set_epoch(3)
+    assert [one_pass(resumed), one_pass(resumed)] == epochs[3:]
+    resumed.set_epoch(1)
+    assert [angle(resumed, index) for index in reversed(range(6))] == epochs[1][::-1]
+    with pytest.raises(ValueError, match="epoch must be from 0"):
+        resumed.set_epoch(-1)
+
+
+def test_a_pass_keeps_its_epoch_when_the_next_is_set():
+    augment = turning()
+    batches = pixprep.iter_batches(range(6), 2, lambda _: angle(augment), prefetch=0)
+    first = next(batches)[1].tolist()
+    augment.set_epoch(7)
+    assert first + [x for _, batch in batches for x in batch] == one_pass(turning())
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_an_index_that_comes_again_gets_a_new_draw(seed):
+    augment = turning(seed)
+    assert all_differ(*([angle(augment, index) for index in range(start, 40)] for start in (0, 20, 20, 20)))
+
+
+def test_ranks_differ(monkeypatch):
+    runs = []
+    for rank in "010":
+        monkeypatch.setenv("RANK", rank)
+        runs.append([angle(turning()), *one_pass(turning())])
+    assert all_differ(*runs[:2]) and runs[0] == runs[2]
+
+
+def test_the_rank_of_torch_distributed_goes_with_a_copy(monkeypatch):
+    distributed = optional("torch.distributed")
+    with monkeypatch.context() as patched:
+        patched.setattr(distributed, "is_initialized", lambda: True)
+        patched.setattr(distributed, "get_rank", lambda: 1)
+        augment = turning()
+        for_worker, there = pickle.dumps(augment), angle(augment)
+    assert angle(pickle.loads(for_worker)) == there != angle(turning())
+
+
+def test_transforms_with_one_seed_and_other_settings_differ():
+    large, small = (Augment(side, brightness=0.4, seed=0) for side in (224, 96))
+    assert all_differ(*([each.draw((375, 500)).colors for _ in range(50)] for each in (large, small)))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_two_iterators_that_share_a_transform_repeat(monkeypatch, threads):
+    monkeypatch.setattr("pixprep._backends.kernels.threads", threads)
+    shared, alone = turning(), turning()
+    both = zip(*(pixprep.iter_batches(range(6), 2, lambda _: angle(shared)) for _ in range(2)), strict=True)
+    one, other = np.concatenate([[a, b] for (_, a), (_, b) in both], axis=1).tolist()
+    assert [one, other] == [one_pass(alone), one_pass(alone)]
+
+
+def test_a_seed_repeats_within_compose(monkeypatch):
+    v2, files = optional("torchvision.transforms.v2"), [encoded(photo(40, 60))] * 8
+
+    def run(threads, wrap):
+        monkeypatch.setattr("pixprep._backends.kernels.threads", threads)
+        return next(pixprep.iter_batches(files, 8, wrap(Augment(8, seed=0))))[1].numpy()
+
+    assert_same(run(3, lambda augment: v2.Compose([augment])), run(1, lambda augment: augment))
+
+
+@pytest.mark.parametrize("library", ["torch", "random"])
+def test_without_a_seed_draws_follow_the_global_one(monkeypatch, library):
+    reseed = optional("torch").manual_seed if library == "torch" else random.seed
+    if library == "random":
+        monkeypatch.setitem(sys.modules, "torch", None)
+    augment = turning(None)
+
+    def run(seed, threads):
+        monkeypatch.setattr("pixprep._backends.kernels.threads", threads)
+        reseed(seed)
+        return [angle(augment), angle(augment), *one_pass(augment), *one_pass(augment)]
+
+    assert run(0, 1) == run(0, 3)
+    assert all_differ(run(0, 1), run(1, 1))
+
+
+def test_other_steps_get_seeds_for_their_sample():
+    assert sample_seed() is None
+    ((_, views),) = pixprep.iter_batches(range(4), 4, lambda _: (sample_seed(), sample_seed()))
+    assert all_differ(*views)
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_copies_in_a_process_pool_differ(seed):
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert all_differ(pool.map(angle, [turning(seed)] * 6, chunksize=1))
+
+
+class Angles:
+    def __init__(self, augment, indexed=False):
+        self.augment, self.indexed = augment, indexed
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return angle(self.augment, index if self.indexed else None)
+
+
+def loader_of(augment, indexed=False, workers=2, persistent=False):
+    options = {"multiprocessing_context": "fork", "persistent_workers": persistent} if workers else {}
+    return optional("torch.utils.data").DataLoader(Angles(augment, indexed), None, num_workers=workers, **options)
+
+
+@pytest.mark.parametrize(("workers", "persistent"), [(0, False), (2, False), (2, True)])
+@pytest.mark.parametrize(("seed", "indexed"), [(None, False), (0, False), (0, True)])
+def test_a_dataloaders_workers_and_epochs_differ_and_repeat_with_no_call(seed, indexed, workers, persistent):
+    def two_epochs():
+        optional("torch").manual_seed(0)
+        loader = loader_of(turning(seed), indexed, workers, persistent)
+        return list(loader), list(loader)
+
+    assert all_differ(*(first := two_epochs()))
+    assert two_epochs() == first
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+@pytest.mark.parametrize("indexed", [False, True])
+def test_set_epoch_resumes_a_dataloader(indexed, persistent):
+    def run(*epochs, workers=2):
+        loader = loader_of(augment := turning(), indexed, workers, persistent)
+        return [(epoch is None or augment.set_epoch(epoch), list(loader))[1] for epoch in epochs]
+
+    straight = run(2, 3, None)
+    assert all_differ(*straight)
+    assert run(3, workers=0 if indexed else 2) == straight[1:2]
+
+
+SPAWNED = """
 import json, torch
 from pixprep.transforms import Augment
 
@@ -82,25 +240,23 @@ class Angles:
     def __len__(self):
         return 4
     def __getitem__(self, index):
-        return self.augment.draw((9, 9)).angle, GLOBAL.draw((9, 9)).angle
-
-def two_epochs(**options):
-    loader = torch.utils.data.DataLoader(Angles(), None, num_workers=2, **options)
-    return [*loader, *loader]
+        return self.augment.draw((9, 9), index).angle, GLOBAL.draw((9, 9)).angle
 
 if __name__ == "__main__":
-    fork = {"multiprocessing_context": "fork"}
-    runs = two_epochs(**fork), two_epochs(multiprocessing_context="spawn"), two_epochs(**fork, persistent_workers=True)
-    print(json.dumps(runs))
+    angles, epochs = Angles(), []
+    options = {"num_workers": 2, "multiprocessing_context": "spawn", "persistent_workers": True}
+    loader = torch.utils.data.DataLoader(angles, None, **options)
+    for epoch in 3, 4:
+        angles.augment.set_epoch(epoch)
+        epochs += loader
+    print(json.dumps(epochs))
 """
 
 
-def test_a_dataloaders_workers_and_epochs_differ_and_repeat_from_the_seed_alone(tmp_path):
+def test_spawned_workers_of_a_new_process_follow_set_epoch(tmp_path):
     optional("torch")
-    (tmp_path / "loader.py").write_text(LOADER)
-    forked, spawned, persistent = np.array(
-        json.loads(subprocess.check_output([sys.executable, tmp_path / "loader.py"]))
-    )
-    assert [len(np.unique(angles)) for angles in (forked, spawned, persistent)] == [16, 16, 16]
-    assert_same(spawned[:, 0], forked[:, 0])
-    assert_same(persistent[:4, 0], forked[:4, 0])
+    (tmp_path / "loader.py").write_text(SPAWNED)
+    own, of_global = zip(*json.loads(subprocess.check_output([sys.executable, tmp_path / "loader.py"])), strict=True)
+    (augment := turning()).set_epoch(3)
+    assert list(own) == one_pass(augment, 4) + one_pass(augment, 4)
+    assert all_differ(own, of_global)

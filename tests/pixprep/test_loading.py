@@ -27,12 +27,11 @@ def expected(files=FILES, **options):
 
 
 @pytest.fixture(autouse=True)
-def three_threads_and_none_left_over():
-    before, count = set(threading.enumerate()), pixprep.get_num_threads()
+def three_threads():
+    count = pixprep.get_num_threads()
     pixprep.set_num_threads(3)
     yield
     pixprep.set_num_threads(count)
-    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,13 @@ def host_array(value: Any, name: str) -> Any:
             f"{name} is a {framework} tensor with a gradient, on a GPU or in a graph, so the image must be one too"
         )
     return to_numpy(value)
+
+
+def annotation_type(image: Any) -> str | None:
+    """The type, such as Mask, of a torchvision tensor that is no picture."""
+    kind = type(image)
+    return (
+        kind.__name__
+        if kind.__module__.startswith("torchvision.") and kind.__name__ not in ("Image", "Video")
+        else None
+    )

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from pixprep._inputs.sizes import Box, Sides
-from pixprep._plans.geometry import Geometry, Resizing
+from pixprep._plans.geometry import Resizing
 
 COLOR_CHANGES = ("brightness", "contrast", "saturation", "hue")
 WARP_FILTERS = ("nearest", "bilinear", "bicubic")
@@ -24,12 +24,6 @@ class Affine(NamedTuple):
     def point(self, x: Any, y: Any) -> tuple[Any, Any]:
         return self.xx * x + self.xy * y + self.x0, self.yx * x + self.yy * y + self.y0
 
-    def then(self, other: Self) -> "Affine":
-        (a, b, c, d, e, f), (xx, xy, x0, yx, yy, y0) = other, self
-        return Affine(
-            a * xx + b * yx, a * xy + b * yy, a * x0 + b * y0 + c, d * xx + e * yx, d * xy + e * yy, d * x0 + e * y0 + f
-        )
-
     def inverse(self) -> "Affine":
         xx, xy, x0, yx, yy, y0 = self
         k = 1 / (xx * yy - xy * yx)
@@ -41,9 +35,9 @@ def resizing_to(size: Sides, filter_: str) -> Resizing:
 
 
 class Params(NamedTuple):
-    """The steps in their order, with the meanings of torchvision's functions."""
+    """What one call of `Augment` does: the steps in their order, with the meanings of torchvision's functions."""
 
-    box: Box  # top, left, height, width. It is resized to the result's size
+    box: Box  # top, left, height, width. It is resized to the result's size, and zooms out if it leaves the image
     flip: bool = False
     angle: float = 0.0  # degrees, clockwise about the centre
     translate: tuple[float, float] = (0, 0)  # x and y, in the result's pixels
@@ -54,9 +48,13 @@ class Params(NamedTuple):
     def warps(self) -> bool:
         return bool(self.angle or any(self.translate) or any(self.shear))
 
-    def geometry(self, source: Sides, size: Sides, filter_: str) -> Geometry:
-        """Where it does not warp."""
-        return Geometry(source, resizing_to(size, filter_), size, Box(0, 0, *size), self.box, self.flip)
+    def framing(self, source: Sides, size: Sides) -> "Framing":
+        top, left, height, width = self.box
+        if top >= 0 and left >= 0 and top + height <= source[0] and left + width <= source[1]:
+            return Framing(self, source, size, self.box, self.warps)
+        bottom, right = min(top + height, source[0]), min(left + width, source[1])
+        top, left = max(top, 0), max(left, 0)
+        return Framing(self, source, size, Box(top, left, bottom - top, right - left), True)
 
     def from_box(self, size: Sides) -> Affine:
         """From the box's own coordinates to the result's."""
@@ -74,6 +72,22 @@ class Params(NamedTuple):
         x0 = (width - xx * sign * width - xy * height) / 2 + self.translate[0]
         y0 = (height - yx * sign * width - yy * height) / 2 + self.translate[1]
         return Affine(xx * across, xy * down, x0, yx * across, yy * down, y0)
+
+
+class Framing(NamedTuple):
+    """What the parameters mean for an image of some size."""
+
+    params: Params
+    source: Sides
+    size: Sides  # of the result
+    window: Box  # the part of the box that lies within the image
+    warps: bool  # whether it takes more than resizing the window and flipping it
+
+    def to_result(self) -> Affine:
+        """From the window's own coordinates to the result's."""
+        box, (xx, xy, x0, yx, yy, y0) = self.params.box, self.params.from_box(self.size)
+        x, y = self.window.left - box.left, self.window.top - box.top
+        return Affine(xx, xy, x0 + xx * x + xy * y, yx, yy, y0 + yx * x + yy * y)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Draws an augmentation's parameters, as torchvision's RandomResizedCrop, RandomAffine and ColorJitter do."""
 
 import math
-import random
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
-from pixprep._inputs.arguments import as_stats, fraction, one_of, real_number, type_name
-from pixprep._inputs.sizes import Box, Sides, as_box
+from pixprep._inputs.arguments import as_stats, fraction, one_of, plain, real_number, type_name, whole_number
+from pixprep._inputs.sizes import LONGEST_SIDE, Box, Sides, height_and_width
 from pixprep._plans.augmentation import COLOR_CHANGES, Params
 
 Range: TypeAlias = tuple[float, float]
@@ -14,6 +15,7 @@ Range: TypeAlias = tuple[float, float]
 _CROP_ATTEMPTS = 10
 _STEEPEST_SHEAR = 80  # degrees. Towards 90, one pixel of the result would span the whole source
 _LARGE = 1e6
+_TO_FRACTION = 2.0**-32
 
 
 @dataclass(frozen=True)
@@ -49,32 +51,49 @@ class Distributions:
             tuple((name, each) for name, each in ranges.items() if each != ((0, 0) if name == "hue" else (1, 1))),
         )
 
-    @property
+    @cached_property
     def may_warp(self) -> bool:
         return any((*self.degrees, *self.translate, *self.shear[0], *self.shear[1]))
 
-    def draw(self, rng: random.Random, source: Sides, size: Sides) -> Params:
-        box, flip = self._box(rng, *source), rng.random() < self.flip
-        colors = [(name, rng.uniform(*each)) for name, each in self.colors]
-        rng.shuffle(colors)
-        if not self.may_warp:
-            return Params(box, flip, colors=tuple(colors))
-        most_x, most_y = self.translate[0] * size[1], self.translate[1] * size[0]
-        shift = round(rng.uniform(-most_x, most_x)), round(rng.uniform(-most_y, most_y))
-        shear = rng.uniform(*self.shear[0]), rng.uniform(*self.shear[1])
-        return Params(box, flip, rng.uniform(*self.degrees), shift, shear, tuple(colors))
+    @property
+    def may_zoom_out(self) -> bool:
+        return self.scale[1] > 1
 
-    def _box(self, rng: random.Random, height: int, width: int) -> Box:
+    def draw(self, numbers: Iterator[int], source: Sides, size: Sides) -> Params:
+        """It takes at most 36 of the `numbers`, which are random and of 32 bits."""
+        box, flip = self._box(numbers, *source), next(numbers) * _TO_FRACTION < self.flip
+        colors: tuple[tuple[str, float], ...] = ()
+        if self.colors:
+            shuffled = sorted([(next(numbers), (name, _uniform(numbers, each))) for name, each in self.colors])
+            colors = tuple([change for _, change in shuffled])
+        if not self.may_warp:
+            return Params(box, flip, colors=colors)
+        most_x, most_y = self.translate[0] * size[1], self.translate[1] * size[0]
+        shift = round(_uniform(numbers, (-most_x, most_x))), round(_uniform(numbers, (-most_y, most_y)))
+        shear = _uniform(numbers, self.shear[0]), _uniform(numbers, self.shear[1])
+        return Params(box, flip, _uniform(numbers, self.degrees), shift, shear, colors)
+
+    def _box(self, numbers: Iterator[int], height: int, width: int) -> Box:
+        """Where `scale` goes past 1, a box need not fit. Along a side that it exceeds, it holds the whole image."""
         for _ in range(_CROP_ATTEMPTS):
-            area = height * width * rng.uniform(*self.scale)
-            ratio = math.exp(rng.uniform(math.log(self.ratio[0]), math.log(self.ratio[1])))
+            area = height * width * _uniform(numbers, self.scale)
+            ratio = self.ratio[0] * (self.ratio[1] / self.ratio[0]) ** (next(numbers) * _TO_FRACTION)
             rows, columns = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
-            if 0 < rows <= height and 0 < columns <= width:
-                return Box(rng.randrange(height - rows + 1), rng.randrange(width - columns + 1), rows, columns)
+            if rows and columns and ((rows <= height and columns <= width) or self.may_zoom_out):
+                return Box(_start(numbers, height - rows), _start(numbers, width - columns), rows, columns)
         # The largest central box of an allowed shape.
         rows = max(min(height, round(width / self.ratio[0])), 1)
         columns = max(min(width, round(height * self.ratio[1])), 1)
         return Box((height - rows) // 2, (width - columns) // 2, rows, columns)
+
+
+def _uniform(numbers: Iterator[int], ends: Range) -> float:
+    return ends[0] + (ends[1] - ends[0]) * next(numbers) * _TO_FRACTION
+
+
+def _start(numbers: Iterator[int], spare: int) -> int:
+    """A whole number from 0 to `spare`, which may be negative."""
+    return next(numbers) * (spare + 1) >> 32 if spare >= 0 else -_start(numbers, -spare)
 
 
 def checked_params(params: Any) -> Params:
@@ -85,10 +104,12 @@ def checked_params(params: Any) -> Params:
     names = [one_of(name, "a change of colour", COLOR_CHANGES) for name, _ in colors]
     if len(set(names)) < len(names):
         raise ValueError(f"params may have each change of colour once, got {names}")
-    window = as_box(box or ())
-    assert window
+    numbers = plain(box, "box")
+    if not isinstance(numbers, list) or len(numbers) != 4:
+        raise TypeError(f"the box in params must be (top, left, height, width), got {box!r}")
+    top, left = (whole_number(each, "the corner of box", -LONGEST_SIDE, LONGEST_SIDE) for each in numbers[:2])
     return Params(
-        window,
+        Box(top, left, *height_and_width(numbers[2:], "box")),
         bool(flip),
         _within(angle, "angle", -_LARGE, _LARGE),
         (_within(right, "translate", -_LARGE, _LARGE), _within(down, "translate", -_LARGE, _LARGE)),

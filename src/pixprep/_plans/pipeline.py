@@ -13,7 +13,7 @@ import numpy as np
 from pixprep._inputs.arguments import Stats, one_of
 from pixprep._inputs.arrays import check_fits_memory, check_same_shapes
 from pixprep._inputs.layouts import LAYOUTS, Layout
-from pixprep._inputs.sizes import LONGEST_SIDE, Sides
+from pixprep._inputs.sizes import LONGEST_SIDE, Sides, square_or_pair
 from pixprep._plans.caching import cached
 from pixprep._plans.frames import FrameFormat, frame_format_of
 from pixprep._plans.geometry import Arithmetic, Geometry, LetterboxRule, Reshaping, ResizeRule, unchanged
@@ -122,7 +122,9 @@ def for_files(request: Request, draft: bool) -> Request:
         request.reshaping.check_crop()
         if draft and request.reshaping.exact:
             raise ValueError("draft=True changes the pixels, so it cannot go with exact=True")
-    plan_for((1, 1, 3), np.dtype(np.uint8), request_of(None, request.out_layout, request.values, None))
+    plan = plan_for((1, 1, 3), np.dtype(np.uint8), request_of(None, request.out_layout, request.values, None))
+    if isinstance(rule := request.reshaping, ResizeRule):
+        check_fits_memory((3, *square_or_pair(rule.crop or rule.size, "size")), plan.dtype.itemsize)
     return request
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pixprep import _dispatch
 from pixprep._backends.arrays import presets
-from pixprep._backends.arrays.batching import Batch, OnError, in_batches
+from pixprep._backends.batching import Preparer, Slot, preparer_of
 from pixprep._inputs.arguments import type_name
 from pixprep._inputs.frameworks import framework_of, host_array
 from pixprep._inputs.layouts import guessed_layout, layout_of
@@ -46,31 +45,21 @@ class Preset:
             map(self._delivered, _dispatch.preset_batch(items, list(map(self._layout_of, items)), self._recipe))
         )
 
-    def _iter_batches(
-        self, sources: Iterable[Any], size: int, prefetch: int, on_error: OnError
-    ) -> Generator[tuple[list[int], Any], None, None]:
-        """For `iter_batches`: the pixel values, or where the processor has more entries, the dict."""
-        recipe = self._recipe
+    def _preparer(self) -> Preparer:
+        """For `iter_batches`, whose batch is the pixel values, or the dict where the processor has more entries."""
 
-        def prepare(index: int, source: Any, batch: Batch) -> tuple[presets.Sample, bool]:
-            image, layout = host_array(source, "a source"), self._layout_of(source)
-            if recipe.packing:
-                sample = presets.sample_of(image, layout, recipe).finish()
-            else:
-                sample = presets.stacked(image, layout, recipe, index, batch)
-            return sample, framework_of(source.__class__) == "torch"
+        def prepare(source: Any, slot: Slot) -> presets.Sample:
+            image = host_array(source, "a source")
+            sample = presets.finished_sample(image, self._layout_of(source), self._recipe, slot)
+            return sample._replace(from_torch=framework_of(source.__class__) == "torch" and not is_source(source))
 
-        with contextlib.closing(in_batches(sources, size, prepare, prefetch, on_error)) as batches:
-            for indices, results, batch in batches:
-                if indices:
-                    samples, from_torch = zip(*results, strict=True)
-                    if recipe.packing:
-                        arrays = presets.packed(samples, recipe)
-                    else:
-                        arrays = [batch.of(indices), *presets.entries(samples, recipe)]
-                    arrays = [_dispatch.delivered(x, "cpu", None) if from_torch[0] else x for x in arrays]
-                    named = self._named(list(map(self._delivered, arrays)))
-                    yield indices, named if recipe.keys else named["pixel_values"]
+        def collate(slots: Sequence[Slot]) -> Any:
+            device = "cpu" if slots[0].sample.from_torch else None
+            entries = [_dispatch.delivered(entry, device, None) for entry in presets.entries(slots, self._recipe)]
+            named = self._named(list(map(self._delivered, entries)))
+            return named if self._recipe.keys else named["pixel_values"]
+
+        return Preparer(prepare, collate)
 
     def _layout_of(self, image: Any) -> str:
         if is_source(image) or is_pil(image):
@@ -120,3 +109,6 @@ class Preset:
             yield f"cut a batch into rows of {packing.frames}x{packing.side}x{packing.side} patches"
         kind = values.dtype + ("" if self._device is None else f" on {self._device}")
         yield "give " + ", ".join((f"pixel_values as {kind}", *recipe.keys))
+
+
+preparer_of.register(Preset, Preset._preparer)

@@ -26,7 +26,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pixprep._collating import Sample
 from pixprep._inputs.arguments import as_stats
+from pixprep._inputs.frameworks import annotation_type
 from pixprep._inputs.pillow import is_pil
 from pixprep._inputs.sizes import Size, as_box, as_size
 from pixprep._io.sources import Source
@@ -43,9 +45,8 @@ from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
 from pixprep.palettes import VOC, Palette, _tables_of
 from pixprep.resizing import resize, resize_to_tensor
-from pixprep.transforms._annotations import Sample
 from pixprep.transforms._augment import Augment
-from pixprep.transforms._base import Transform, annotation_type
+from pixprep.transforms._base import Transform
 
 __all__ = [
     "Augment",

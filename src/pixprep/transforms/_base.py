@@ -7,22 +7,12 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pixprep._dispatch import chosen_device
-from pixprep._inputs.frameworks import owner_of
+from pixprep._inputs.frameworks import annotation_type, owner_of
 from pixprep._inputs.layouts import layout_of
 from pixprep._io.sources import Source, is_source
 from pixprep.files import load_image
 
 _FILE_OPTIONS = ("draft", "orient")
-
-
-def annotation_type(image: Any) -> str | None:
-    """The type, such as Mask, of a torchvision tensor that is no picture."""
-    kind = type(image)
-    return (
-        kind.__name__
-        if kind.__module__.startswith("torchvision.") and kind.__name__ not in ("Image", "Video")
-        else None
-    )
 
 
 class Transform:

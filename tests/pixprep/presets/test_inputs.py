@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 import pixprep
 from pixprep import from_config, iter_batches
 from pixprep._backends import kernels
-from pixprep._backends.arrays import presets
+from pixprep._backends.threads import Workers
 from pixprep._inputs.pillow_memory import view_of
 from tests.pixprep.presets.support import CLIP, DETR, QWEN, SAM, SMALL, assert_alike, file_of, noise
 from tests.pixprep.support import assert_same, optional, reference
@@ -219,6 +219,6 @@ def test_threads_are_started_only_to_decode_or_for_many_images(monkeypatch, conf
     monkeypatch.setattr(kernels, "threads", 1)
     alone = prepare.batch(images)
     monkeypatch.setattr(kernels, "threads", 2)
-    with mock.patch.object(presets, "in_batches", wraps=presets.in_batches) as started:
+    with mock.patch.object(Workers, "submit", autospec=True, side_effect=Workers.submit) as started:
         assert_alike(prepare.batch(list(map(give, images))), alone)
     assert started.called == starts_threads

@@ -8,72 +8,82 @@ from pixprep._backends import kernels
 from pixprep._inputs.arguments import item_of
 from pixprep._inputs.arrays import Array, coordinate_type, in_native_order, new_array
 from pixprep._inputs.sizes import Sides
-from pixprep._plans.augmentation import Params, resizing_to
+from pixprep._plans.augmentation import Framing, resizing_to
+from pixprep._plans.coordinates import check_pixels
 from pixprep._plans.sampling import Sampling
 
 Polygon: TypeAlias = list[tuple[float, float]]
 
+_IGNORED = 255  # the label that losses are usually told to ignore
 _THINNEST = 1e-6  # pixels. What only touches the edge leaves a sliver of rounding
 
 
-def moved_mask(mask: Array, source: Sides, params: Params, size: Sides, fill: float) -> Array:
+def moved_mask(mask: Array, framing: Framing, fill: float | None) -> Array:
     """(..., H, W) labels of any dtype."""
+    source, size = framing.source, framing.size
     if mask.shape[-2:] != source:
         raise ValueError(
             f"mask must be (H, W) or (N, H, W) labels of the image's size, {source}; got shape {mask.shape}. "
             "decode_mask gives the labels of a colour mask"
         )
-    box = params.box.of(in_native_order(mask).reshape(-1, 1, *source))
-    target = new_array((len(box), 1, *size), box.dtype)
-    if target.size and params.warps:
+    window = framing.window.of(in_native_order(mask).reshape(-1, 1, *source))
+    target = new_array((len(window), 1, *size), window.dtype)
+    if target.size and framing.warps:
         # The sampler counts pixels from their centres.
-        xx, xy, x0, yx, yy, y0 = params.from_box(size).inverse()
+        xx, xy, x0, yx, yy, y0 = framing.to_result().inverse()
         matrix = np.array([[[xx, xy, x0 + (xx + xy - 1) / 2], [yx, yy, y0 + (yx + yy - 1) / 2]]])
-        outside = item_of(box.dtype, fill == 1 if box.dtype == bool else fill, "mask_fill").tobytes()
-        kernels.active.sample(box, matrix, True, target, Sampling(1, "zeros", False, outside, pixels=True))
+        if fill is None:
+            fill = 0 if _marks_foreground(mask) else _IGNORED
+        outside = item_of(window.dtype, fill == 1 if window.dtype == bool else fill, "mask_fill").tobytes()
+        kernels.active.sample(window, matrix, True, target, Sampling(1, "zeros", False, outside, pixels=True))
     elif target.size:
         resizing = resizing_to(size, "nearest")
-        kernels.active.resize(box, target[..., ::-1] if params.flip else target, resizing, None, True)
+        kernels.active.resize(window, target[..., ::-1] if framing.params.flip else target, resizing, None, True)
     return target.reshape(*mask.shape[:-2], *size)
 
 
-def moved_boxes(boxes: Array, params: Params, size: Sides) -> tuple[Array, Array]:
-    """For each xyxy box that is still to be seen, the box about its visible part; and which boxes those are."""
-    boxes = boxes.reshape(0, 4) if boxes.shape == (0,) else boxes
-    if boxes.ndim != 2 or boxes.shape[1] < 4:
-        raise ValueError(
-            f"boxes must be (K, 4) of x1, y1, x2, y2, with any more columns after; got shape {boxes.shape}"
-        )
-    (top, left, height, width), point, kept, moved = params.box, params.from_box(size).point, [], []
-    for index, (x1, y1, x2, y2) in enumerate(boxes[:, :4].tolist()):
-        if not (x1 <= x2 and y1 <= y2):
-            raise ValueError(f"boxes must be x1, y1, x2, y2 with x1 <= x2 and y1 <= y2; box {index} is {boxes[index]}")
+def _marks_foreground(mask: Array) -> bool:
+    """Whether it holds only 0..1, or only 0 and 255. In such a mask, 255 would read as an object."""
+    highest = mask.max()
+    if highest != _IGNORED:
+        return bool(highest <= 1)
+    # A few rows of a map of classes are enough to show one.
+    return all(((part == 0) | (part == _IGNORED)).all() for part in (mask[..., ::32, :], mask))
+
+
+def moved_boxes(corners: Array, framing: Framing) -> tuple[Array, Array]:
+    """For each of the (K, 4) boxes that is still to be seen, the box about its visible part; and which those are."""
+    (top, left, height, width), point, kept, moved = framing.window, framing.to_result().point, [], []
+    rows, columns = framing.source
+    for index, (x1, y1, x2, y2) in enumerate(corners.tolist()):
+        if x1 > 2 * columns or y1 > 2 * rows or x2 < -columns or y2 < -rows:
+            raise ValueError(
+                f"box {index} has the corners {[x1, y1, x2, y2]}, far outside a picture {columns} wide and {rows} "
+                "high; the boxes must be for the image at this size"
+            )
         x1, y1, x2, y2 = max(x1 - left, 0), max(y1 - top, 0), min(x2 - left, width), min(y2 - top, height)
         if x1 < x2 and y1 < y2:
-            seen = _visible([point(x1, y1), point(x2, y1), point(x2, y2), point(x1, y2)], size)
+            seen = _visible([point(x1, y1), point(x2, y1), point(x2, y2), point(x1, y2)], framing.size)
             if seen and min(seen[2] - seen[0], seen[3] - seen[1]) > _THINNEST:
                 kept.append(index)
                 moved.append(seen)
-    indices = np.array(kept, np.int64)
-    result = boxes.take(indices, 0).astype(coordinate_type(boxes.dtype), copy=False)
-    if kept:
-        result[:, :4] = moved
-    return result, indices
+    return np.array(moved, np.float64).reshape(-1, 4), np.array(kept, np.int64)
 
 
-def moved_keypoints(keypoints: Array, params: Params, size: Sides) -> Array:
+def moved_keypoints(keypoints: Array, framing: Framing) -> Array:
     """(..., 2) of x and y; or (..., 3), whose visibility becomes 0 where a point is no longer in the picture."""
     keypoints = keypoints.reshape(0, 2) if keypoints.shape == (0,) else keypoints
     if keypoints.shape[-1:] not in ((2,), (3,)):
         raise ValueError(
             f"keypoints must have x, y and any visibility along their last axis; got shape {keypoints.shape}"
         )
-    (top, left, height, width), result = params.box, keypoints.astype(coordinate_type(keypoints.dtype))
+    check_pixels(keypoints[..., :2], "keypoints", framing.source)
+    (top, left, height, width), result = framing.window, keypoints.astype(coordinate_type(keypoints.dtype))
     x, y = result[..., 0] - left, result[..., 1] - top
-    result[..., 0], result[..., 1] = params.from_box(size).point(x, y)
+    result[..., 0], result[..., 1] = framing.to_result().point(x, y)
     if result.shape[-1] == 3:
-        in_box = (x >= 0) & (x <= width) & (y >= 0) & (y <= height)
-        result[..., 2] *= in_box & ((result[..., :2] >= 0) & (result[..., :2] <= size[::-1])).all(-1)
+        in_window = (x >= 0) & (x <= width) & (y >= 0) & (y <= height)
+        result[..., 2] *= in_window & ((result[..., :2] >= 0) & (result[..., :2] <= framing.size[::-1])).all(-1)
     return result
 
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pixprep._backends import kernels
-from pixprep._backends.files import open_picture, resize_picture
-from pixprep._inputs.arrays import Array, new_array
+from pixprep._backends import kernels, reference
+from pixprep._backends.files import resize_picture
+from pixprep._inputs.arrays import Array, in_native_order, new_array
 from pixprep._inputs.layouts import Layout
-from pixprep._inputs.sizes import Sides
-from pixprep._io.picture import Reading
-from pixprep._io.sources import BadFileError, Source
-from pixprep._plans.augmentation import Jitter, Params, Warping, resizing_to
-from pixprep._plans.scaling import Scaling, Values, scaling_for
+from pixprep._inputs.sizes import Box, Sides
+from pixprep._io.picture import BYTES, Picture
+from pixprep._plans.augmentation import Framing, Jitter, Warping, resizing_to
+from pixprep._plans.geometry import Geometry, Resizing
+from pixprep._plans.scaling import Scaling, Values, scaling_for, values_of
 
-_BYTES = np.dtype(np.uint8)
+_FLOATS = np.dtype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -29,50 +30,73 @@ class Augmenter:
     values: Values
     target: Layout
 
-    def on_array(self, image: Array, params: Params) -> Array:
-        """`image` is a (1, C, H, W) view of grey or RGB bytes."""
-        return self._on_box(params.box.of(image), params)
+    def on_array(self, image: Array, framing: Framing) -> Array:
+        """`image` is a (1, C, H, W) view of grey or RGB pixels, of 8 or 16 bits."""
+        return self._on_window(in_native_order(framing.window.of(image)), framing)
 
-    def on_file(self, source: Source, orient: bool, draw: Callable[[Sides], Params]) -> tuple[Array, Sides, Params]:
-        """Only the box of a JPEG is decoded. Gives the picture's sides too."""
-        with open_picture(source, Reading(orient, eight_bits=not self.values.max_value)) as picture:
-            if picture.dtype != _BYTES:
-                raise BadFileError(f"{picture.name} has 16 bits, of which Augment keeps 8; leave max_value out")
-            params = draw(sides := picture.sides)
-            if params.warps:
-                return self._on_box(picture.read(params.box).transpose(2, 0, 1)[None], params), sides, params
-            geometry = params.geometry(sides, self.size, self.filter)
-            return (
-                self._made(3, params, lambda target, scaling: resize_picture(picture, geometry, scaling, target)),
-                sides,
-                params,
-            )
+    def on_picture(self, picture: Picture, framing: Framing) -> Array:
+        """Only the window of a JPEG is decoded."""
+        if framing.warps or picture.dtype != BYTES:
+            return self._on_window(picture.read(framing.window).transpose(2, 0, 1)[None], framing)
+        geometry = Geometry(framing.source, self._resizing, self.size, Box(0, 0, *self.size), framing.window)
+        return self._made(3, BYTES, framing, lambda target, scaling: resize_picture(picture, geometry, scaling, target))
 
-    def _on_box(self, box: Array, params: Params) -> Array:
+    @cached_property
+    def _resizing(self) -> Resizing:
+        return resizing_to(self.size, self.filter)
+
+    def _on_window(self, window: Array, framing: Framing) -> Array:
+        if window.dtype != BYTES and (framing.warps or framing.params.colors):
+            return self._at_full_depth(window, framing)
+
         def resample(target: Array, scaling: Scaling | None) -> None:
-            if params.warps:
-                warping = Warping(self.filter, params.from_box(self.size).inverse(), self.fill)
-                kernels.active.warp(_as_rgb(box), target, warping, scaling)
+            if framing.warps:
+                kernels.active.warp(_as_rgb(window), target, self._warping(framing), scaling)
             else:
-                kernels.active.resize(box, target, resizing_to(self.size, self.filter), scaling, True)
+                kernels.active.resize(window, target, self._resizing, scaling, True)
 
-        return self._made(box.shape[1], params, resample)
+        return self._made(window.shape[1], window.dtype, framing, resample)
 
-    def _made(self, channels: int, params: Params, resample: Callable[[Array, Scaling | None], Any]) -> Array:
+    def _made(
+        self, channels: int, source: np.dtype[Any], framing: Framing, resample: Callable[[Array, Scaling | None], Any]
+    ) -> Array:
         """A warp has the flip in its matrix. A resize is given a mirrored target."""
-        dtype, scaling = scaling_for(channels, _BYTES, self.values)
+        dtype, scaling = scaling_for(channels, source, self.values)
         result = new_array(self.target.shape(1, channels, *self.size), dtype)
-        target, step = self.target.nchw(result), -1 if params.flip and not params.warps else 1
-        if not params.colors:
+        target, step = self.target.nchw(result), -1 if framing.params.flip and not framing.warps else 1
+        if not framing.params.colors:
             resample(target[..., ::step], scaling)
             return result
         # In the order that each kernel writes fastest.
-        order = Layout("chw" if params.warps else "hwc", False)
-        levels = order.nchw(np.empty(order.shape(1, channels, *self.size), _BYTES))
+        order = Layout("chw" if framing.warps else "hwc", False)
+        levels = order.nchw(np.empty(order.shape(1, channels, *self.size), BYTES))
         resample(levels[..., ::step], None)
-        changes = params.colors if channels == 3 else tuple(each for each in params.colors if each[0] != "saturation")
-        kernels.active.jitter(_as_rgb(levels), target, Jitter(changes, self.values.bgr), scaling)
+        kernels.active.jitter(_as_rgb(levels), target, self._jitter(channels, framing), scaling)
         return result
+
+    def _at_full_depth(self, window: Array, framing: Framing) -> Array:
+        """The native warp and jitter take bytes. So 16 bits go through the NumPy ones, as levels with fractions."""
+        channels, white = window.shape[1], self.values.max_value or 0
+        per_level = (white if white > 255 else 65535) / 255  # A max_value such as 1 only sets the result's unit.
+        source, levels = window / np.float32(per_level), np.empty((1, channels, *self.size), _FLOATS)
+        if framing.warps:
+            reference.warp(_as_rgb(source), levels, self._warping(framing), None)
+        else:
+            kernels.active.resize(source, levels[..., :: -1 if framing.params.flip else 1], self._resizing, None, True)
+        _, unchanged = scaling_for(channels, _FLOATS, values_of("unit", None, None, 1, False, "float32"))
+        reference.jitter(_as_rgb(levels.clip(0, 255)), levels, self._jitter(channels, framing), unchanged)
+        dtype, scaling = scaling_for(channels, window.dtype, self.values)
+        result = new_array(self.target.shape(1, channels, *self.size), dtype)
+        kernels.active.convert(levels * np.float32(per_level), self.target.nchw(result), scaling, True)
+        return result
+
+    def _warping(self, framing: Framing) -> Warping:
+        return Warping(self.filter, framing.to_result().inverse(), self.fill)
+
+    def _jitter(self, channels: int, framing: Framing) -> Jitter:
+        colors = framing.params.colors
+        changes = colors if channels == 3 else tuple(each for each in colors if each[0] != "saturation")
+        return Jitter(changes, self.values.bgr)
 
 
 def _as_rgb(image: Array) -> Array:

@@ -1,14 +1,12 @@
 """Carries out a model's recipe on images and files, and lays out their batch."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixprep._backends import kernels
-from pixprep._backends.arrays.batching import Batch, in_batches, name_item
 from pixprep._backends.arrays.pipeline import apply
+from pixprep._backends.batching import Preparer, Slot, one_batch, stacked
 from pixprep._backends.files import open_picture, tensor_of
 from pixprep._inputs.arrays import Allocate, Array, as_array, new_array
 from pixprep._inputs.layouts import Layout
@@ -19,7 +17,7 @@ from pixprep._io.sources import BadFileError, is_source
 from pixprep._plans.pipeline import Plan, plan_for
 from pixprep._plans.presets import Padding, Patches, Recipe, over_white
 
-# Starting threads takes as long as preparing several decoded images. Fewer than this are left to the kernels' own pool.
+# Waking threads takes as long as preparing several decoded images. Fewer than this are left to the kernels' own pool.
 _MANY_IMAGES = 16
 
 
@@ -29,6 +27,7 @@ class Sample(NamedTuple):
     plan: Plan
     array: Array  # the (C, H, W) result, or until then the (H, W, C) pixels
     finished: bool
+    from_torch: bool = False  # whether the image was a torch tensor
 
     def write(self, target: Array) -> Array:
         if self.finished:
@@ -56,18 +55,22 @@ def run(images: list[Any], layouts: list[str], recipe: Recipe) -> list[Array]:
     for image in images if len(set(map(id, images))) < len(images) else ():
         if is_pil(image):
             image.load()  # or two threads might decode it at once
-    count, decodes = len(images), any(map(_awaits_decoding, images))
-    if recipe.packing:
-        return packed(_each(lambda index: sample_of(images[index], layouts[index], recipe), count, decodes), recipe)
-    batch = Batch(0, count)
-    samples = _each(lambda index: stacked(images[index], layouts[index], recipe, index, batch), count, decodes)
-    return [batch.of(range(count)), *entries(samples, recipe)]
+
+    def prepare(index: int, slot: Slot) -> Sample:
+        if recipe.packing:
+            return sample_of(images[index], layouts[index], recipe)
+        return finished_sample(images[index], layouts[index], recipe, slot)
+
+    parallel = len(images) >= _MANY_IMAGES or any(map(_awaits_decoding, images))
+    preparer = Preparer(prepare, lambda slots: entries(slots, recipe))
+    batch: list[Array] = one_batch(range(len(images)), preparer, parallel=parallel)
+    return batch
 
 
-def stacked(image: Any, layout: str, recipe: Recipe, index: int, batch: Batch) -> Sample:
-    """Prepares an image in its place in a batch that has no packing."""
-    place = functools.partial(batch.place, index)
-    return sample_of(image, layout, recipe, place).finish(place)
+def finished_sample(image: Any, layout: str, recipe: Recipe, slot: Slot) -> Sample:
+    """Prepares an image now: in its place in the batch, unless a packing has yet to decide that."""
+    allocate: Allocate = np.empty if recipe.packing else slot.allocate
+    return sample_of(image, layout, recipe, allocate).finish(allocate)
 
 
 def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.empty) -> Sample:
@@ -88,16 +91,15 @@ def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.e
     return Sample(plan, result, True)
 
 
-def packed(samples: Sequence[Sample], recipe: Recipe) -> list[Array]:
-    """As `run`, for a recipe with a packing."""
-    packing = recipe.packing
-    values = _patches(samples, packing) if isinstance(packing, Patches) else _padded(samples, recipe)
-    return [values, *entries(samples, recipe)]
-
-
-def entries(samples: Sequence[Sample], recipe: Recipe) -> list[Array]:
+def entries(slots: Sequence[Slot], recipe: Recipe) -> list[Array]:
+    """The pixel values of slots that hold a `Sample` each, and then the entry for each of the recipe's keys."""
+    samples, packing = [slot.sample for slot in slots], recipe.packing
+    if packing is None:
+        values = stacked(slots)
+    else:
+        values = _patches(samples, packing) if isinstance(packing, Patches) else _padded(samples, recipe)
     plans = [sample.plan for sample in samples]
-    return [_mask(plans, recipe) if key == "pixel_mask" else recipe.table(key, plans) for key in recipe.keys]
+    return [values, *(_mask(plans, recipe) if key == "pixel_mask" else recipe.table(key, plans) for key in recipe.keys)]
 
 
 def _padded(samples: Sequence[Sample], recipe: Recipe) -> Array:
@@ -153,20 +155,9 @@ def _awaits_decoding(image: Any) -> bool:
     return is_source(image) or (is_pil(image) and bool(getattr(image, "tile", None)))
 
 
-def _each(work: Callable[[int], Any], count: int, decodes: bool = False) -> list[Any]:
-    """work(index) for each item, on threads of their own where that pays."""
-    if min(count, kernels.threads) > 1 and (decodes or count >= _MANY_IMAGES):
-        (finished,) = in_batches(range(count), count, lambda index, *_: work(index), 0, None)
-        return finished.results
-    results = []
-    try:
-        for index in range(count):
-            results.append(work(index))
-    except Exception as error:
-        if count > 1:
-            name_item(error, index)
-        raise
-    return results
+def _each(write: Callable[[int], None], count: int) -> None:
+    """Calls write(index) for each item of a batch, on several threads where that pays."""
+    one_batch(range(count), Preparer(lambda index, _: write(index), len), parallel=count >= _MANY_IMAGES)
 
 
 def _pixels_of(image: Any, layout: str, recipe: Recipe) -> Array:

@@ -21,7 +21,9 @@ def warp(source: Array, target: Array, warping: Warping, scaling: Scaling | None
     )
     total = sum(source[0][:, row, column] * (one * other) for row, one in rows for column, other in columns)
     fill = np.array(warping.fill)[:, None, None]
-    levels = np.rint(fill + (np.clip(total, 0, 255) - fill) * across * down).astype(np.uint8)[None, : target.shape[1]]
+    levels = (fill + (np.clip(total, 0, 255) - fill) * across * down)[None, : target.shape[1]]
+    if source.dtype == np.uint8:  # Levels that are floats keep their fractions.
+        levels = np.rint(levels).astype(np.uint8)
     if scaling:
         convert(levels, target, scaling, True)
     else:
