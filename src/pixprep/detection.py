@@ -23,6 +23,7 @@ class DetectionOptions(TypedDict, total=False):
     agnostic: bool
     max_detections: int
     extra: int | None
+    unit_boxes: bool
     placement: Placement | Sequence[Placement] | None
 
 
@@ -42,7 +43,7 @@ def nms(boxes: Any, scores: Any, iou_threshold: float = 0.45, *, class_ids: Any 
     array([1, 2])
 
     Args:
-        boxes: (K, 4) of x1, y1, x2, y2.
+        boxes: (K, 4) of x1, y1, x2, y2. A NaN is an error, and so are boxes of which many end before they begin.
         scores: (K,). Of equal scores, the lower index comes first.
         iou_threshold: A box goes if a kept one overlaps it by strictly more than this.
         class_ids: (K,). Boxes of different classes never suppress each other.
@@ -69,6 +70,7 @@ def decode_detections(
     agnostic: bool = False,
     max_detections: int = 300,
     extra: int | None = None,
+    unit_boxes: bool = False,
     placement: Placement | Sequence[Placement] | None = None,
 ) -> Any:
     """A YOLO model's output as detections: for each image, (K, 6) of x1, y1, x2, y2, score, class, best first.
@@ -88,8 +90,9 @@ def decode_detections(
         max_detections: The most for one image.
         extra: How many columns follow the classes: 32 in a segmentation head, 51 in a pose head. They follow
             the class in the result, unchanged. "end2end" carries along whatever follows its six.
+        unit_boxes: The head gives its boxes in 0..1, as TFLite exports do. Without a placement they stay so.
         placement: From `letterbox`, one for all images, or a list or a batch of them.
             Boxes are then in the frame's pixels, and those that lay wholly in the padding are dropped.
     """
-    selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections, extra)
+    selection = Selection.of(format, confidence, iou_threshold, classes, agnostic, max_detections, extra, unit_boxes)
     return arrays.detection.decode_detections(prediction, selection, placement)

@@ -45,7 +45,7 @@ def test_random_boxes():
         boxes, scores = random_boxes(rng, pick(rng, 1, 9, 300, 1500))
         boxes = boxes.astype(pick(rng, "f4", "f8"))
         if seed % 4 == 0:
-            boxes.flat[rng.integers(0, boxes.size, 3)] = np.nan, np.inf, -np.inf
+            boxes.flat[rng.integers(0, boxes.size, 3)] = np.inf, np.inf, -np.inf
         options = {"iou_threshold": pick(rng, 0, 0.3, 0.45, 1), "class_ids": pick(rng, None, scores % 3)}
         given = rearranged(rng, boxes) if seed % 2 else guarded(boxes, "end")
         assert_same(nms(given, scores.astype("u4"), **options), reference(nms, boxes, scores, **options))
@@ -114,6 +114,30 @@ def test_boxes_in_the_padding_or_with_nan_are_dropped_and_suppress_nothing():
     assert decode_detections([rows])[0].tolist() == [[40, 0, 60, 20, 0.9, 0]]
 
 
+@pytest.mark.parametrize("format", ["yolov5", "yolov8", "end2end"])
+@pytest.mark.parametrize("kind", ["array", "gradient"])
+def test_a_head_whose_boxes_are_in_0_to_1(format, kind):
+    placement = Placement(top=21, left=0, height=53, width=128, scale_y=0.5, scale_x=0.5)  # within 96 by 128
+    boxes = [[48, 36, 80, 60], [48, 2, 80, 14]] if format == "end2end" else [[64, 48, 32, 24], [64, 8, 32, 12]]
+    rest = {"yolov5": [1, 0.75], "yolov8": [0.75], "end2end": [0.75, 0]}[format]
+
+    def decoded(divisor, **options):
+        rows = np.zeros((1, 2000, 4 + len(rest)))
+        rows[0, 7:9] = [[*np.divide(box, divisor), *rest] for box in boxes]
+        head = rows.transpose(0, 2, 1) if format == "yolov8" else rows
+        given = head if kind == "array" else optional("torch").tensor(head, requires_grad=True)
+        return decode_detections(given, format, **options)[0].tolist()
+
+    unit = (128, 96) * 2
+    expected = [[96, 30, 160, 78, 0.75, 0]]
+    assert decoded(unit, placement=placement, unit_boxes=True) == decoded(1, placement=placement) == expected
+    assert decoded(unit, unit_boxes=True)[0] == [0.375, 0.375, 0.625, 0.625, 0.75, 0]
+    with pytest.raises(ValueError, match=r"must be in pixels.*pass unit_boxes=True"):
+        decoded(unit, placement=placement)
+    with pytest.raises(ValueError, match="for pixels, leave it out"):
+        decoded(1, placement=placement, unit_boxes=True)
+
+
 def end2end(*rows, count=300):
     prediction = np.zeros((1, count, len(rows[0])))
     prediction[0, : len(rows)] = rows
@@ -167,6 +191,8 @@ def test_extra_columns_are_carried_along(format, extra):
         (lambda: nms([BOX], [1, 2]), ValueError, "1 boxes, but scores"),
         (lambda: nms([BOX], [1], class_ids=[]), ValueError, "but class_ids"),
         (lambda: nms([BOX, BOX], [1, np.nan]), ValueError, r"scores\[1\] is NaN"),
+        (lambda: nms([BOX, [0, np.nan, 1, 1]], [1, 2]), ValueError, r"boxes\[1\] has a NaN"),
+        (lambda: nms([[99, 99, 20, 20]] * 40, range(40)), ValueError, "40 of 40 end before they begin"),
         (lambda: nms([BOX], [1], 45), ValueError, "from 0 to 1"),
         (lambda: decode_detections(np.zeros((1, 84, 8400))), ValueError, "8395 classes.*format='yolov8'"),
         (lambda: decode_detections(np.zeros((1, 25200, 85)), "yolov8"), ValueError, "format='yolov5'"),

@@ -16,7 +16,7 @@ _SHORTEST_SIDE = 8  # In a smaller picture, everything may well lie within the f
 
 def look_like_unit(coordinates: Array) -> bool:
     """Whether they are floats that all lie about 0..1. Zeros and negative numbers alone are only padding."""
-    if coordinates.dtype.kind != "f" or not coordinates.size:
+    if coordinates.dtype.kind != "f" or not coordinates.size or coordinates.item(-1) >= UNIT_REACH:
         return False
     return bool(0 < np.fmax.reduce(coordinates, None) < UNIT_REACH and np.fmin.reduce(coordinates, None) > -UNIT_REACH)
 
@@ -39,6 +39,20 @@ def check_corners(boxes: Array, advice: str) -> None:
         raise ValueError(
             f"boxes must be finite, with x1 <= x2 and y1 <= y2, but box {index} has the corners "
             f"{boxes[..., :4].reshape(-1, 4)[index].tolist()}; {advice}"
+        )
+
+
+def check_mostly_corners(boxes: Array) -> None:
+    """Raises if (K, 4) boxes seem to end in a width and a height. A model may well predict a few that are inverted."""
+
+    def inverted(rows: Array) -> int:
+        return sum(x2 < x1 - abs(x1) / 20 or y2 < y1 - abs(y1) / 20 for x1, y1, x2, y2 in rows.tolist())
+
+    few = boxes[:: len(boxes) // 16 + 1]
+    if 5 * inverted(few) > len(few) and 3 * (count := inverted(boxes)) > len(boxes):
+        raise ValueError(
+            f"boxes must be x1, y1, x2, y2, but {count} of {len(boxes)} end before they begin; if they are x, y, "
+            "width, height or begin with their centre, convert them to corners first"
         )
 
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from pixprep._inputs.arguments import fraction, one_of, whole_number
 from pixprep._inputs.arrays import Array
+from pixprep._inputs.sizes import Sides
 from pixprep._plans.caching import cached
+from pixprep._plans.coordinates import UNIT_REACH, check_pixels
 
 # Each format's shape, and how many of a candidate's values come before its classes.
 _FORMATS = {"yolov5": ("(N, K, 5 + classes)", 5), "yolov8": ("(N, 4 + classes, K)", 4), "end2end": ("(N, K, 6)", 5)}
@@ -29,6 +31,7 @@ class Selection:
     agnostic: bool
     limit: int
     extra: int | None
+    unit_boxes: bool
 
     @staticmethod
     def of(
@@ -39,6 +42,7 @@ class Selection:
         agnostic: bool,
         max_detections: int,
         extra: int | None,
+        unit_boxes: bool,
     ) -> "Selection":
         if classes is not None:  # as a list, which is never cached, or (1.0,) would pass once (1,) had
             classes = list(classes) if isinstance(classes, (set, frozenset)) else np.ravel(classes).tolist()
@@ -50,7 +54,25 @@ class Selection:
             bool(agnostic),
             whole_number(max_detections, "max_detections", 0, 2**63 - 1),
             extra if extra is None else whole_number(extra, "extra", 0, 2**31),
+            bool(unit_boxes),
         )
+
+    def check_units(self, positions: Array, sides: Sides | None) -> None:
+        """Raises unless the (K, 2 or 4) positions of a head's boxes are in the unit that was named.
+
+        `sides` are those of the model's input, if there is a placement. Without one, any unit is right as it is.
+        """
+        # A few rows nearly always settle it, and reading a whole head takes as long as decoding it.
+        few = positions[:: len(positions) // 16 + 1]
+        highest = np.fmax.reduce(few, None, initial=0) or np.fmax.reduce(positions, None, initial=0)
+        if self.unit_boxes and highest > 2 * UNIT_REACH:
+            raise ValueError(
+                f"unit_boxes=True takes boxes in 0..1, but these reach {highest:g}; for pixels, leave it out"
+            )
+        if sides and not self.unit_boxes and highest < UNIT_REACH:
+            check_pixels(
+                positions, "a prediction's boxes", sides, "as those of TFLite exports are, pass unit_boxes=True"
+            )
 
     def wanted_classes(self, head: "Head") -> Array | None:
         """For each class whether to keep it, or None for all. The last item stands for any higher class too."""

@@ -84,6 +84,12 @@ def picture_corners(placement: PlacementFields | None) -> tuple[Any, ...]:
     return placement.left, placement.top, placement.left + placement.width, placement.top + placement.height
 
 
+def input_sides(placement: PlacementFields) -> tuple[Any, Any]:
+    """The height and width of the letterboxed picture. They are taken to be even, as a detector's strides make them."""
+    height, width = 2 * placement.top + placement.height, 2 * placement.left + placement.width
+    return height + height % 2, width + width % 2
+
+
 def overlapping(boxes: Any, corners: Any) -> Any:
     """Of an array's or a tensor's rows. One with a NaN overlaps nothing."""
     left, top, right, bottom = corners

@@ -6,10 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixprep._backends import kernels
-from pixprep._backends.arrays.placements import move
+from pixprep._backends.arrays.placements import moved
 from pixprep._inputs.arrays import Array, as_numbers, coordinate_type
+from pixprep._plans.coordinates import check_mostly_corners
 from pixprep._plans.detection import Head, Selection, check_boxes, head_of
-from pixprep._plans.placements import BOXES_TO_FRAME, overlapping, picture_corners, placements
+from pixprep._plans.placements import (
+    BOXES_TO_FRAME,
+    PlacementFields,
+    input_sides,
+    overlapping,
+    picture_corners,
+    placements,
+)
 
 
 def nms(boxes: ArrayLike, scores: ArrayLike, threshold: float, class_ids: ArrayLike | None = None) -> Array:
@@ -21,6 +29,10 @@ def nms(boxes: ArrayLike, scores: ArrayLike, threshold: float, class_ids: ArrayL
     if ids is not None and ids.size and (ids.dtype.char == "d" or max(-float(ids.min()), float(ids.max())) > 2**24):
         ids = np.unique(ids, return_inverse=True)[1]  # so that a float32 tells them apart
     corners = corners.astype(coordinate_type(corners.dtype), copy=False)
+    if len(corners) > 1:
+        check_mostly_corners(corners)
+    if corners.size and np.isnan(corners.min()):
+        raise ValueError(f"boxes[{np.isnan(corners).any(1).argmax()}] has a NaN")
     return _suppress(corners, _best_first(ranks), ids, threshold, len(corners))
 
 
@@ -31,9 +43,9 @@ def decode_detections(prediction: ArrayLike, selection: Selection, placement: An
     results, placement_of = [], placements(placement, len(batch))
     for index, values in enumerate(batch):
         place = placement_of(index)
-        found = _candidates(values, head, selection.confidence, picture_corners(place))
+        found = _candidates(values, head, selection, place)
         found = found.take(select(found, selection, head, wanted), axis=0)
-        results.append(found if place is None else move(place, found, BOXES_TO_FRAME))
+        results.append(found if place is None else moved(place, found, BOXES_TO_FRAME))
     return results
 
 
@@ -52,16 +64,24 @@ def select(found: Array, selection: Selection, head: Head, wanted: Array | None)
     return _suppress(found[:, :4], order, None if selection.agnostic else ids, selection.iou_threshold, selection.limit)
 
 
-def _candidates(values: Array, head: Head, confidence: float, picture: tuple[Any, ...]) -> Array:
+def _candidates(values: Array, head: Head, selection: Selection, place: PlacementFields | None) -> Array:
     """(K, 6 + extra) for the candidates whose best class passes, and that reach into the picture."""
     rows = (values.T if head.format == "yolov8" else values).astype(coordinate_type(values.dtype), copy=False)
-    if head.format == "end2end":
-        passing: Array = rows[(rows[:, 4] > confidence) & overlapping(rows, map(float, picture))]
-        return passing
+    confidence, picture, sides = selection.confidence, picture_corners(place), input_sides(place) if place else None
     if head.may_be_end2end:
         head.check_not_end2end(values, confidence)
-    found = np.empty((len(rows), 6 + head.extra), rows.dtype)
-    return found[: kernels.active.candidates(rows, head.format == "yolov5", confidence, picture, found)]
+    if sides or selection.unit_boxes:
+        selection.check_units(rows[:, : 4 if head.format == "end2end" else 2], sides)
+    if scale := sides[::-1] * 2 if sides and selection.unit_boxes else None:
+        picture = tuple(corner / side for corner, side in zip(picture, scale, strict=True))
+    if head.format == "end2end":
+        found: Array = rows[(rows[:, 4] > confidence) & overlapping(rows, map(float, picture))]
+    else:
+        found = np.empty((len(rows), 6 + head.extra), rows.dtype)
+        found = found[: kernels.active.candidates(rows, head.format == "yolov5", confidence, picture, found)]
+    if scale:
+        found[:, :4] *= np.array(scale, found.dtype)
+    return found
 
 
 def _best_first(scores: Array) -> Array:

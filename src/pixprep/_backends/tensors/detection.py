@@ -10,7 +10,7 @@ from pixprep._backends.tensors.placements import move
 from pixprep._inputs.arguments import fraction
 from pixprep._inputs.arrays import Array, coordinate_type
 from pixprep._plans.detection import Head, Selection, check_boxes, head_of
-from pixprep._plans.placements import BOXES_TO_FRAME, overlapping, picture_corners, placements
+from pixprep._plans.placements import BOXES_TO_FRAME, input_sides, overlapping, picture_corners, placements
 
 
 def nms(ops: Ops, boxes: Any, scores: Any, iou_threshold: float, *, class_ids: Any) -> Tensor:
@@ -33,14 +33,18 @@ def decode_detections(ops: Ops, prediction: Any, format: str, *, placement: Any,
     wanted, placement_of = selection.wanted_classes(head), placements(placement, ops.shape(batch)[0])
     real = coordinate_type(ops.dtype(batch))
 
-    def select(found: Array, inside: Array) -> Array:
+    def select(found: Array, inside: Array, given: Array, sides: Array | None = None) -> Array:
+        selection.check_units(given, None if sides is None else (int(sides[0]), int(sides[1])))
         candidates = np.flatnonzero(inside)
         return candidates[on_arrays.select(found[candidates], selection, head, wanted)]
 
     def decode(values: Tensor, index: Size) -> Tensor:
         found, place = _candidates(ops, ops.cast(values, real), head, selection.confidence), placement_of(index)
+        given, sides = found[:, :4], [ops.cast(side, real) for side in input_sides(place)] if place else []
+        if sides and selection.unit_boxes:
+            found = ops.xp.concat([given * ops.xp.stack(sides[::-1] * 2), found[:, 4:]], 1)
         inside = overlapping(found, [ops.cast(side, real) for side in picture_corners(place)])
-        found = ops.take(found, ops.on_host(select, found, inside), 0)
+        found = ops.take(found, ops.on_host(select, found, inside, given, *([ops.xp.stack(sides)] if sides else [])), 0)
         return found if place is None else move(ops, place, found, BOXES_TO_FRAME)
 
     return ops.each_image(decode, batch, real, 6 + head.extra)

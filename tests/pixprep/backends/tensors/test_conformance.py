@@ -129,7 +129,7 @@ CASES = [
     case(pixprep.densify, RNG.integers(0, 3, (40, 3)), F32.ravel()[:40], shape=(3, 4, 3), known=(-2, -1)),
     case(pixprep.densify, RNG.integers(0, 6, 40), U16.ravel()[:40], shape=(2, 3), known=()),
     *(
-        case(method, F32.reshape(-1, 6) * 20, tolerance=1e-5)
+        case(method, np.sort(F32.reshape(-1, 6)) * 20, tolerance=1e-5)
         for method in (PLACEMENT.restore, PLACEMENT.restore_points, PLACEMENT.apply)
     ),
     *(case(PLACEMENT.restore_mask, masks[..., 0].copy(), known=(-2, -1)) for masks in (U8, F32[0])),
@@ -143,6 +143,12 @@ OF_VARIABLE_LENGTH = [
         np.float32([[[5, 0, 9, 2, 1, 3, 7], [5, 5, 9, 9, 0.5, 3, 8]]]),
         format="end2end",
         placement=PLACEMENT,
+    ),
+    case(
+        pixprep.decode_detections,
+        np.float32([[[0.5, 0.5, 0.25, 0.125, 1, 0.9], [0.5, 0.05, 0.25, 0.05, 1, 0.9]]]),
+        unit_boxes=True,
+        placement=pixprep.Placement(20, 0, 55, 128, 0.5, 0.5),
     ),
     case(pixprep.nms, *inputs.boxes(200), iou_threshold=0.2),
     case(
