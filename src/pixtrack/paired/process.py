@@ -6,7 +6,6 @@ import os
 import select
 import signal
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,9 @@ from typing import Any
 from pixtrack.asvlink.calls import runner_folder
 from pixtrack.errors import TrackerError, last_lines
 from pixtrack.model.side import Side
+from pixtrack.paired.output import OutputTail
 
 _SCRIPT = Path(__file__).parents[1] / "workers" / "fork_server.py"
-
-# glibc never hands pages back, so neither side is charged for faulting in fresh ones while the other is not.
-STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
-
 
 OLDEST_PYTHON = 3, 7  # asv_runner's own limit
 _IMPORT_SECONDS = 60.0
@@ -35,7 +31,7 @@ class HangError(WorkerError):
 
 class Worker:
     def __init__(self, side: Side, *, plain: bool = False) -> None:
-        """A `plain` worker imports nothing ahead and leaves the allocator alone, so its child is like one of asv's."""
+        """A `plain` worker imports nothing ahead, so its child is like one of asv's."""
         self.side, self.plain = side, plain
         self._start()
 
@@ -44,22 +40,19 @@ class Worker:
         self._preloaded = 0
         self._pending = b""
         self._server: int | None = None
-        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
         watched, self._lifeline = os.pipe()
-        try:
+        with OutputTail() as self._output, os.fdopen(watched):
             self._process = subprocess.Popen(
                 [side.python, _SCRIPT, str(watched), side.suite, runner_folder(side.scratch)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._log,
+                stderr=self._output.descriptor,
                 bufsize=0,
                 cwd=side.scratch,
-                env=side.environ if self.plain else STEADY_ALLOCATOR | side.environ,
+                env=side.environ,
                 pass_fds=[watched],
                 process_group=0,
             )
-        finally:
-            os.close(watched)
 
     def begin(self, **request: Any) -> None:
         """Have a fresh child handle the request."""
@@ -71,7 +64,7 @@ class Worker:
             except WorkerError:
                 _refuse_old_python(self.side)
                 raise
-        self._log.truncate(0)
+        self._output.take()
         self._request, self._loading = request, True
         self.send(preload=preload, forkserver=self.side.launch_method == "forkserver", **request)
 
@@ -109,7 +102,7 @@ class Worker:
 
     def close(self) -> None:
         os.close(self._lifeline)
-        with self._process, self._log:
+        with self._process:
             pass
 
     def _next_line(self, timeout: float) -> dict[str, Any]:
@@ -125,8 +118,7 @@ class Worker:
         return dict(json.loads(line))
 
     def _error(self, what: str, kind: type[WorkerError] = WorkerError) -> WorkerError:
-        self._log.seek(0)
-        return kind(f"{what}\n{last_lines(self._log.read())}".strip())
+        return kind(f"{what}\n{last_lines(self._output.take())}".strip())
 
 
 def _refuse_old_python(side: Side) -> None:

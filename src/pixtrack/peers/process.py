@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from pixtrack.errors import TrackerError, last_lines
-from pixtrack.paired.process import STEADY_ALLOCATOR
+from pixtrack.paired.output import OutputTail
 from pixtrack.peers.contest import Contest, Timings
 
 WORKER = Path(__file__).parents[1] / "workers" / "contest_runner.py"
 THE_PROCESS = "the process"  # fails in place of a contender when it crashes or hangs
+# Contenders share one process, where the pages that one hands back would be charged to the next. This keeps them.
+STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
 
 def find_contests(folder: Path) -> list[Contest]:
@@ -47,15 +49,14 @@ def run_contests(folder: Path, contests: Sequence[Contest], threads: int) -> Gen
 
 def _replies(arguments: list[Path], environ: Mapping[str, str]) -> Generator[Any, None, None]:
     command: list[str | Path] = [sys.executable, "-P", WORKER, *arguments]
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as output,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=output, env={**os.environ, **environ}) as worker,
-    ):
+    with OutputTail() as output:
+        variables = {**os.environ, **environ}
+        worker = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=output.descriptor, env=variables)
+    with worker:
         try:
             yield from map(json.loads, worker.stdout or ())
             status = worker.wait()
         finally:
             worker.kill()
         if status or len(arguments) > 1:  # with an agenda, stopping early is a failure whatever the status
-            output.seek(0)
-            raise TrackerError(f"the benchmarks stopped with status {status}:\n{last_lines(output.read())}")
+            raise TrackerError(f"the benchmarks stopped with status {status}:\n{last_lines(output.take())}")

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import functools
 import gc
 import math
 import os
 import pickle
-import random
 import resource
 import shutil
 import statistics
@@ -17,14 +15,17 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pixtrack.workers import case_keys, fork_profiling
+    from pixtrack.workers import case_keys, fork_profiling, heap, lazy
     from pixtrack.workers.fork_server import Channel
 else:
     import case_keys
     import fork_profiling
+    import heap
+    import lazy
 
 WARM_UP_SECONDS = 0.002
 BATCH_SECONDS = 0.0001  # Many hundred times the cost of reading the clock.
@@ -32,12 +33,7 @@ LONG_CALL_SECONDS = 0.02
 RETRIES, RETRIED_SECONDS = 3, 0.005  # A longer batch would be interrupted every time.
 THREADED_SHARE = 0.05
 REHEARSALS = 9  # Python specialises a function on its eighth call.
-MOST_HOLES, MOST_NEW_HOLES = 4096, 1024
-SMALL_SIZES = range(1032, 8, -16)  # glibc keeps small holes for requests of their very size.
-HUGE_PAGE = 1 << 21
 CACHE = "cache.pickle"
-
-_libc = ctypes.CDLL(None)
 
 
 @functools.lru_cache(maxsize=None)
@@ -47,8 +43,8 @@ def rehearse() -> None:
 
     with _without_source():
         for _ in range(REHEARSALS):
-            _Clock(TimeBenchmark("rehearsal", _preemptions, [])).turn(2, 0)
-    _fill_holes()
+            _Clock(_finishing(TimeBenchmark("rehearsal", _preemptions, []))).turn(2, 0)
+    heap.fill_holes()
 
 
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
@@ -85,9 +81,11 @@ def fill_cache(root: str, request: dict[str, Any], channel: Channel) -> dict[str
     folder.mkdir()
     os.chdir(folder)
     try:
-        (folder / CACHE).write_bytes(pickle.dumps(_find(root, request, channel).do_setup_cache()))
+        benchmark = _find(root, request, channel)
+        benchmark._setups = list(filter(benchmark._is_parameter_free_setup, benchmark._setups))
+        (folder / CACHE).write_bytes(pickle.dumps(lazy.awaited(_finishing(benchmark).do_setup_cache())))
     except NotImplementedError as error:
-        return {"skipped": str(error)}
+        return {"skipped": _reason(error)}
     return {}
 
 
@@ -96,25 +94,26 @@ def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
     from asv_runner.benchmarks.mark import SkipNotImplemented
 
     _link_files(Path(request["folder"]), Path.cwd())
-    benchmark = _find(root, request, channel)
+    benchmark = _finishing(_find(root, request, channel))
     if benchmark.setup_cache_key is not None:
         benchmark.set_cache(pickle.loads(Path(request["folder"], CACHE).read_bytes()))
     if request["timed"]:
         if not _can_take_turns(benchmark):
             return {"error": "it cannot take turns"}
-        _shift_heap(request["seed"])
+        heap.lay_out(request["seed"])
     else:
         gc.unfreeze()  # A benchmark may count the objects.
     skipped = benchmark.do_setup()
     try:
         if skipped:
-            return {"skipped": ""}
+            return {"skipped": benchmark.skip_reason}
         if request["timed"]:
             _take_turns(benchmark, channel)
             return {}
-        return {"value": _number(benchmark.do_run(), benchmark.name)}
+        benchmark.samples.append(_number(benchmark.do_run(), benchmark.name))
+        return {"value": benchmark.samples[-1]}
     except SkipNotImplemented as error:
-        return {"skipped": str(error)}
+        return {"skipped": _reason(error)}
     finally:
         benchmark.do_teardown()
 
@@ -144,6 +143,40 @@ def _find(root: str, request: dict[str, Any], channel: Channel) -> Any:
     return benchmark
 
 
+def _reason(error: NotImplementedError) -> str:
+    return str(error) or f"it raised {type(error).__name__}"
+
+
+def _finishing(benchmark: Any) -> Any:
+    """Has the benchmark await its hooks and finish a lazy result. It also keeps its `samples` and its `skip_reason`."""
+    from asv_runner.benchmarks.time import TimeBenchmark
+
+    def hook(function: Any, *params: Any) -> None:
+        try:
+            lazy.awaited(function(*params))
+        except NotImplementedError as error:
+            benchmark.skip_reason = _reason(error)
+            raise
+
+    def timer(*params: Any) -> lazy.Timer:
+        call = (lambda: benchmark.func(*params)) if params else benchmark.func  # asv's own drops the result.
+        return lazy.Timer(call, benchmark.redo_setup, benchmark.timer)
+
+    def interleaved_timer(*params: Any) -> Any:
+        each = timer(*params)
+        return SimpleNamespace(timeit=lambda number: sum(each.timeit(1) for _ in range(number)))
+
+    benchmark.samples, benchmark.skip_reason = [], "its parameters are marked to be skipped"
+    benchmark._setups = [functools.partial(hook, each) for each in benchmark._setups]
+    benchmark._teardowns = [functools.partial(hook, each) for each in benchmark._teardowns]
+    if getattr(type(benchmark), "_get_timer", None) is TimeBenchmark._get_timer:
+        benchmark._get_timer, benchmark._get_interleaved_timer = timer, interleaved_timer
+    else:
+        function, finish = benchmark.func, lazy.finished if benchmark.type == "peakmemory" else lazy.awaited
+        benchmark.func = functools.wraps(function)(lambda *args, **kwargs: finish(function(*args, **kwargs)))
+    return benchmark
+
+
 def _link_files(source: Path, target: Path) -> None:
     """What `setup_cache` made is there for every process, and what a process adds is gone for the next."""
     for entry in source.iterdir():
@@ -169,37 +202,6 @@ def _number(result: Any, name: str) -> float:
     if not hasattr(result, "__float__"):
         raise TypeError(f'{name} must return a number, or its "samples" and their "number", got {result!r}')
     return float(result)
-
-
-def _shift_heap(seed: int) -> None:
-    """Where data lies, and how fragmented the heap is, follows from all earlier allocations, and changes speed by 10%.
-
-    Left alone, one side could be the lucky one in every pair. So the heap's holes are filled, and then it gets an end
-    and small holes that are the same for both sides of a pair, and differ from pair to pair. With no holes at all,
-    a case that makes many small objects would be lucky or not by their very number.
-    """
-    if not _fill_holes():
-        return
-    rng, malloc = random.Random(seed), _libc.malloc
-    malloc(4096 + (rng.randrange(0, HUGE_PAGE, 16) - malloc(4096)) % HUGE_PAGE)
-    sizes = rng.choices(SMALL_SIZES, [size**-2 for size in SMALL_SIZES], k=2 * rng.randrange(MOST_NEW_HOLES))
-    for block in list(map(malloc, sizes))[::2]:
-        _libc.free(block)
-
-
-def _fill_holes() -> bool:
-    """False where the heap is not glibc's."""
-    if not hasattr(_libc, "gnu_get_libc_version"):
-        return False
-    malloc, sbrk = _libc.malloc, _libc.sbrk
-    malloc.argtypes = sbrk.argtypes = _libc.free.argtypes = [ctypes.c_size_t]
-    malloc.restype = sbrk.restype = ctypes.c_size_t
-    end = sbrk(0)
-    for size in (65536, 4096, *SMALL_SIZES):
-        for _ in range(MOST_HOLES):
-            if malloc(size) + size > end:
-                break
-    return True
 
 
 def _other_threads_seconds() -> float:
@@ -267,7 +269,9 @@ def _take_turns(benchmark: Any, channel: Channel) -> None:
     if request.get("cpu") is not None:
         os.sched_setaffinity(0, {request["cpu"]})  # This thread only.
     while "batches" in request:
-        request = channel.ask(**clock.turn(request["batches"], RETRIES if cost < RETRIED_SECONDS else 0))
+        turn = clock.turn(request["batches"], RETRIES if cost < RETRIED_SECONDS else 0)
+        benchmark.samples.append(turn["median"])
+        request = channel.ask(**turn)
     while "profile" in request:
         request = channel.ask(**clock.answer(**request))
 

@@ -1,6 +1,9 @@
 import os
 import textwrap
+import venv
+from pathlib import Path
 
+import pympler
 import pytest
 
 from pixtrack.model.case import cases_of
@@ -10,12 +13,21 @@ from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
 
 
-@pytest.fixture
-def measure(tmp_path, env_dir):
-    """Runs a suite on two sides, whose SIDE variable tells them apart. Fails on a problem unless told to expect one."""
-    (built,) = env_dir.glob("*/bin/python")
+@pytest.fixture(scope="session")
+def bare_python(tmp_path_factory):
+    """That of an environment with only what asv installs for `mem_` benchmarks, which is quick to make and to start."""
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "pympler").symlink_to(Path(pympler.__file__).parent)
+    return folder / "bin/python"
 
-    def measure(source, rounds=1, launch_method=None, problems=False, python=built):
+
+@pytest.fixture
+def measure(tmp_path, bare_python):
+    """Runs a suite on two sides, whose SIDE variable tells them apart. Fails on a problem unless told to expect one."""
+
+    def measure(source, rounds=1, launch_method=None, problems=False, python=bare_python):
         suite = tmp_path / "benchmarks"
         suite.mkdir()
         (suite / "__init__.py").write_text(textwrap.dedent(source))

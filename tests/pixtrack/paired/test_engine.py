@@ -3,23 +3,26 @@
 import os
 import platform
 import sys
+import tracemalloc
 
 import pytest
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity and /proc")
+glibc = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is evened out")
 
 
 def test_setup_runs_before_every_call_and_is_not_timed(measure):
     trial = measure("""
-        import time
         class Once:
+            now = 0
+            def timer(self): return self.now
             def setup(self):
-                time.sleep(0.02)
-                self.items = [1]
+                self.now += 1000
+                self.items = [7]
             def time_pop(self):
-                self.items.pop()
+                self.now += self.items.pop()
     """)["Once.time_pop"]
-    assert trial.head.values[0] < 0.01
+    assert trial.head.values == [7]
 
 
 def test_short_calls_are_batched_on_the_benchmarks_own_timer(measure):
@@ -86,7 +89,43 @@ def test_cases_do_not_see_each_others_state(measure, launch_method):
     assert [trial.head.values for trial in measure(source, launch_method=launch_method).values()] == [[1]] * 3
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is evened out")
+@glibc
+def test_a_fresh_buffer_is_charged_for_its_pages(measure):
+    source = """
+        import os, resource
+        kept = bytearray(40 << 20)
+        def time_fill():
+            buffer = kept if os.environ["SIDE"] == "base" else bytearray(len(kept))
+            buffer[::4096] = bytes(len(kept) // 4096)
+        time_fill.timer = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    """
+    trial = measure(source)["time_fill"]
+    assert trial.base.values[0] < 5 < 19 < trial.head.values[0]  # 20 faults, even with huge pages
+
+
+@glibc
+def test_large_blocks_lie_alike_on_both_sides(measure, tmp_path):
+    source = """
+        import ctypes, mmap, os
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_size_t
+        blocks = [mmap.mmap(-1, size) for size in (1 << 20, 41 << 20, 3 << 12) if os.environ["SIDE"] == "head"]
+        del blocks[1:2]
+        class Data:
+            address = None
+            def setup(self):
+                if not self.address:
+                    self.address = libc.malloc(40 << 20)
+                    with open(os.environ["LOG"], "a") as log:
+                        print(self.address % (1 << 20), file=log)
+            def time_nothing(self): pass
+    """
+    measure(source, launch_method="spawn")
+    base, head = (tmp_path / "log").read_text().split()
+    assert base == head
+
+
+@glibc
 def test_the_holes_that_imports_leave_in_the_heap_do_not_move_a_cases_data(measure, tmp_path):
     source = """
         import ctypes, os
@@ -178,3 +217,23 @@ def test_skips_and_failures_are_told_apart(measure):
     """
     skipped = {name: trial.head.problem.skipped for name, trial in measure(source, problems=True).items()}
     assert skipped == {"time_skips": True, "track_listed(1)": True, "track_none": False, "time_exits": False}
+
+
+def test_only_the_end_of_what_a_benchmark_prints_is_kept(measure):
+    source = """
+        import os, stat
+        def track_chatty():
+            assert stat.S_ISFIFO(os.fstat(1).st_mode)  # so nothing is on the disk
+            for _ in range(500): os.write(1, b"x" * 99_999 + b"\\n")
+            os.write(2, b"last words")
+            os._exit(3)
+    """
+    tracemalloc.start()
+    try:
+        problem = measure(source, problems=True)["track_chatty"].head.problem
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert problem.text.startswith("exited with status 3")
+    assert problem.text.endswith("last words")
+    assert peak < 10 << 20
