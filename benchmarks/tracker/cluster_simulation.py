@@ -42,7 +42,7 @@ from pixtrack.paired import discovery, stats
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Readings, Trial
 from pixtrack.report.terminal import Progress
-from pixtrack.storage.ledger import Anchor, Ledger, stored_costs
+from pixtrack.storage.ledger import METHOD, Anchor, Ledger, stored_costs
 from pixtrack.vcs import git
 
 CASES, RECORDED_BUILDS = 2000, 3
@@ -133,7 +133,7 @@ def made_up(case: Case, commit: str, anchors: list[Anchor]) -> Measurement:
     """As much to store as a real one."""
     pairs = measuring.FEWEST_PAIRS if case.timed else 1
     if not anchors:
-        first = Anchor(case.id, commit, 1.0) if case.timed else None
+        first = Anchor(case.id, commit, 1.0, METHOD) if case.timed else None
         return Measurement(Trial(case, head=Readings([1.0] * pairs), cost=1), first)
     return Measurement(Trial(case, *[Readings([1.0] * pairs)] * 2, [0.0] * pairs, [0.0] * pairs, 1), anchors[0])
 

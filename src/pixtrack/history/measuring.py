@@ -20,7 +20,7 @@ from pixtrack.paired.compare import compare
 from pixtrack.paired.engine import OnPair, Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.turns import PAIR_SECONDS
-from pixtrack.storage.ledger import Anchor, Reading
+from pixtrack.storage.ledger import METHOD, Anchor, Reading
 from pixtrack.vcs import git
 
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
@@ -131,7 +131,7 @@ def _add_pairs(rounds: Rounds, trials: list[Trial], count: int) -> None:
 def _first_anchor(trial: Trial, commit: str) -> Anchor | None:
     if trial.stopped or not trial.case.timed:
         return None
-    return Anchor(trial.case.id, commit, statistics.median(trial.head.values))
+    return Anchor(trial.case.id, commit, statistics.median(trial.head.values), METHOD)
 
 
 def judge(

@@ -16,7 +16,7 @@ from pixtrack.history import measuring
 from pixtrack.history.measuring import Recording
 from pixtrack.model.case import Case, CaseId
 from pixtrack.model.result import Result
-from pixtrack.storage.ledger import Anchor, Cost, Ledger, Session
+from pixtrack.storage.ledger import METHOD, Anchor, Cost, Ledger, Session
 
 FALLBACK_ANCHORS = 3
 
@@ -135,9 +135,13 @@ class Recorder:
         )
 
     def _anchors(self, case: Case, usual: Anchor | None, commits: Sequence[str]) -> list[Anchor]:
-        """Should the usual anchor fail, a measured commit takes over at its stored value, so the curve carries on."""
+        """Should the usual anchor fail, a measured commit takes over at its stored value, so the curve carries on.
+
+        Likewise after a change of method, by which the newest commit's ratio to the old anchor might be another.
+        """
+        usual = usual if usual and usual.method == METHOD else None
         fallbacks = (
-            Anchor(case.id, commit, result.value)
+            Anchor(case.id, commit, result.value, METHOD)
             for commit in commits
             if (result := self.store.results[commit].get(case.id)) and result.value and 0 < result.value < math.inf
         )

@@ -22,6 +22,7 @@ from pixtrack.storage import atomic, documents
 
 VERSION = 1
 PAIRED = "-paired"  # ends the machine name of paired results
+METHOD = 2  # of timing. Under 1, the allocator kept freed memory, and lazy work was left undone
 _SUFFIX = ".ledger"  # asv would read a *.json file as a result
 _LONGEST_NAME = 128
 
@@ -30,11 +31,12 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class Anchor:
-    """A timed case's stored value is `seconds` times its measured ratio to `commit`."""
+    """A timed case's stored value is `seconds` times its ratio to `commit`, as measured by that `method`."""
 
     case: CaseId
     commit: str
     seconds: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
+    method: int = 1
 
 
 @dataclass(frozen=True)

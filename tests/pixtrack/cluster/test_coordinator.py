@@ -13,7 +13,7 @@ from pixtrack.history.measuring import Measurement, Recording
 from pixtrack.history.recorder import Recorder
 from pixtrack.model.context import Context
 from pixtrack.paired.trial import Problem, Readings, Trial
-from pixtrack.storage.ledger import Anchor, Ledger
+from pixtrack.storage.ledger import METHOD, Anchor, Ledger
 from tests.pixtrack.support.cases import case
 
 
@@ -73,7 +73,7 @@ def test_a_series_is_flat_across_machines_even_if_its_first_commit_fails(archive
             measurement = Measurement(Trial(measured, *[Readings([seconds] * 2)] * 2, [0, 0], [0, 0], 1), anchors[0])
         else:
             measurement = Measurement(
-                Trial(measured, head=Readings([seconds]), cost=1), Anchor(measured.id, commit, seconds)
+                Trial(measured, head=Readings([seconds]), cost=1), Anchor(measured.id, commit, seconds, METHOD)
             )
         return Recording([measurement], Context(machine.cpu, {}))
 

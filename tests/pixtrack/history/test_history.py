@@ -185,3 +185,19 @@ def test_a_sampled_history_is_bisected_by_a_later_run(counter):
 @pytest.mark.parametrize(("steps", "chosen"), [(1, [0]), (2, [0, 9]), (4, [0, 3, 6, 9]), (10**9, list(range(10)))])
 def test_steps_are_spread_from_end_to_end(steps, chosen):
     assert spread_over(list(range(10)), steps) == chosen
+
+
+def test_a_change_of_method_makes_no_step(project):
+    def record(commit):
+        project.run("pixtrack", "run", f"{commit}^!", *FEWEST_PAIRS)
+        return project.results()[commit]["suite.time_work"]
+
+    fresh_pages = "10 + 4 * ('OLD_METHOD' not in __import__('os').environ)"
+    project.environ["OLD_METHOD"] = "1"
+    record(project.commit("reuses its buffer", clocked(10)))
+    assert record(project.commit("takes a fresh one", clocked(fresh_pages))) == pytest.approx([10])
+    anchors = ledger_of(project).folder / "anchors.ledger"
+    anchors.write_text(anchors.read_text().replace(', "method": 2', ""))
+    del project.environ["OLD_METHOD"]
+    assert record(project.commit("changes nothing", clocked(f"0 + {fresh_pages}"))) == pytest.approx([10])
+    assert not ledger_of(project).steps()

@@ -57,7 +57,7 @@ class Cold:
 def test_lazy_work_is_done_and_timed_on_one_loop_that_is_not(measure):
     found = {name: trial.head.values for name, trial in measure(SUITE).items()}
     assert len(found) == 12
-    assert found == dict.fromkeys(found, [5])
+    assert found == {name: [5] for name in found}
 
 
 def test_an_error_in_lazy_work_fails_the_case(measure):
