@@ -1,14 +1,21 @@
 """What one random augmentation does to an image: its parameters, and the plans of the kernels that follow from them."""
 
+import ctypes
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Box, Sides
 from pixprep._plans.geometry import Resizing
 
 COLOR_CHANGES = ("brightness", "contrast", "saturation", "hue")
 WARP_FILTERS = ("nearest", "bilinear", "bicubic")
+
+# Whose whole levels a step gives: Pillow's, or those of torchvision v2 on uint8 tensors.
+Rounding: TypeAlias = Literal["none", "pillow", "torchvision"]
 
 
 class Affine(NamedTuple):
@@ -105,7 +112,37 @@ class Warping:
 
 @dataclass(frozen=True)
 class Jitter:
-    """Changes of colour, in order, on levels from 0 to 255. Each is clipped to those, and none is rounded."""
+    """Changes of colour, in order, on levels from 0 to 255. Each is clipped to those, and then rounded."""
 
     changes: tuple[tuple[str, float], ...]  # at most one of each of COLOR_CHANGES
     bgr: bool
+    rounding: Rounding = "none"
+
+
+class BoxBlur(NamedTuple):
+    """A mean over a window whose two end pixels count for less. The weights add up to 2**24, or just under."""
+
+    radius: int  # without the ends. At most 127, so that a window's sum fits 16 bits
+    inner: int
+    outer: int
+
+    @classmethod
+    def like_gaussian(cls, sigma: float) -> Self:
+        """The box of which three passes have this deviation, in single precision as Pillow works it out."""
+        variance = _single(_single(_single(sigma) ** 2) / 3)
+        whole = math.floor((_single(math.sqrt(12 * variance + 1)) - 1) / 2)
+        lacking = _single((2 * whole + 1) * _single(whole * (whole + 1) - _single(3 * variance)))
+        radius = _single(whole + _single(lacking / _single(6 * _single(variance - (whole + 1) ** 2))))
+        inner = int(_single(2**24 / _single(2 * radius + 1)))
+        return cls(int(radius), inner, (2**24 - (2 * int(radius) + 1) * inner) % 2**32 // 2)
+
+
+def _single(value: float) -> float:
+    return ctypes.c_float(value).value
+
+
+def gaussian_weights(size: int, sigma: float) -> Array:
+    """Half of a kernel of this odd size, from its centre on, less the weights that are too small to show."""
+    weights = [math.exp(-0.5 * (distance / sigma) ** 2) for distance in range(size // 2 + 1)]
+    total = 2 * sum(weights) - 1
+    return np.array([weight / total for weight in weights if weight > 1e-9], np.float32)

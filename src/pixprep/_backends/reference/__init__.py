@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from pixprep._backends.reference.augmentation import *
 from pixprep._backends.reference.batch import *
+from pixprep._backends.reference.blur import *
 from pixprep._backends.reference.convert import *
 from pixprep._backends.reference.detection import *
 from pixprep._backends.reference.frames import *

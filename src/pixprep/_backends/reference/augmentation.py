@@ -1,15 +1,14 @@
-"""An antialiased affine warp, one tap at a time, and changes of colour. Both take one RGB image of bytes."""
+"""Affine warps, one tap at a time, and changes of colour. Each takes one image of bytes."""
 
 import math
 
 import numpy as np
 
+from pixprep._backends.reference.colors import CHANGED
 from pixprep._backends.reference.convert import convert
 from pixprep._inputs.arrays import Array
 from pixprep._plans.augmentation import Jitter, Warping
 from pixprep._plans.scaling import Scaling
-
-_GREY = np.array([0.2989, 0.587, 0.114])
 
 
 def warp(source: Array, target: Array, warping: Warping, scaling: Scaling | None) -> None:
@@ -51,21 +50,51 @@ def _taps(position: Array, span: float, size: int, filter_: str) -> tuple[list[t
 def jitter(source: Array, target: Array, changes: Jitter, scaling: Scaling) -> None:
     """The target has three channels, or only the first."""
     order = slice(None, None, -1 if changes.bgr else 1)
-    rgb = source[0, order].astype(np.float64)
+    rgb, changed = source[0, order].astype(np.float64), CHANGED[changes.rounding]
     for name, factor in changes.changes:
-        if name == "hue":
-            rgb = _with_hue_turned(rgb, factor)
-            continue
-        grey = np.tensordot(_GREY, rgb, 1)
-        other = {"brightness": 0, "contrast": grey.mean(), "saturation": grey}[name]
-        rgb = (factor * rgb + (1 - factor) * other).clip(0, 255)
+        rgb = changed(rgb, name, factor)
     convert(rgb[None, order][:, : target.shape[1]].astype(np.float32), target, scaling, True)
 
 
-def _with_hue_turned(rgb: Array, turns: float) -> Array:
-    (red, green, blue), value, chroma = rgb, rgb.max(0), np.ptp(rgb, 0)
-    sector = np.where(
-        value == red, green - blue, np.where(value == green, blue - red + 2 * chroma, red - green + 4 * chroma)
-    )
-    k = (sector / np.maximum(chroma, 1e-9) + 6 * turns + np.array([5, 3, 1])[:, None, None]) % 6
-    return np.asarray(value - chroma * np.minimum(k, 4 - k).clip(0, 1))
+def look_up(source: Array, target: Array, tables: Array) -> None:
+    """`tables` is (C, 256)."""
+    target[0] = tables[np.arange(len(tables))[:, None, None], source[0]]
+
+
+def histogram(source: Array, counts: Array) -> None:
+    """`counts` is (C, 256)."""
+    counts[...] = [np.bincount(plane.ravel(), minlength=256) for plane in source[0]]
+
+
+def affine(source: Array, target: Array, warping: Warping) -> None:
+    """Pillow's affine transform: not antialiased, with the edge repeated, and cut down to whole levels."""
+    (height, width), (y, x) = source.shape[2:], np.indices(target.shape[2:])
+    xx, xy, x0, yx, yy, y0 = warping.to_source
+    if warping.filter != "nearest":
+        x, y = xx * (x + 0.5) + xy * (y + 0.5) + x0, yx * (x + 0.5) + yy * (y + 0.5) + y0
+    elif xy or yx:
+        rows = [(xx, xy, x0 + xx * 0.5 + xy * 0.5), (yx, yy, y0 + yx * 0.5 + yy * 0.5)]
+        x, y = ((a * x + b * y + c) / 65536 for a, b, c in np.floor(np.array(rows) * 65536 + 0.5))
+    else:
+        x, y = np.where(x, xx, x0 + xx * 0.5).cumsum(1), np.where(y, yy, y0 + yy * 0.5).cumsum(0)
+
+    def at(row: Array, column: Array) -> Array:
+        return np.asarray(
+            source[0][:, row.clip(0, height - 1).astype(int), column.clip(0, width - 1).astype(int)], float
+        )
+
+    if warping.filter == "nearest":
+        levels = at(y, x)
+    else:
+        (top, down), (left, across) = np.divmod(y - 0.5, 1), np.divmod(x - 0.5, 1)
+        steps = range(2) if warping.filter == "bilinear" else range(-1, 3)
+        levels = _between([_between([at(top + j, left + k) for k in steps], across) for j in steps], down)
+    fill = np.array(warping.fill)[: len(levels), None, None]
+    target[0] = np.where((x >= 0) & (x < width) & (y >= 0) & (y < height), levels.clip(0, 255), fill)
+
+
+def _between(taps: list[Array], t: Array) -> Array:
+    if len(taps) == 2:
+        return np.asarray(taps[0] + (taps[1] - taps[0]) * t)
+    a, b, c, d = taps
+    return np.asarray(b + t * (c - a + t * (2 * (a - b) + c - d + t * (b - a - c + d))))

@@ -108,6 +108,19 @@ PIXPREP_INLINE Narrow narrow_u8(I32 v) {
 
 PIXPREP_INLINE F32 to_float(I32 v) { return __builtin_convertvector(v, F32); }
 
+// Towards zero, into the lower half of the lanes.
+PIXPREP_INLINE I32 cut_to_int(F64 v) {
+#if defined(__AVX512F__)
+    return I32(_mm512_castsi256_si512(_mm512_cvttpd_epi32(v)));
+#elif defined(__AVX2__)
+    return I32(_mm256_castsi128_si256(_mm256_cvttpd_epi32(v)));
+#elif defined(__SSE2__)
+    return I32(_mm_cvttpd_epi32(v));
+#else
+    return I32(vcombine_s32(vqmovn_s64(vcvtq_s64_f64(float64x2_t(v))), vdup_n_s32(0)));
+#endif
+}
+
 // Two vectors, saturated to lanes of half the width. Each block of the result holds that block of a, then of b.
 using I16 = Vec<int16_t>;
 #if defined(__AVX512F__)

@@ -6,6 +6,9 @@
 
 namespace pixprep {
 
+// Whose way of rounding to whole levels a kernel follows.
+enum class Rounding { none, pillow, torchvision };
+
 // The native side of pixprep._plans.augmentation.Jitter, which describes it.
 struct Jitter {
     enum class Kind { brightness, contrast, saturation, hue };
@@ -17,6 +20,7 @@ struct Jitter {
     Change changes[4];
     int count;
     bool bgr;
+    Rounding rounding;
 };
 
 // `source` is one image of three channels of bytes. `target` gets those three, or the first, through `convert`.
