@@ -1,4 +1,4 @@
-"""Reading one file. libjpeg-turbo decodes JPEG where it was built in, and Pillow, on first use, the rest."""
+"""Reading one file. The decoders are imported on first use."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from pixprep._backends.files import compact, open_picture, tensor_of
 from pixprep._inputs.arguments import one_of
 from pixprep._inputs.arrays import Array, Out
 from pixprep._inputs.sizes import Size, as_box, as_size
+from pixprep._io.mask_files import read_mask, read_train_ids
 from pixprep._io.picture import Reading
-from pixprep._io.sources import AnySource, BadFileError, opened
+from pixprep._io.sources import AnySource, BadFileError
 from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.masks import Unknown, decoded_type
@@ -28,13 +29,14 @@ def load_image(source: AnySource, *, alpha: bool = False, orient: bool = True) -
 
         tensor = to_tensor(load_image("cat.jpg"), "imagenet")
 
-    The result is uint8, or uint16 where Pillow keeps 16 bits (grey PNG and TIFF). A file that is no
-    image, is damaged, or is past Pillow's pixel limit raises a ValueError that names it.
+    The result is uint8, or uint16 for a file of more than 8 bits, and white is the highest value of either. A file
+    that is no image, is damaged, or is past Pillow's pixel limit raises a ValueError that names it.
 
     Args:
-        source: A path, a file's bytes, or a file that is open for binary reading.
+        source: A path, a file that is open for binary reading, a file's bytes (in an Arrow buffer or a 1-D uint8
+            array too), or a Hugging Face image cell: {"bytes": ..., "path": ...}.
         alpha: Return (H, W, 4) RGBA, opaque where the file has no transparency. Without it,
-            transparency is dropped, not blended.
+            transparency is dropped, and a picture that lies wholly in its alpha is an error.
         orient: False leaves the picture as it is stored.
     """
     with open_picture(source, Reading(orient, "kept" if alpha else "checked")) as picture:
@@ -97,15 +99,13 @@ def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", 
             "cityscapes" turns the ids of a Cityscapes `labelIds` file into train ids: 0 to 18, and 255.
         unknown: As in `decode_mask`. It applies only where colours are looked up.
     """
-    from pixprep._io.mask_files import read_mask, read_train_ids
-
     one_of(read, "read", ("auto", "index", "color", "cityscapes"))
     tables = _tables_of(palette)
     decoded_type(tables, unknown)
-    with opened(source) as file:
-        mask = read_mask(file, tables, read) if read != "cityscapes" else read_train_ids(file, tables)
+    with open_picture(source, Reading()) as picture:
+        mask = read_mask(picture, tables, read) if read != "cityscapes" else read_train_ids(picture, tables)
     try:
         labels: Array = mask if mask.ndim == 2 else decode_mask(mask, tables, unknown, False, None, out=None)
     except ValueError as error:
-        raise BadFileError(f"{file.name}: {error}") from None
+        raise BadFileError(f"{picture.name}: {error}") from None
     return labels

@@ -30,13 +30,23 @@ def open_like_pillow(source: AnySource) -> Picture:
 
 
 def _opened_picture(source: AnySource, reading: Reading, like_pillow: bool) -> Picture:
-    from pixprep._io import jpeg, pillow
-
     file = opened(source)
     try:
-        return jpeg.JpegPicture.of(kernels.jpeg, file, reading) or (
-            pillow.ConvertedPicture(file) if like_pillow else pillow.PillowPicture(file, reading)
-        )
+        file.stream.seek(0)
+        start = file.stream.read(8)
+        if start.startswith(b"\xff\xd8\xff"):
+            import pixprep._io.jpeg as jpeg  # each decoder imports its library
+
+            return jpeg.open_jpeg(kernels.jpeg, kernels.native, file, reading)
+        if start == b"\x89PNG\r\n\x1a\n":
+            import pixprep._io.png as png
+
+            picture = png.PngPicture(kernels.active, file, reading)
+            if not (like_pillow and picture.is_deep):
+                return picture
+        import pixprep._io.pillow as pillow
+
+        return (pillow.ConvertedPicture if like_pillow else pillow.PillowPicture)(file, reading)
     except BaseException:
         file.__exit__()
         raise

@@ -1,69 +1,63 @@
-"""Reads parts of a JPEG file through libjpeg-turbo, upright."""
+"""Reads JPEG files: in parts through libjpeg-turbo where that can be, and otherwise through Pillow."""
 
+import io
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import Self
 
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image
 
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Box, shrunk
-from pixprep._io.orientation import AS_STORED, orientation_in
+from pixprep._io.jpeg_segments import Segments, own_bytes
+from pixprep._io.orientation import AS_STORED, Orientation, orientation_in_segments
 from pixprep._io.picture import Picture, Reading, cut
-from pixprep._io.pillow import PillowPicture
+from pixprep._io.pillow import PillowPicture, check_pixel_limit, damage_is_allowed
 from pixprep._io.sources import OpenFile, damaged
 
 _SLACK = 128  # bytes on each side of a part, for kernels that load whole vectors
+_MOST_SCANS = 500  # as in _native/jpeg/decoder.cpp
+
+
+def open_jpeg(libjpeg: ModuleType | None, core: ModuleType | None, file: OpenFile, reading: Reading) -> Picture:
+    """Pillow is left with a file that is unusual or has no end, to read or to refuse."""
+    data = own_bytes(file.stream)
+    try:
+        picture = JpegPicture(libjpeg, core, data, file, reading) if libjpeg else None
+    except ValueError:
+        picture = None
+    if picture is None:
+        return PillowJpeg(core, data, file, reading)
+    check_pixel_limit(file.name, picture.stored_sides)
+    return picture
 
 
 class JpegPicture(Picture):
-    """Only the rows and columns that are asked for are decoded."""
+    """Only the rows and columns that are asked for are decoded. The rest is stepped over, to find any damage."""
 
-    can_draft = streams = True
+    can_draft = streams = is_lossy = True
 
-    def __init__(self, library: ModuleType, data: bytes, file: OpenFile, reading: Reading) -> None:
-        self._library = library
-        self._decoder, stored, exif, xmp = library.open(data)
-        super().__init__(file, reading, stored, orientation_in(exif, xmp) if exif or xmp else AS_STORED)
-
-    @classmethod
-    def of(cls, library: ModuleType | None, file: OpenFile, reading: Reading) -> Self | None:
-        """None for what is Pillow's to read or to refuse: another format, or a JPEG that is unusual or cut short."""
-        file.stream.seek(0)
-        if library is None or file.stream.read(3) != b"\xff\xd8\xff":
-            return None
-        file.stream.seek(0)
-        data = file.stream.read()
-        try:
-            jpeg = cls(library, data, file, reading)
-        except ValueError as error:
-            # A download that stopped in a preallocated file. Pillow would make pixels of the zeros.
-            if data.endswith(bytes(64)) and not cls.damage_is_allowed():
-                raise damaged(file.name, error) from None
-            return None
-        if jpeg.sides[0] * jpeg.sides[1] > (Image.MAX_IMAGE_PIXELS or np.inf):
-            PillowPicture(file, reading)  # which warns, or refuses
-        return jpeg
-
-    @staticmethod
-    def damage_is_allowed() -> bool:
-        """Whether the program has asked Pillow to fill in what a file lacks."""
-        return bool(ImageFile.LOAD_TRUNCATED_IMAGES)
+    def __init__(
+        self, libjpeg: ModuleType, core: ModuleType | None, data: bytes, file: OpenFile, reading: Reading
+    ) -> None:
+        self._libjpeg, self._core, self._data = libjpeg, core, data
+        self._decoder, stored, app1 = libjpeg.open(data)
+        super().__init__(file, reading, stored, orientation_in_segments(app1) if app1 else AS_STORED)
 
     def read(self, box: Box | None = None, shrink: int = 1) -> Array:
-        if box:
+        alpha = self.reading.transparency == "kept"
+        if box and not alpha:
             ((part, pixels),) = self.parts([box], shrink)
-            return self._as_asked(cut(pixels, box._replace(top=box.top - part.top, left=box.left - part.left)))
-        sides, alpha = shrunk(self.sides, shrink), self.reading.transparency == "kept"
+            return cut(pixels, Box(box.top - part.top, box.left - part.left, box.height, box.width))
+        sides = shrunk(self.sides, shrink)
         image = np.full((*sides, 4), 255, np.uint8) if alpha else np.empty((*sides, 3), np.uint8)
         target = self.orientation.stored_view(image[..., :3])
         try:
-            self._library.start(self._decoder, shrink, 0, target.shape[1])
-            self._library.read(self._decoder, 0, target)
+            self._libjpeg.start(self._decoder, shrink, 0, target.shape[1])
+            self._read_rows(0, target, True)
         except ValueError as error:
-            return self._filled_in(error).read(None, shrink)
-        return image
+            return self._filled_in(error).read(box, shrink)
+        return cut(image, box) if box else image
 
     def parts(self, boxes: Sequence[Box], shrink: int) -> Iterator[tuple[Box, Array]]:
         """Rows that two boxes share are decoded once."""
@@ -71,7 +65,7 @@ class JpegPicture(Picture):
         orientation, sides = self.orientation, shrunk(self.stored_sides, shrink)
         stored = [orientation.stored_box(box, sides) for box in boxes]
         try:
-            left, right = self._library.start(self._decoder, shrink, stored[0].left, stored[0].left + stored[0].width)
+            left, right = self._libjpeg.start(self._decoder, shrink, stored[0].left, stored[0].left + stored[0].width)
             size = 3 * (right - left) * max(box.height for box in stored)
             memory = np.empty((min(len(stored), 2), size + 2 * _SLACK), np.uint8)[:, _SLACK:]
             last, last_top, end = memory[:0], 0, 0
@@ -81,17 +75,53 @@ class JpegPicture(Picture):
                 rows, shared = orientation.stored_view(pixels), max(end - top, 0)
                 if shared:
                     orientation.upright_view(rows[:shared])[...] = orientation.upright_view(last[top - last_top :])
-                self._library.read(self._decoder, top + shared, rows[shared:])
+                self._read_rows(top + shared, rows[shared:], index == len(stored) - 1)
                 last, last_top, end = rows, top, top + height
                 done += 1
                 yield box, pixels
         except ValueError as error:
             yield from self._filled_in(error).parts(boxes[done:], shrink)
 
+    def _read_rows(self, top: int, rows: Array, last: bool) -> None:
+        if not self._libjpeg.read(self._decoder, top, rows, last):
+            _check_scans(self._core, Segments(self._data))
+
     def _filled_in(self, error: ValueError) -> Picture:
         """Pillow's reading of this damaged file, if the program allows one."""
-        if not self.damage_is_allowed():
+        if not damage_is_allowed():
             raise damaged(self.name, error) from None
-        picture = PillowPicture(self._file, self.reading)
+        picture = PillowJpeg(self._core, self._data, self._file, self.reading)
         picture.orientation = self.orientation
         return picture
+
+
+class PillowJpeg(PillowPicture):
+    """Pillow makes up the pixels of a damaged scan without a word, so the core goes through it afterwards."""
+
+    def __init__(self, core: ModuleType | None, data: bytes, file: OpenFile, reading: Reading) -> None:
+        self._core, self._segments = core, Segments(data)
+        if not self._segments.has_end and data.endswith(bytes(64)) and not damage_is_allowed():
+            raise damaged(file.name, "it ends in zeros, as a download that stopped does")
+        if self._segments.scans > _MOST_SCANS:
+            raise damaged(file.name, f"it has over {_MOST_SCANS} scans")
+        super().__init__(OpenFile(io.BytesIO(data), file.name), reading)
+        file.__exit__()
+        self._image.decodermaxblock = len(data)  # in one piece: arithmetic decoding cannot wait for the next
+        # Told to shrink a lossless file, which libjpeg cannot, Pillow writes past its buffers.
+        self.can_draft = self.is_lossy = not self._segments.is_lossless
+
+    def _exif_orientation(self) -> Orientation:
+        return orientation_in_segments(self._segments.app1)
+
+    def _loaded(self, shrink: int = 1) -> Image.Image:
+        image = super()._loaded(shrink)
+        if not damage_is_allowed():
+            with self._judging_errors():
+                _check_scans(self._core, self._segments)
+        return image
+
+
+def _check_scans(core: ModuleType | None, segments: Segments) -> None:
+    for scan in segments.huffman_scans():
+        if core and (problem := core.damage_in_scan(*scan)):
+            raise ValueError(problem)

@@ -1,17 +1,12 @@
 """Reads the labels in a mask file, however they are stored."""
 
 import functools
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from pixprep._inputs.arrays import Array, in_native_order
-from pixprep._inputs.pillow import pixels
-from pixprep._inputs.pillow_memory import view_of
-from pixprep._io.picture import Reading
-from pixprep._io.pillow import PillowPicture
-from pixprep._io.sources import BadFileError, OpenFile
+from pixprep._inputs.arrays import Array
+from pixprep._io.picture import Picture, check_colours_show_it, without_alpha
+from pixprep._io.sources import BadFileError
 from pixprep._plans.masks import PaletteTables
 
 # Cityscapes numbers 34 classes, and trains on these, in this order.
@@ -19,46 +14,46 @@ _CITYSCAPES_TRAINED = [7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33]
 _CITYSCAPES_IDS = 34
 
 
-def read_mask(source: OpenFile, palette: PaletteTables, read: str) -> Array:
+def read_mask(picture: Picture, palette: PaletteTables, read: str) -> Array:
     """(H, W) labels, or (H, W, 3) colours that are still to be looked up."""
-    file = PillowPicture(source, Reading())
-    return np.ascontiguousarray(file.upright(_stored_mask(file, palette, read)))
-
-
-def _stored_mask(file: PillowPicture, palette: PaletteTables, read: str) -> Array:
-    white = _netpbm_white(file.image)
-    image = file.decode()
-    image.info.pop("transparency", None)
-    if image.mode == "F" or (read == "color" and image.mode.startswith("I")):
+    name = picture.name
+    if read == "color" and not picture.is_deep:
+        return picture.read()
+    numbers, own_palette = picture.numbers()
+    check_colours_show_it(numbers, name)
+    numbers = picture.orientation.upright_view(without_alpha(numbers))
+    if own_palette is not None:
+        if read == "auto":
+            _check_order(name, numbers, own_palette, palette)
+        return np.ascontiguousarray(numbers[..., 0])
+    is_rgb = numbers.shape[2] == 3
+    if is_rgb and numbers.dtype == np.uint16 and read != "index" and not (numbers % 257).any():
+        numbers = (numbers >> 8).astype(np.uint8)  # 8-bit colours, as an editor saves them in 16
+    if numbers.dtype.kind == "f" or (read == "color" and numbers.dtype != np.uint8):
+        raise BadFileError(f"{name} holds {numbers.dtype.name} values, which cannot be read as {read!r} labels")
+    if picture.is_lossy and (read == "index" or _is_grey(numbers)) and numbers.any():
         raise BadFileError(
-            f"{file.name} holds {pixels(image).dtype.name} values, which cannot be read as {read!r} labels"
+            f"{name} has lossy compression, as JPEG's is, which has blurred its labels; save masks as PNG. "
+            "If it is black and white, load_image(...)[..., 0] > 127 comes close"
         )
-    indexed, grey = image.mode in ("P", "PA"), image.mode[0] in "1LI" and image.mode != "LAB"
-    if read == "color" or (read == "auto" and not indexed and not grey):
-        return pixels(image.convert("RGB"))
-    if not indexed and not grey:
-        rgb = pixels(image.convert("RGB"))
-        if (rgb != rgb[..., :1]).any():
-            raise BadFileError(f"{file.name} holds colours, not indices; pass read='color'")
-        return rgb[..., 0].copy()
-    values = _as_stored(image.getchannel(0) if len(image.getbands()) > 1 else image)
-    if indexed and read == "auto":
-        _check_order(file.name, image, palette)
-    if image.mode == "1":
-        return np.asarray(values != 0, np.uint8)
-    if file.zero_is_white and image.mode == "L":
-        values = ~values
-    if white:
-        return np.rint(values * (white / (255 if image.mode == "L" else 65535))).astype(values.dtype)
-    return values // file.grey_step() if image.mode == "L" and file.grey_step() > 1 else values
+    if is_rgb and read != "index" and numbers.dtype == np.uint8:
+        return numbers
+    if not _is_grey(numbers):
+        advice = "pass read='color'" if numbers.dtype == np.uint8 else "read its 16 bits with load_image"
+        raise BadFileError(f"{name} holds colours, not indices; {advice}")
+    return np.require(numbers[..., 0], requirements=("C", "W"))
 
 
-def read_train_ids(source: OpenFile, palette: PaletteTables) -> Array:
+def _is_grey(numbers: Array) -> bool:
+    return numbers.shape[2] == 1 or all(np.array_equal(numbers[..., 0], numbers[..., other]) for other in (1, 2))
+
+
+def read_train_ids(picture: Picture, palette: PaletteTables) -> Array:
     """Of a Cityscapes `labelIds` file. The classes that are not trained on become 255."""
-    ids = read_mask(source, palette, "index")
+    ids = read_mask(picture, palette, "index")
     if ids.max() >= _CITYSCAPES_IDS or ids.min() < 0:
         raise BadFileError(
-            f"{source.name} holds {ids.min()}..{ids.max()}, but Cityscapes' label ids are 0..{_CITYSCAPES_IDS - 1}; "
+            f"{picture.name} holds {ids.min()}..{ids.max()}, but Cityscapes' label ids are 0..{_CITYSCAPES_IDS - 1}; "
             "read='cityscapes' is for labelIds files, and labelTrainIds files need none"
         )
     table = np.full(_CITYSCAPES_IDS, 255, np.uint8)
@@ -66,22 +61,11 @@ def read_train_ids(source: OpenFile, palette: PaletteTables) -> Array:
     return table.take(ids)
 
 
-def _as_stored(image: Image.Image) -> Array:
-    """np.array copies a picture three times. Nothing else holds this one, so the result can take its memory over."""
-    view = view_of(image)
-    return in_native_order(np.array(image)) if view is None else view
-
-
-def _netpbm_white(image: Any) -> int | None:
-    """A PGM names its highest value, and Pillow stretches that to 255 or 65535."""
-    tile = image.tile[0] if image.format == "PPM" else None
-    return tile.args[-1] if tile and tile.codec_name.startswith("ppm") and image.mode != "1" else None
-
-
-def _check_order(name: str, image: Image.Image, palette: PaletteTables) -> None:
+def _check_order(name: str, indices: Array, stored: bytes, palette: PaletteTables) -> None:
     """Optimisers and editors sort a file's palette, or drop its unused colours. The indices then mean nothing."""
-    moved = _moved_colors(bytes(image.getpalette("RGB") or []), palette)
-    counts = image.histogram() if moved else []
+    if not (moved := _moved_colors(stored, palette)):
+        return
+    counts = np.bincount(indices.ravel(), minlength=256)
     for index, color, label in moved:
         if counts[index]:
             raise BadFileError(

@@ -1,5 +1,6 @@
 """How a stored picture is turned upright, by EXIF's numbers from 1 to 8."""
 
+import contextlib
 import re
 import struct
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Orientation(NamedTuple):
 
 
 AS_STORED = Orientation(False, False, False)
-_BY_NUMBER = {
+_BY_NUMBER: dict[object, Orientation] = {
     2: Orientation(False, True, False),
     3: Orientation(True, True, False),
     4: Orientation(True, False, False),
@@ -54,32 +55,44 @@ _BY_NUMBER = {
     7: Orientation(True, True, True),
     8: Orientation(False, True, True),
 }
-_TAG = 0x0112
-_INTEGER_TYPES = {3: "H", 4: "I", 8: "h", 9: "i"}
-_IN_XMP = re.compile(rb'tiff:Orientation(?:="|>)(\d)')
+_TAG, _SHORT = 0x0112, 3
+_BYTE_ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
+_EXIF, _XMP = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0"
+_IN_XMP = re.compile(rb"""tiff:Orientation(?:=["']|>)(\d)""")
+
+
+def numbered(number: object) -> Orientation:
+    return _BY_NUMBER.get(number, AS_STORED)
+
+
+def orientation_in_segments(app1: list[bytes]) -> Orientation:
+    """From a JPEG's APP1 segments, of which long EXIF takes several."""
+    exif = b"".join(segment[len(_EXIF) :] for segment in app1 if segment.startswith(_EXIF))
+    return orientation_in(exif, b"".join(segment for segment in app1 if segment.startswith(_XMP)))
 
 
 def orientation_in(exif: bytes, xmp: bytes) -> Orientation:
-    """From a JPEG's segments. Viewers, too, show a picture with unreadable EXIF as it is stored."""
+    """XMP counts where EXIF has none. Viewers, too, show a picture with unreadable EXIF as it is stored."""
     number = _number_in_exif(exif) if exif else None
     if number is None and (found := _IN_XMP.search(xmp)):
         number = int(found[1])
     return numbered(number)
 
 
-def numbered(number: int | None) -> Orientation:
-    return _BY_NUMBER.get(number or 1, AS_STORED)
+def _number_in_exif(exif: bytes) -> object:
+    """Only a table that is as the standard has it is read here. Pillow's slower reader decides about any other."""
+    with contextlib.suppress(KeyError, struct.error):
+        order = _BYTE_ORDERS[exif[:4]]
+        (table,) = struct.unpack_from(order + "I", exif, 4)
+        (count,) = struct.unpack_from(order + "H", exif, table)
+        entries = struct.iter_unpack(order + "HHIH2x", exif[table + 2 : table + 2 + 12 * count])
+        found = [entry for entry in entries if entry[0] == _TAG]
+        if all(entry[1:3] == (_SHORT, 1) for entry in found):
+            return found[-1][3] if found else None
+    from PIL import Image
 
-
-def _number_in_exif(exif: bytes) -> int | None:
-    """Pillow's reader holds the GIL for longer, and writes to stderr about damage elsewhere in the table."""
-    order = "<" if exif.startswith(b"II") else ">"
     try:
-        magic, table = struct.unpack_from(order + "HI", exif, 2)
-        for entry in range(struct.unpack_from(order + "H", exif, table)[0] if magic == 42 else 0):
-            tag, kind, count, value = struct.unpack_from(order + "HHI4s", exif, table + 2 + 12 * entry)
-            if tag == _TAG and kind in _INTEGER_TYPES and count == 1:
-                return int(struct.unpack_from(order + _INTEGER_TYPES[kind], value)[0])
-    except struct.error:
-        pass
-    return None
+        (tags := Image.Exif()).load(exif)
+        return tags.get(_TAG)
+    except (SyntaxError, ValueError, OverflowError, TypeError, struct.error, UserWarning):
+        return None

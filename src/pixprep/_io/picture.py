@@ -13,6 +13,7 @@ from pixprep._io.sources import BadFileError, OpenFile
 
 BYTES, WORDS = np.dtype(np.uint8), np.dtype(np.uint16)
 _FEWEST_BITS = 15  # of its 16 that a picture has to use for the top 8 to show it. Sensors give 10, 12 or 14
+_CODEC_NOISE = 8  # the levels by which lossy compression may ripple a flat colour
 
 
 class Reading(NamedTuple):
@@ -36,16 +37,22 @@ class Picture(abc.ABC):
 
     can_draft = False  # whether the decoder can shrink by 2, 4 or 8
     streams = False  # whether `parts` decodes the file a band at a time
+    is_lossy = False  # whether compression has changed its samples
+    has_alpha = False  # or any other transparency
+    is_deep = False  # whether its samples have more than 8 bits
 
-    def __init__(self, file: OpenFile, reading: Reading, stored: Sides, exif: Orientation, deep: bool = False) -> None:
+    def __init__(self, file: OpenFile, reading: Reading, stored: Sides, exif: Orientation) -> None:
         self._file, self.name, self.reading = file, file.name, reading
         self.stored_sides = stored
         self.orientation = exif if reading.orient else AS_STORED  # it may be set to AS_STORED before reading
-        self.dtype: np.dtype[Any] = WORDS if deep and not reading.eight_bits else BYTES
 
     @property
     def sides(self) -> Sides:
         return self.orientation.upright_sides(self.stored_sides)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return WORDS if self.is_deep and not self.reading.eight_bits else BYTES
 
     @abc.abstractmethod
     def read(self, box: Box | None = None, shrink: int = 1) -> Array:
@@ -58,57 +65,14 @@ class Picture(abc.ABC):
         """For each box of the shrunken picture, a box that covers it, and that one's pixels.
 
         The boxes come in the order of the file's rows, and span the same columns of it. The pixels last until the next
-        but one are made. Damage may be found only as the iterator ends.
+        but one are made. Damage may be found as late as the last.
         """
         pixels = self.read(None, shrink)
         return ((Box(0, 0, *pixels.shape[:2]), pixels) for _ in boxes)
 
-    def _stored_box(self, box: Box | None, shrink: int = 1) -> Box:
-        sides = shrunk(self.stored_sides, shrink)
-        return self.orientation.stored_box(box, sides) if box else Box(0, 0, *sides)
-
-    def _as_asked(self, samples: Array, box: Box | None = None) -> Array:
-        """A box of (H, W, C) grey or RGB samples, with or without alpha, as the reading has them.
-
-        Samples that have alpha or 16 bits must be the whole picture's, since they are judged as a whole.
-        """
-        transparency, channels = self.reading.transparency, samples.shape[2]
-        colours, alpha = (samples, None) if channels % 2 else (samples[..., :-1], samples[..., -1:])
-        if alpha is not None and transparency == "checked":
-            self._check_colours_show_it(colours, alpha)
-        if samples.dtype != self.dtype:
-            self._check_top_bits_show_it(colours)
-        if box:
-            samples = cut(samples, box)
-        if samples.dtype != self.dtype:
-            samples = (samples >> 8).astype(BYTES)
-        colours, alpha = (samples, None) if alpha is None else (samples[..., :-1], samples[..., -1:])
-        white = np.iinfo(self.dtype).max
-        if transparency == "kept":
-            if channels == 4:
-                return samples
-            rgba = np.empty((*samples.shape[:2], 4), self.dtype)
-            rgba[..., :3], rgba[..., 3:] = colours, white if alpha is None else alpha
-            return rgba
-        if alpha is not None and transparency == "white":
-            alpha = alpha.astype(np.uint32)
-            colours = ((colours * alpha + white * (white - alpha) + white // 2) // white).astype(self.dtype)
-        return colours if channels > 2 else np.broadcast_to(colours, (*colours.shape[:2], 3))
-
-    def _check_colours_show_it(self, colours: Array, alpha: Array) -> None:
-        if _is_flat(colours[::16, ::16]) and _is_flat(colours) and not _is_flat(alpha):
-            raise BadFileError(
-                f"{self.name} is one flat colour, and its whole picture lies in its alpha channel; read it with "
-                "load_image(..., alpha=True), and lay it over a background"
-            )
-
-    def _check_top_bits_show_it(self, colours: Array) -> None:
-        highest = int(colours.max())
-        if 0 < highest.bit_length() < _FEWEST_BITS and not _is_flat(colours):
-            raise BadFileError(
-                f"{self.name} has 16-bit samples that reach only {highest}, so as 8 bits it would be nearly black; "
-                "read it with load_image, and scale it by the value of its white"
-            )
+    def numbers(self) -> tuple[Array, bytes | None]:
+        """The (H, W, C) numbers in the file, unscaled and unturned; and if they are indices, their RGB palette."""
+        return self.orientation.stored_view(self.read()), None
 
     def __enter__(self) -> Self:
         return self
@@ -117,10 +81,76 @@ class Picture(abc.ABC):
         self._file.__exit__()
 
 
+class WholePicture(Picture):
+    """A picture whose decoder gives the samples in one piece. They are turned and converted here."""
+
+    @abc.abstractmethod
+    def _samples(self, box: Box, shrink: int) -> Array:
+        """A box of the stored picture as (H, W, C) grey or RGB, with or without alpha, on the scale of its dtype."""
+
+    def read(self, box: Box | None = None, shrink: int = 1) -> Array:
+        whole = Box(0, 0, *shrunk(self.stored_sides, shrink))
+        box = self.orientation.stored_box(box, whole[2:]) if box else whole
+        checks_alpha = self.has_alpha and self.reading.transparency == "checked"
+        narrows = self.is_deep and self.reading.eight_bits
+        samples = self._samples(whole if checks_alpha or narrows else box, shrink)
+        if checks_alpha:
+            check_colours_show_it(samples, self.name, _CODEC_NOISE * self.is_lossy)
+        if narrows and samples.dtype == WORDS:
+            samples = top_bytes(samples, self.name)
+        samples = cut(samples, box) if checks_alpha or narrows else samples
+        return self.orientation.upright_view(_as_colour(samples, self.reading.transparency))
+
+
 def cut(pixels: Array, box: Box) -> Array:
     """A box of (H, W, ...) pixels."""
     return pixels[box.top : box.top + box.height, box.left : box.left + box.width]
 
 
-def _is_flat(pixels: Array) -> bool:
-    return bool((pixels == pixels[0, 0]).all())
+def without_alpha(samples: Array) -> Array:
+    """The grey or RGB channels of (H, W, C) samples."""
+    return samples if samples.shape[2] % 2 else samples[..., :-1]
+
+
+def check_colours_show_it(samples: Array, name: str, noise: int = 0) -> None:
+    """Raises if (H, W, C) samples differ only in their alpha, which is about to be dropped."""
+    colours = without_alpha(samples)
+    if colours is not samples and _is_flat(colours, noise) and not _is_flat(samples[..., -1:], noise):
+        raise BadFileError(
+            f"{name} is one flat colour, and its whole picture lies in its alpha channel; "
+            "read that with load_image(..., alpha=True)"
+        )
+
+
+def top_bytes(samples: Array, name: str) -> Array:
+    """16-bit (H, W, C) samples as 8-bit ones, unless next to nothing would be left of them."""
+    colours = without_alpha(samples)
+    if (highest := int(colours.max())).bit_length() < _FEWEST_BITS and not _is_flat(colours):
+        raise BadFileError(
+            f"{name} has 16-bit samples that reach only {highest}, so as 8 bits it would be nearly black; "
+            "read it with load_image, and scale it by the value of its white"
+        )
+    return (samples >> 8).astype(BYTES)
+
+
+def _is_flat(pixels: Array, noise: int = 0) -> bool:
+    """A few of the pixels settle it for almost any picture."""
+    return all(
+        np.ptp(some[..., channel]) <= noise
+        for some in (pixels[::16, ::16], pixels)
+        for channel in range(pixels.shape[2])
+    )
+
+
+def _as_colour(samples: Array, transparency: str) -> Array:
+    colours, white = without_alpha(samples), 256**samples.itemsize - 1
+    if transparency == "kept":
+        if samples.shape[2] == 4:
+            return samples
+        rgba = np.empty((*samples.shape[:2], 4), samples.dtype)
+        rgba[..., :3], rgba[..., 3] = colours, white if colours is samples else samples[..., -1]
+        return rgba
+    if transparency == "white" and colours is not samples:
+        alpha = samples[..., -1:].astype(f"u{2 * samples.itemsize}")
+        colours = (white - ((white - colours) * alpha + white // 2) // white).astype(samples.dtype)
+    return colours if colours.shape[2] == 3 else np.broadcast_to(colours, (*colours.shape[:2], 3))

@@ -4,9 +4,10 @@ import io
 import shutil
 import struct
 import subprocess
+import zlib
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from tests.tools import lacking
 
@@ -81,6 +82,42 @@ KINDS = {
     "stray bytes": lambda image: encoded(image).replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1),
     "png": lambda image: encoded(image, "PNG"),
 }
+
+
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def png(numbers, bits=8, kind=None, filters=(0,), interlaced=False, **chunks):
+    """(H, W, C) numbers as a PNG of any kind, many of which Pillow does not write. The rows take `filters` in turn."""
+    numbers = np.atleast_3d(numbers)
+    height, width, channels = numbers.shape
+    adam7 = (0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)
+    passes = [numbers[y::down, x::across] for y, x, down, across in adam7] if interlaced else [numbers]
+    rows = b"".join(filtered(part, bits, filters).tobytes() for part in passes if part.size)
+    header = struct.pack(">II5B", width, height, bits, kind or (0, 4, 2, 6)[channels - 1], 0, 0, interlaced)
+    bodies = {"IHDR": header, **chunks, "IDAT": zlib.compress(rows), "IEND": b""}
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(name.encode(), body) for name, body in bodies.items())
+
+
+def filtered(numbers, bits, filters):
+    each_bit = numbers[..., None].astype(int) >> np.arange(bits)[::-1] & 1
+    step = max(numbers.shape[2] * bits // 8, 1)
+    padded = np.pad(np.packbits(each_bit.reshape(len(numbers), -1), axis=1).astype(int), ((1, 0), (step, 0)))
+    x, a, b, c = padded[1:, step:], padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]
+    to_a, to_b, to_c = abs(b - c), abs(a - c), abs(a + b - 2 * c)
+    paeth = np.where((to_a <= to_b) & (to_a <= to_c), a, np.where(to_b <= to_c, b, c))
+    chosen = np.resize(filters, (len(x), 1))
+    return np.hstack([chosen, (x - np.choose(chosen, [0 * x, a, b, (a + b) // 2, paeth])) % 256]).astype(np.uint8)
+
+
+def tiff(width, bits, row, photometric=1, order="<", **more):
+    """One row of samples. `more` gives tags by their names."""
+    tags = {256: width, 257: 1, 258: bits, 259: 1, 262: photometric, 273: 8, 277: 1, 278: 1, 279: len(row)}
+    tags |= {ExifTags.Base[name]: value for name, value in more.items()}
+    table = b"".join(struct.pack(order + "HHIHH", tag, 3, 1, value, 0) for tag, value in sorted(tags.items()))
+    start = b"II*\0" if order == "<" else b"MM\0*"
+    return start + struct.pack(order + "I", 8 + len(row)) + row + struct.pack(order + "H", len(tags)) + table + bytes(4)
 
 
 def by_pillow(data):

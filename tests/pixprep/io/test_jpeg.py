@@ -4,6 +4,7 @@ import io
 import itertools
 import struct
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from PIL import Image, ImageFile
 
 import pixprep
 from pixprep import load_image, load_tensor, resize_to_tensor
-from pixprep._backends import files
+from pixprep._backends import files, kernels
 from tests.pixprep.io.samples import KINDS, by_cjpeg, by_pillow, encoded, photo, with_segment
 from tests.pixprep.support import assert_same, guarded, pick, reference, run_python
 
@@ -34,6 +35,14 @@ def random_options(rng, height, width):
         "antialias": exact or pick(rng, False, True),
         "out_layout": pick(rng, "chw", "hwc"),
     }
+
+
+def is_refused(load, *arguments, **options):
+    try:
+        load(*arguments, **options)
+    except ValueError:
+        return True
+    return False
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -75,7 +84,7 @@ def test_a_skip_from_any_row_lands_on_any_later_one(libjpeg, kind):
         decoder = _jpeg.open(data)[0]
         _jpeg.start(decoder, shrink, 0, 16 // shrink)
         for top, count in spans:
-            _jpeg.read(decoder, top, last := np.empty((count, 16 // shrink, 3), np.uint8))
+            _jpeg.read(decoder, top, last := np.empty((count, 16 // shrink, 3), np.uint8), False)
         return last
 
     data = KINDS[kind](photo(72, 16))
@@ -87,6 +96,7 @@ def test_a_skip_from_any_row_lands_on_any_later_one(libjpeg, kind):
 
 
 @pytest.mark.property
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("kind", ["4:2:0", "finest", "grey", "cmyk", "progressive", "arithmetic", "restarts"])
 def test_a_damaged_file_gives_an_error_or_a_picture_and_nothing_else(libjpeg, kind, capfd, monkeypatch):
     from pixprep import _jpeg
@@ -104,10 +114,13 @@ def test_a_damaged_file_gives_an_error_or_a_picture_and_nothing_else(libjpeg, ki
             if height * width > 10**6:
                 continue
             _jpeg.start(decoder, 1, 0, width)
-            _jpeg.read(decoder, 0, guarded(np.empty((height, width, 3), np.uint8), "end"))
+            _jpeg.read(decoder, 0, guarded(np.empty((height, width, 3), np.uint8), "end"), True)
             image = load_image(data.tobytes())
         except ValueError:
             refused += 1
+            assert is_refused(load_tensor, data.tobytes(), 1, box=(0, 0, 1, 1)) == is_refused(
+                load_image, data.tobytes()
+            )
             continue
         options = random_options(rng, *image.shape[:2])
         assert_same(load_tensor(data.tobytes(), **options), resize_to_tensor(image, **options))
@@ -179,13 +192,17 @@ BIG_ENDIAN = b"MM\0*\0\0\0\x08\0\x02" + struct.pack(">HHIHH", 0x112, 3, 1, 6, 0)
         (b"Exif\0\0" + BIG_ENDIAN + struct.pack(">HHII", 0x132, 2, 500, 9999), True),
         (b"Exif\0\0II*\0\x08\0\0\0\x01\0" + struct.pack("<HHII", 0x112, 4, 1, 6) + bytes(4), True),
         (b'http://ns.adobe.com/xap/1.0/\0<x tiff:Orientation="6"/>', True),
+        (b"Exif\0\0Exif\0\0" + BIG_ENDIAN, True),
+        (b"Exif\0\0MM*\0" + BIG_ENDIAN[4:], True),
+        (b"Exif\0\0" + BIG_ENDIAN[:10] + struct.pack(">HHIHH", 0x112, 3, 2, 6, 0), True),
+        (b"Exif\0\0" + BIG_ENDIAN.replace(b"\0\x06", b"\0\x01") + BIG_ENDIAN[10:], True),  # the last counts
         (b"Exif\0\0" + BIG_ENDIAN.replace(b"\0\x06", b"\0\x09"), False),
         (b"Exif\0\0" + BIG_ENDIAN[:15], False),
         (b"Exif\0\0MM\0*\xff\xff\xff\xff", False),
         (b"Exif\0\0garbage!", False),
         (b"Exif\0\0", False),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_odd_and_broken_exif(backend, segment, turned):
     data = with_segment(DATA, 0xE1, segment)
@@ -242,3 +259,86 @@ def test_without_libjpeg_pillow_gives_the_same_and_info_says_how_to_get_it(tmp_p
     """)
     assert done.stdout.startswith("Pillow") and "libjpeg62-turbo-dev" in done.stdout and done.stderr == ""
     assert_same(np.load(tmp_path / "a.npy"), load_tensor(DATA, 50, box=(3, 5, 99, 77)))
+
+
+@pytest.fixture(params=["libjpeg", "pillow"])
+def decoder(request, monkeypatch):
+    if request.param == "libjpeg":
+        request.getfixturevalue("libjpeg")
+    else:
+        monkeypatch.setattr(kernels, "jpeg", None)
+    return request.param
+
+
+LOADERS = [
+    load_image,
+    lambda data: load_tensor(data, 8, box=(0, 0, 8, 8)),
+    lambda data: load_tensor(data, 20, crop=10, draft=True),
+    lambda data: pixprep.load_batch([data], 256, crop=224),
+    lambda data: pixprep.load_mask(data, read="color", unknown=255),
+    pixprep.transforms.Augment(16, scale=(0.1, 0.1), degrees=5, device=None),
+    pixprep.from_config({"image_processor_type": "CLIPImageProcessor"}),
+]
+
+
+@pytest.mark.parametrize("kind", ["4:2:0", "4:4:4", "grey 2x2", "restarts", "own codes", "progressive", "arithmetic"])
+def test_a_zeroed_stretch_is_an_error_from_every_loader(decoder, kind):
+    if decoder == "pillow" and kind in ("progressive", "arithmetic"):
+        pytest.skip("only libjpeg-turbo's own warnings tell of damage there")
+    sound = KINDS[kind](photo(300, 400))
+    for start in len(sound) // 3, len(sound) // 2:
+        for load in LOADERS:
+            with pytest.raises(ValueError, match="is truncated or damaged"):
+                load(sound[:start] + bytes(4096) + sound[start + 4096 :])
+
+
+def test_data_that_is_left_over_is_damage_unless_it_is_padding(decoder):
+    scan = DATA.index(b"\xff\xda") + 14
+    doubled = [DATA[:start] + DATA[start - 500 :] for start in range(scan + 1000, scan + 2000, 100)]
+    assert sum(is_refused(load_tensor, data, 8, box=(0, 0, 8, 8)) for data in doubled) > 5
+    restarts = KINDS["restarts"](PHOTO)
+    for padding in bytes(5000), b"\xff" * 500, bytes(range(1, 9)), bytes(range(200)):
+        assert_same(load_image(DATA[:-2] + padding + DATA[-2:]), by_pillow(DATA))
+        assert_same(load_image(restarts.replace(b"\xff\xd2", padding + b"\xff\xd2")), by_pillow(restarts))
+
+
+def test_a_webcams_frame_has_no_tables(decoder):
+    frame = DATA[: DATA.index(b"\xff\xc4")] + DATA[DATA.index(b"\xff\xda") :]
+    assert_same(load_tensor(frame, 20, crop=10), resize_to_tensor(by_pillow(DATA), 20, crop=10))
+
+
+def test_zeros_that_are_the_code_for_a_flat_area_are_sound(decoder):
+    data = encoded(Image.new("RGB", (800, 800), "white"), optimize=True)
+    assert bytes(1000) in data
+    assert (load_image(data) == 255).all()
+
+
+def test_a_file_with_a_scan_for_each_channel(decoder, tmp_path):
+    (tmp_path / "scans").write_text("0;1;2;")
+    data = by_cjpeg(photo(75, 101), "-scans", str(tmp_path / "scans"))
+    assert_same(load_image(data), by_pillow(data))
+    assert is_refused(load_image, data[:-30] + data[-2:])
+
+
+def test_a_lossless_file_gives_its_pixels(decoder):
+    path, (y, x) = Path(__file__).with_name("lossless.jpg"), np.indices((48, 64))
+    expected = np.dstack([4 * x, 5 * y, x + y]).astype(np.uint8)
+    assert_same(load_image(path), expected)
+    for how in {"size": 6}, {"size": 24, "crop": 8}, {"size": 4, "box": (9, 20, 16, 16)}:
+        for draft in False, True:
+            assert_same(load_tensor(path, draft=draft, **how), resize_to_tensor(expected, **how))
+
+
+@pytest.mark.parametrize("kind", ["4:2:0", "progressive", "png"])
+def test_what_follows_the_picture_is_not_read(decoder, kind, tmp_path):
+    data, path = KINDS[kind](PHOTO), tmp_path / "recovered"
+    with path.open("wb") as file:
+        file.write(data)
+        file.truncate(2**31)
+    load_image(data)
+    tracemalloc.start()
+    image = load_image(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**20
+    assert_same(image, by_pillow(data))

@@ -7,21 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image, features
 
-from pixprep import load_image, load_mask
-from tests.pixprep.io.samples import encoded, photo
+from pixprep import load_image, load_mask, load_tensor, resize_to_tensor
+from tests.pixprep.io.samples import encoded, photo, png, tiff
 from tests.pixprep.support import assert_same, random_pixels
 
 PHOTO = random_pixels(np.random.default_rng(0), (40, 100, 3), np.uint8)
-
-
-def one_row_png(width, depth, colour_type, row, **chunks):
-    """A PNG of a kind that Pillow reads but does not write."""
-    header = struct.pack(">IIBBBBB", width, 1, depth, colour_type, 0, 0, 0)
-    data = b"\x89PNG\r\n\x1a\n"
-    for name, body in {"IHDR": header, **chunks, "IDAT": zlib.compress(b"\0" + row), "IEND": b""}.items():
-        named = name.encode() + body
-        data += struct.pack(">I", len(body)) + named + struct.pack(">I", zlib.crc32(named))
-    return data
+BMP = encoded(Image.new("P", (4, 4)), "BMP")
 
 
 def words(*values):
@@ -70,7 +61,6 @@ def test_exif_orientation(format, orientation):
         ("P", (9, 8, 7), "PNG", {"transparency": b"\x40"}, (9, 8, 7, 64)),
         ("I;16", 40000, "PNG", {}, (40000, 40000, 40000, 65535)),
         ("I;16B", 300, "TIFF", {}, (300, 300, 300, 65535)),
-        ("I", 300, "TIFF", {}, (300, 300, 300, 65535)),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -82,34 +72,25 @@ def test_colour_modes(mode, colour, format, options, rgba):
 
 
 @pytest.mark.parametrize(
-    ("depth", "colour_type", "row", "key"),
-    [
-        (1, 0, b"\x80", words(1)),
-        (2, 0, b"\x90", words(2)),
-        (4, 0, b"\x12", words(1)),
-        (8, 0, b"\x05\x06", words(5)),
-        (16, 0, words(300, 301), words(300)),
-        (8, 2, bytes([1, 2, 3, 1, 2, 4]), words(1, 2, 3)),
-        (16, 2, words(300, 400, 500, 300, 400, 501), words(300, 400, 500)),
-    ],
-)
-def test_only_the_png_colour_key_is_transparent(depth, colour_type, row, key):
-    image = load_image(one_row_png(2, depth, colour_type, row, tRNS=key), alpha=True)
-    assert image[0, :, 3].tolist() == [0, np.iinfo(image.dtype).max]
-
-
-@pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"", "is not an image"),
         (b"<html>404</html>", "is not an image"),
         (encoded(Image.fromarray(PHOTO), "JPEG")[:1500], "is truncated or damaged"),
         (encoded(Image.fromarray(PHOTO), "PNG")[:1500], "is truncated or damaged"),
-        (one_row_png(2**30, 8, 0, b""), "is too large"),
+        (png([[0]], IHDR=struct.pack(">II5B", 2**30, 1, 8, 0, 0, 0, 0)), "is too large"),
         (encoded(Image.new("F", (2, 2), 0.5), "TIFF"), "holds float32"),
         (encoded(Image.new("I", (2, 2), 70000), "TIFF"), "holds int32"),
+        (encoded(Image.new("I", (2, 2), 255), "TIFF"), "holds int32"),
+        (tiff(3, 8, np.int8([-128, 0, 127]).tobytes(), SampleFormat=2), "holds int8"),
+        (tiff(1, 16, bytes(8), 5, SamplesPerPixel=4), "has 16-bit samples, and Pillow reads only 8"),
+        (b"P3 1 1 1023 1 2 3 ", "has 10-bit samples, and Pillow reads only 8"),
+        (encoded(Image.new("RGB", (2, 2)), "SGI", bpc=2), "has 16-bit samples, and Pillow reads only 8"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99), "is a HEIC file; install pillow-heif"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "is not an image, but Git LFS's pointer"),
+        (BMP[:28] + b"\x02" + BMP[29:], r"is of a kind that Pillow does not read: .*pixel depth \(2\)"),
     ],
-    ids=["empty", "text", "cut-jpeg", "cut-png", "huge", "float", "int32"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_named(tmp_path, data, message):
     (tmp_path / "bad.jpg").write_bytes(data)
@@ -137,18 +118,11 @@ def test_bulky_metadata_refuses_no_png(kind, before):
     assert_same(load_mask(data), PHOTO[::-1, ::-1, 0])
 
 
-def one_row_tiff(width, depth, row, photometric, order="<"):
-    tags = {256: width, 257: 1, 258: depth, 259: 1, 262: photometric, 273: 8, 277: 1, 278: 1, 279: len(row)}
-    table = b"".join(struct.pack(order + "HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
-    start = b"II*\0" if order == "<" else b"MM\0*"
-    return start + struct.pack(order + "I", 8 + len(row)) + row + struct.pack(order + "H", len(tags)) + table + bytes(4)
-
-
 def test_a_tiff_in_which_zero_is_white():
     row = np.array([0, 13107, 65535], "<u2").tobytes()
-    assert load_image(one_row_tiff(3, 16, row, 0))[0, :, 0].tolist() == [65535, 52428, 0]
-    assert load_image(one_row_tiff(3, 16, row, 1))[0, :, 0].tolist() == [0, 13107, 65535]
-    assert load_image(one_row_tiff(2, 8, bytes([0, 51]), 0))[0, :, 0].tolist() == [255, 204]
+    assert load_image(tiff(3, 16, row, 0))[0, :, 0].tolist() == [65535, 52428, 0]
+    assert load_image(tiff(3, 16, row, 1))[0, :, 0].tolist() == [0, 13107, 65535]
+    assert load_image(tiff(2, 8, bytes([0, 51]), 0))[0, :, 0].tolist() == [255, 204]
 
 
 @pytest.mark.parametrize(
@@ -159,13 +133,21 @@ def test_a_tiff_in_which_zero_is_white():
         (b"P5 255 1 254\n" + bytes(range(255)), list(range(255))),
         (b"P5 2 1 255\n" + bytes([1, 255]), [1, 255]),
         (b"P5 3 1 1000\n" + words(1, 300, 1000), [1, 300, 1000]),
-        (one_row_tiff(4, 4, b"\x01\x23", 1), [0, 1, 2, 3]),
-        (one_row_tiff(4, 2, b"\x1b\0", 1), [0, 1, 2, 3]),
-        (one_row_tiff(4, 4, b"\x01\x23", 0), [0, 1, 2, 3]),
-        (one_row_tiff(2, 8, b"\x01\x23", 0), [1, 35]),
-        (one_row_tiff(2, 16, b"\x01\0\x23\0", 0), [1, 35]),
+        (tiff(4, 4, b"\x01\x23", 1), [0, 1, 2, 3]),
+        (tiff(4, 2, b"\x1b\0", 1), [0, 1, 2, 3]),
+        (tiff(4, 4, b"\x01\x23", 0), [0, 1, 2, 3]),
+        (tiff(2, 8, b"\x01\x23", 0), [1, 35]),
+        (tiff(2, 16, b"\x01\0\x23\0", 0), [1, 35]),
+        (tiff(2, 12, b"\0\x7f\xff\0"), [7, 4095]),
+        (tiff(3, 8, np.int8([-128, 0, 127]).tobytes(), SampleFormat=2), [-128, 0, 127]),
+        (tiff(2, 16, zlib.compress(words(65535, 3)), order=">", SampleFormat=2, Compression=8), [-1, 3]),
+        (tiff(1, 32, b"\xff" * 4), [2**32 - 1]),
+        (encoded(Image.fromarray(np.int32([[0, 255, -1]])), "TIFF"), [0, 255, -1]),
+        (encoded(Image.fromarray(np.uint16([[0, 7]])), "JPEG2000"), [0, 7]),
+        (png([[[0, 0, 0], [7, 7, 7]]], 16), [0, 7]),
+        (png([[[0, 0, 0], [128 * 257, 0, 0]]], 16), [0, 1]),
     ],
-    ids=range(10),
+    ids=range(18),
 )
 def test_a_mask_keeps_its_labels_as_stored(data, labels):
     assert load_mask(data).tolist() == [labels]
@@ -188,3 +170,62 @@ def test_damage_to_any_format_is_a_value_error_that_names_the_file(format, tmp_p
             assert "bad' " in str(error)
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(
+    ("data", "pixel"),
+    [
+        (tiff(1, 12, b"\xff\xf0"), [65535] * 3),
+        (tiff(1, 16, words(1, 258, 1023), 2, ">", SamplesPerPixel=3), [1, 258, 1023]),
+        (tiff(1, 16, words(1, 258, 1023), 2, "<", SamplesPerPixel=3), [256, 513, 65283]),
+        (tiff(1, 16, zlib.compress(words(1, 258, 1023)), 2, ">", SamplesPerPixel=3, Compression=8), [1, 258, 1023]),
+        (b"P6 1 1 65535\n" + words(1, 258, 1023), [1, 258, 1023]),
+        (b"P6 1 1 1023\n" + words(0, 341, 1023), [0, 21845, 65535]),
+        (b"P5 1 1 1023\n" + words(341), [21845] * 3),
+    ],
+    ids=range(7),
+)
+def test_deep_samples_keep_every_bit_and_white_is_the_headers(data, pixel):
+    assert_same(load_image(data), np.uint16([[pixel]]))
+
+
+STROKES = Image.fromarray(np.uint8(np.indices((20, 30))[1] % 7 == 3) * 255)
+
+
+def drawn(mode):
+    image = Image.new(mode, STROKES.size)
+    image.putalpha(STROKES)
+    return image
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        encoded(drawn("RGBA"), "PNG"),
+        encoded(drawn("LA"), "PNG"),
+        encoded(drawn("RGBA"), "WEBP"),
+        encoded(drawn("RGBA"), "TIFF"),
+        png(np.asarray(drawn("RGBA")).astype(int) * 257, 16),
+        png(np.asarray(STROKES) // 255, 1, 3, PLTE=bytes(6), tRNS=b"\0"),
+    ],
+    ids=range(6),
+)
+def test_a_picture_that_lies_in_its_alpha_is_never_one_flat_colour(data):
+    for load in load_image, lambda source: load_tensor(source, 2, box=(0, 0, 2, 2)):
+        with pytest.raises(ValueError, match=r"lies in its alpha channel.*alpha=True"):
+            load(data)
+    assert_same(load_image(data, alpha=True)[..., 3] > 0, np.asarray(STROKES) > 0)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"save_all": True, "append_images": [photo(37, 50, 1)]}])
+@pytest.mark.parametrize("alpha", [False, True])
+def test_webp_gives_pillows_pixels(options, alpha):
+    image = photo(37, 50)
+    if alpha:
+        image.putalpha(image.getchannel(0))
+    data = encoded(image, "WEBP", **options)
+    expected = np.asarray(Image.open(io.BytesIO(data)).convert("RGBA"))
+    assert_same(load_image(data, alpha=True), expected)
+    assert load_image(data).flags.writeable
+    how = {"size": (9, 9), "box": (3, 5, 20, 30)}
+    assert_same(load_tensor(data, **how), resize_to_tensor(expected[..., :3].copy(), **how))

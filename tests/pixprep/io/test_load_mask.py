@@ -2,15 +2,13 @@
 
 import gc
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from pixprep import CITYSCAPES, VOC, encode_mask, load_mask
-from tests.pixprep.io.samples import encoded
+from tests.pixprep.io.samples import encoded, png
 from tests.pixprep.support import assert_same
 
 LABELS = np.array([[0, 1, 4], [15, 255, 0]], np.uint8)
@@ -61,12 +59,7 @@ def test_other_palettes_give_their_indices():
 
 
 def test_greys_keep_their_values_at_any_depth():
-    def chunk(kind, body):
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-    header, rows = struct.pack(">IIBBBBB", 4, 1, 2, 0, 0, 0, 0), zlib.compress(bytes([0, 0b00011011]))
-    two_bits = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
-    assert load_mask(two_bits).tolist() == [[0, 1, 2, 3]]
+    assert load_mask(png([[0, 1, 2, 3]], 2)).tolist() == [[0, 1, 2, 3]]
     assert_same(load_mask(saved(Image.fromarray(LABELS > 1))), (LABELS > 1).astype(np.uint8))
     deep = np.array([[0, 300, 40000]], np.uint16)
     assert_same(load_mask(saved(Image.fromarray(deep))), deep)
@@ -112,3 +105,24 @@ def test_a_mask_is_the_callers_own_and_outlives_later_ones(mode):
         load_mask(encoded(Image.new(mode, (7, 5)), "PNG"))[...] = 255
     assert first.flags.c_contiguous
     assert_same(first, labels)
+
+
+@pytest.mark.parametrize("read", ["auto", "index", "cityscapes"])
+@pytest.mark.parametrize(
+    ("mode", "format", "options"),
+    [("L", "JPEG", {}), ("RGB", "JPEG", {}), ("L", "WEBP", {}), ("L", "TIFF", {"compression": "jpeg"})],
+)
+def test_lossy_compression_leaves_no_labels(mode, format, options, read):
+    disc = Image.fromarray(np.uint8(np.hypot(*np.indices((32, 32))) < 21) * 255)
+    with pytest.raises(ValueError, match=r"has lossy compression.*save masks as PNG|saving as JPEG, blends"):
+        load_mask(saved(disc.convert(mode), format, **options), read=read)
+
+
+def test_lossless_webp_keeps_its_labels():
+    data = saved(Image.fromarray(LABELS), "WEBP", lossless=True, xmp=b"odd")
+    assert_same(load_mask(data, read="index"), LABELS)
+
+
+def test_labels_in_the_alpha_are_not_read_as_background():
+    with pytest.raises(ValueError, match="lies in its alpha channel"):
+        load_mask(png(np.dstack([0 * LABELS, LABELS])))

@@ -6,6 +6,7 @@ from pixprep._backends.reference.batch import *
 from pixprep._backends.reference.blur import *
 from pixprep._backends.reference.convert import *
 from pixprep._backends.reference.detection import *
+from pixprep._backends.reference.files import *
 from pixprep._backends.reference.frames import *
 from pixprep._backends.reference.masks import *
 from pixprep._backends.reference.resizing import *

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "jpeg/huffman.h"
+#include "jpeg/scan_bytes.h"
 
 namespace pixprep {
 namespace {
@@ -59,8 +60,14 @@ bool has_end_marker(const jpeg_source_mgr& rest) {
 
 }  // namespace
 
+void refuse(jpeg_decompress_struct& info, const char* problem) {
+    JpegErrors& errors = *static_cast<JpegErrors*>(info.err);
+    std::snprintf(errors.message, sizeof errors.message, "%s", problem);
+    std::longjmp(errors.escape, 1);
+}
+
 void JpegDecoder::on_error(j_common_ptr info) {
-    Errors& errors = *static_cast<Errors*>(info->err);
+    JpegErrors& errors = *static_cast<JpegErrors*>(info->err);
     errors.format_message(info, errors.message);
     std::longjmp(errors.escape, 1);
 }
@@ -76,15 +83,20 @@ void JpegDecoder::on_warning(j_common_ptr info, int level) {
 #ifdef D_ARITH_CODING_SUPPORTED
         case JWRN_ARITH_BAD_CODE:
 #endif
-            on_error(info);
+            return on_error(info);
+        case JWRN_EXTRANEOUS_DATA: {
+            // Those bytes end where libjpeg stands. One sequential Huffman scan is judged elsewhere, more closely.
+            jpeg_decompress_struct& state = *reinterpret_cast<j_decompress_ptr>(info);
+            if (!state.input_scan_number || !(state.arith_code || jpeg_has_multiple_scans(&state))) return;
+            const JOCTET* const end = state.src->next_input_byte;
+            if (changes_in(end - info->err->msg_parm.i[0], end) > kMostChangesInPadding) refuse(state, kDataLeftOver);
+        }
     }
 }
 
 void JpegDecoder::on_progress(j_common_ptr info) {
-    if (reinterpret_cast<j_decompress_ptr>(info)->input_scan_number <= kMostScans) return;
-    Errors& errors = *static_cast<Errors*>(info->err);
-    std::snprintf(errors.message, sizeof errors.message, "it has over %d scans", kMostScans);
-    std::longjmp(errors.escape, 1);
+    jpeg_decompress_struct& state = *reinterpret_cast<j_decompress_ptr>(info);
+    if (state.input_scan_number > kMostScans) refuse(state, "it has over 500 scans");
 }
 
 bool JpegDecoder::fail(const char* message) {
@@ -103,18 +115,11 @@ bool JpegDecoder::open(Bytes file) {
     jpeg_mem_src(&info_, file.data, file.size);
     jpeg_save_markers(&info_, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(&info_, TRUE);
-    if (info_.data_precision != 8 || info_.jpeg_color_space == JCS_UNKNOWN)
+    // libjpeg-turbo 3 reads lossless files, but no part of one. Only they have a predictor in the place of Ss.
+    const bool lossless = !info_.progressive_mode && info_.Ss != 0;
+    if (lossless || info_.data_precision != 8 || info_.jpeg_color_space == JCS_UNKNOWN)
         return fail("it is an unusual kind of JPEG");
     return has_end_marker(*info_.src) || fail("it has no end marker");
-}
-
-JpegDecoder::Bytes JpegDecoder::segment(const char* start, size_t size) const {
-    for (jpeg_saved_marker_ptr marker = info_.marker_list; marker; marker = marker->next) {
-        if (marker->data_length >= size && std::memcmp(marker->data, start, size) == 0) {
-            return {marker->data + size, marker->data_length - size};
-        }
-    }
-    return {};
 }
 
 bool JpegDecoder::start(int shrink, int64_t& left, int64_t& right) {
@@ -142,13 +147,30 @@ bool JpegDecoder::read(int64_t top, const View& target) {
                       target.shape[1] == info_.output_width && target.shape[2] == 3 && target.stride[2] == 1;
     if (!fits) return fail("the rows asked for are not among those that remain");
     if (setjmp(errors_.escape)) return false;
-    // From within a group of rows that share their chroma, a longer skip can land on the wrong row.
-    while (top > info_.output_scanline && info_.output_scanline % info_.max_v_samp_factor) {
-        jpeg_skip_scanlines(&info_, 1);
-    }
-    if (top > info_.output_scanline) jpeg_skip_scanlines(&info_, top - info_.output_scanline);
+    skip_to(top);
     read_all(target);
     return true;
+}
+
+void JpegDecoder::skip_to(int64_t row) {
+    // From within a group of rows that share their chroma, a longer skip can land on the wrong row.
+    while (row > info_.output_scanline && info_.output_scanline % info_.max_v_samp_factor) {
+        jpeg_skip_scanlines(&info_, 1);
+    }
+    if (row > info_.output_scanline) jpeg_skip_scanlines(&info_, row - info_.output_scanline);
+}
+
+bool JpegDecoder::finish(bool& checked) {
+    if (setjmp(errors_.escape)) return false;
+    checked = jpeg_has_multiple_scans(&info_) || step_over_rest(info_);
+    if (checked || !info_.arith_code) return true;
+    if (info_.output_scanline < info_.output_height) {
+        skip_to(info_.output_height - 1);  // a skip to the very end would decode nothing
+        const JDIMENSION row_bytes = info_.output_width * info_.output_components;
+        read_rows(info_.mem->alloc_sarray(j_common_ptr(&info_), JPOOL_IMAGE, row_bytes, 1), 1);
+    }
+    jpeg_finish_decompress(&info_);
+    return checked = true;
 }
 
 void JpegDecoder::read_all(const View& target) {

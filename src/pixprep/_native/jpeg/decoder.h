@@ -13,6 +13,11 @@
 
 namespace pixprep {
 
+struct JpegErrors : jpeg_error_mgr {
+    std::jmp_buf escape;
+    char message[JMSG_LENGTH_MAX];
+};
+
 // A method that fails returns false. `problem` then says why, and the decoder is of no further use.
 class JpegDecoder {
   public:
@@ -29,8 +34,8 @@ class JpegDecoder {
     bool open(Bytes file);
     int64_t height() const { return info_.image_height; }
     int64_t width() const { return info_.image_width; }
-    // The first APP1 segment that starts so, less that start.
-    Bytes segment(const char* start, size_t size) const;
+    // The APP1 segments, which hold EXIF and XMP.
+    const jpeg_marker_struct* segments() const { return info_.marker_list; }
 
     // Shrinks by 1, 2, 4 or 8. Widens the columns left..right to those that it has to decode to get them right.
     bool start(int shrink, int64_t& left, int64_t& right);
@@ -39,26 +44,26 @@ class JpegDecoder {
     // from row `top` on. That must not be above a row that was read.
     bool read(int64_t top, const View& target);
 
+    // Goes through the rest of the data, where damage to the rows that were read may first show. `checked` is false
+    // for a sequential Huffman scan that libjpeg decoded by itself, since it passes over much damage there.
+    bool finish(bool& checked);
+
     const char* problem() const { return errors_.message; }
     bool out_of_memory() const;
 
   private:
     static constexpr int kBatchRows = 16;
 
-    struct Errors : jpeg_error_mgr {
-        std::jmp_buf escape;
-        char message[JMSG_LENGTH_MAX];
-    };
-
     static void on_error(j_common_ptr info);
     static void on_warning(j_common_ptr info, int level);
     static void on_progress(j_common_ptr info);
     bool fail(const char* message);
+    void skip_to(int64_t row);
     void read_rows(JSAMPARRAY rows, int count);
     void read_all(const View& target);
 
     jpeg_decompress_struct info_{};
-    Errors errors_{};
+    JpegErrors errors_{};
     jpeg_progress_mgr progress_{};
     JSAMPROW staged_ = nullptr;  // kBatchRows rows, for a target that libjpeg cannot write to
 };

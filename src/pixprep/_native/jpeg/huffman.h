@@ -15,4 +15,10 @@ namespace pixprep {
 // another kind of scan, or if libjpeg-turbo was installed without jpegint.h, which declares the stage.
 void use_fast_huffman(jpeg_decompress_struct& info, int left);
 
+// Goes through what is left of the scan for its damage. False if that stage is not in use.
+bool step_over_rest(jpeg_decompress_struct& info);
+
+// Leaves by the decoder's longjmp, as libjpeg's own errors do.
+[[noreturn]] void refuse(jpeg_decompress_struct& info, const char* problem);
+
 }  // namespace pixprep

@@ -42,10 +42,14 @@ bool succeeds(const JpegDecoder& decoder, const Step& step) {
     return done || raise_problem(decoder);
 }
 
-template <size_t Size>
-PyObject* segment(const JpegDecoder& decoder, const char (&start)[Size]) {
-    const JpegDecoder::Bytes found = decoder.segment(start, Size);
-    return PyBytes_FromStringAndSize(reinterpret_cast<const char*>(found.data), found.size);
+PyObject* segments_of(const JpegDecoder& decoder) {
+    PyObject* list = PyList_New(0);
+    for (const jpeg_marker_struct* segment = decoder.segments(); list && segment; segment = segment->next) {
+        PyObject* const body = PyBytes_FromStringAndSize(reinterpret_cast<char*>(segment->data), segment->data_length);
+        if (!body || PyList_Append(list, body) != 0) Py_CLEAR(list);
+        Py_XDECREF(body);
+    }
+    return list;
 }
 
 PyObject* py_open(PyObject*, PyObject* data) {
@@ -61,8 +65,8 @@ PyObject* py_open(PyObject*, PyObject* data) {
     });
     if (!capsule) return nullptr;
     jpeg.release();
-    return Py_BuildValue("N(LL)NN", capsule, (long long)decoder.height(), (long long)decoder.width(),
-                         segment(decoder, "Exif\0"), segment(decoder, "http://ns.adobe.com/xap/1.0/"));
+    return Py_BuildValue("N(LL)N", capsule, (long long)decoder.height(), (long long)decoder.width(),
+                         segments_of(decoder));
 }
 
 PyObject* py_start(PyObject*, PyObject* args) {
@@ -75,13 +79,18 @@ PyObject* py_start(PyObject*, PyObject* args) {
     return Py_BuildValue("LL", (long long)left, (long long)right);
 }
 
+// After the last rows it finishes, and gives False if the scan has yet to be checked for damage.
 PyObject* py_read(PyObject*, PyObject* args) {
     JpegDecoder* decoder;
     long long top;
     Array target;
-    if (!PyArg_ParseTuple(args, "O&LO&", parse_decoder, &decoder, &top, Array::output, &target)) return nullptr;
-    if (!succeeds(*decoder, [&] { return decoder->read(top, target.view); })) return nullptr;
-    Py_RETURN_NONE;
+    int last;
+    if (!PyArg_ParseTuple(args, "O&LO&p", parse_decoder, &decoder, &top, Array::output, &target, &last)) return nullptr;
+    bool checked = true;
+    if (!succeeds(*decoder, [&] { return decoder->read(top, target.view) && (!last || decoder->finish(checked)); })) {
+        return nullptr;
+    }
+    return PyBool_FromLong(checked);
 }
 
 PyObject* py_version(PyObject*, PyObject*) { return PyUnicode_FromString(PIXPREP_TEXT_OF(LIBJPEG_TURBO_VERSION)); }

@@ -7,6 +7,17 @@
 
 namespace pixprep {
 
+// See Note [Damage in a scan] in scan.h.
+constexpr int64_t kMostChangesInPadding = 32;
+constexpr char kDataLeftOver[] = "data is left over after its last block";
+
+// How many bytes differ from the one before.
+inline int64_t changes_in(const uint8_t* start, const uint8_t* end) {
+    int64_t count = 0;
+    for (; end - start > 1; ++start) count += start[0] != start[1];
+    return count;
+}
+
 class ScanBytes {
   public:
     ScanBytes(const uint8_t* start, const uint8_t* end) : next_(start), end_(end) {}
@@ -31,16 +42,29 @@ class ScanBytes {
 
     bool ran_out() const { return position > 8 * size_; }
 
-    // Drops all up to the next marker, and gives its code. It is 0 at the end of the file.
-    int pass_marker() {
-        while (!at_marker_) size_ = 0, fill();
+    bool is_filled_with_ones() const { return position % 8 == 0 || !(~at(position) >> (56 + position % 8)); }
+
+    bool zeros_follow() const {
+        const uint8_t* const start = bytes_ + position / 8 + 1;
+        return start + kZeroBytes <= bytes_ + size_ && !*start && !changes_in(start, start + kZeroBytes);
+    }
+
+    struct Marker {
+        int code;         // 0 at the end of the file
+        int64_t changes;  // among the bytes before it that were not used
+    };
+
+    // Drops all up to the next marker.
+    Marker pass_marker() {
+        int64_t changes = changes_in(bytes_ + position / 8, bytes_ + size_);
+        while (!at_marker_) size_ = 0, fill(), changes += changes_in(bytes_, bytes_ + size_);
         size_ = position = 0, at_marker_ = false;
-        return next_ < end_ ? *next_++ : 0;
+        return {next_ < end_ ? *next_++ : 0, changes};
     }
 
   private:
     static constexpr int64_t kMcuBytes = 10 * 64 * 4 + 8;  // ten blocks, of codes and values of up to 31 bits
-    static constexpr int64_t kCapacity = 8192;
+    static constexpr int64_t kCapacity = 8192, kZeroBytes = 64;
 
     void fill() {
         while (size_ < kCapacity && !at_marker_) {

@@ -3,6 +3,7 @@
 #include "python/batch.h"
 #include "python/convert.h"
 #include "python/detection.h"
+#include "python/files.h"
 #include "python/masks.h"
 #include "python/resizing.h"
 #include "python/runtime.h"
