@@ -34,3 +34,18 @@ class Augment(Kernel):
         labels = {"mask": inputs.label_masks(1, "regions")[0, :375, :500], "boxes": inputs.boxes(8)[0] * 0.6}
         drawn = drawn._replace(angle=90)
         return Workload(lambda: augment(image, params=drawn, **labels).image, lambda: exact.chw(np.rot90(cropped, -1)))
+
+
+class AugmentSmall(Kernel):
+    """A 64x64 JPEG, where the cost of a call shows. Its parameters are drawn, but can come out only one way."""
+
+    kernel = "transforms.Augment"
+    version = "1"
+
+    def workload(self, kind: Any) -> Workload:
+        data, augment = (
+            inputs.image_file("64x64", "JPEG"),
+            kind(48, scale=(1, 1), ratio=(1, 1), flip=1, seed=0, device=None),
+        )
+        image = np.asarray(Image.open(io.BytesIO(data)))
+        return Workload(lambda: augment(data), lambda: exact.chw(exact.resized(image, (48, 48))[:, ::-1] / 255))

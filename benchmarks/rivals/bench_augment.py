@@ -1,11 +1,13 @@
-"""Random augmentation to normalised 224x224 tensors, by each library's own pipeline."""
+"""Random augmentation to normalised tensors, by each library's own pipeline."""
 
 import importlib.util
 import io
+import math
 import os
+import random
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -72,12 +74,13 @@ def import_albumentations() -> None:
 
 
 class Augment(Contest):
-    """Four JPEG photos: a random crop and flip. Albumentations decodes with OpenCV, and does not antialias."""
+    """Four JPEG photos: a random 224x224 crop and flip. Albumentations decodes with OpenCV, and does not antialias."""
 
     param_names = ["photos", "contender"]
     params = [["375x500 q90"], ["pixprep", "albumentations", "torchvision"]]
     tolerance = np.inf  # the mean error decides
     changes_colors = has_labels = False
+    side, checked = 224, CHECKED
 
     def prepare(self, case: str) -> None:
         self.files = photos.jpegs(case)
@@ -85,13 +88,13 @@ class Augment(Contest):
         self.mask, self.boxes = inputs.label_masks(1, "regions")[0, :375, :500].copy(), inputs.boxes(8)[0] * 0.58
 
     def exact(self) -> NDArray:
-        image = exact.resized(self.images[0], (224, 224))[:, ::-1] / 255
+        image = exact.resized(self.images[0], (self.side, self.side))[:, ::-1] / 255
         if self.changes_colors:
             image = exact.jittered(image, **{name: low for name, (low, _) in CHECKED.colors.items()})
         return exact.chw(((np.rot90(image, -1) if self.has_labels else image) - inputs.MEAN) / inputs.STD)
 
     def error(self, result: Any) -> float:
-        checked = np.asarray(self.build(CHECKED)(0))
+        checked = np.asarray(self.build(self.checked)(0))
         if (mean := np.abs(checked - self.exact()).mean()) > 0.08:
             raise ValueError(f"this is another job: the result is off by {mean:g} on average")
         return super().error(checked)
@@ -104,7 +107,13 @@ class Augment(Contest):
         def build(ranges: Ranges) -> Pipeline:
             more = ranges.colors if self.changes_colors else {"degrees": ranges.degrees} if self.has_labels else {}
             augment = transforms.Augment(
-                224, scale=ranges.scale, ratio=ranges.ratio, flip=ranges.flip, mode="imagenet", device=None, **more
+                self.side,
+                scale=ranges.scale,
+                ratio=ranges.ratio,
+                flip=ranges.flip,
+                mode="imagenet",
+                device=None,
+                **more,
             )
             if self.has_labels:
                 return lambda index: augment(self.images[index], mask=self.mask, boxes=self.boxes).image
@@ -118,7 +127,10 @@ class Augment(Contest):
         cv2, a, labels = library("cv2"), library("albumentations"), np.arange(len(self.boxes))
 
         def build(ranges: Ranges) -> Pipeline:
-            steps = [a.RandomResizedCrop((224, 224), ranges.scale, ranges.ratio), a.HorizontalFlip(ranges.flip)]
+            steps = [
+                a.RandomResizedCrop((self.side, self.side), ranges.scale, ranges.ratio),
+                a.HorizontalFlip(ranges.flip),
+            ]
             if self.changes_colors:
                 steps.append(a.ColorJitter(**ranges.colors, p=1))
             if self.has_labels:
@@ -148,7 +160,7 @@ class Augment(Contest):
         labels = tv.Mask(self.mask), tv.BoundingBoxes(self.boxes, format="XYXY", canvas_size=(375, 500))
 
         def build(ranges: Ranges) -> Pipeline:
-            steps = [v2.RandomResizedCrop(224, ranges.scale, ranges.ratio), v2.RandomHorizontalFlip(ranges.flip)]
+            steps = [v2.RandomResizedCrop(self.side, ranges.scale, ranges.ratio), v2.RandomHorizontalFlip(ranges.flip)]
             if self.changes_colors:
                 steps.append(v2.ColorJitter(**ranges.colors))
             if self.has_labels:
@@ -162,6 +174,34 @@ class Augment(Contest):
             if self.has_labels:
                 return lambda index: augment(images[index], *labels)[0]
             return lambda index: augment(decode_jpeg(files[index]))
+
+        return self.each(build)
+
+
+class AugmentSmall(Augment):
+    """Four 64x64 JPEG photos: a random crop to 64x64, and a flip. The cost of a call decides here."""
+
+    params = [["64x64 q90"], ["pixprep", "simplejpeg", "albumentations", "torchvision"]]
+    side, checked = 64, replace(CHECKED, ratio=(1, 1))
+
+    def by_simplejpeg(self) -> Call:
+        """With OpenCV's resize, flip and table of normalised levels. Its result is left channels-last in memory."""
+        decode_jpeg, cv2, size = library("simplejpeg").decode_jpeg, library("cv2"), (self.side, self.side)
+        table = ((np.arange(256).reshape(1, 256, 1) / 255 - inputs.MEAN) / inputs.STD).astype(np.float32)
+
+        def build(ranges: Ranges) -> Pipeline:
+            log_ratio = [math.log(end) for end in ranges.ratio]
+
+            def pipeline(index: int) -> NDArray:
+                image = decode_jpeg(self.files[index])
+                height, width, _ = image.shape
+                area, ratio = height * width * random.uniform(*ranges.scale), math.exp(random.uniform(*log_ratio))
+                rows, columns = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))  # these always fit
+                top, left = random.randrange(height - rows + 1), random.randrange(width - columns + 1)
+                image = cv2.resize(image[top : top + rows, left : left + columns], size)
+                return cv2.LUT(cv2.flip(image, 1) if random.random() < ranges.flip else image, table).transpose(2, 0, 1)
+
+            return pipeline
 
         return self.each(build)
 
