@@ -76,6 +76,7 @@ def main() -> None:
         save_picture(files[:2], args.picture)
     batches = by_threads if args.loader == "threads" else by_processes
     for epoch in range(args.epochs):
+        AUGMENT.set_epoch(epoch)  # so that a resumed run draws what this one would have
         start, seen = time.perf_counter(), 0
         for images, targets in batches(files, labels, args.batch_size, epoch):
             assert len(images) == len(targets)  # the training step goes here
