@@ -26,6 +26,14 @@ class BuildError(TrackerError):
     """A commit did not build or install."""
 
 
+class ConflictError(BuildError):
+    """The versions that were asked for do not meet each other's requirements. `packages` are those involved."""
+
+    def __init__(self, message: str, packages: frozenset[str] = frozenset()) -> None:
+        super().__init__(message)
+        self.packages = packages
+
+
 class CorruptFileError(TrackerError):
     """A stored file cannot be read. It is never overwritten."""
 

@@ -1,24 +1,30 @@
-import shutil
+import subprocess
 
 import pytest
+from uv import find_uv_bin
 
 from tests.pixtrack.support.archive import Archive
+from tests.pixtrack.support.packages import Packaged
 from tests.pixtrack.support.sample import Sample
 from tests.pixtrack.support.toy import COUNTER_SUITE, Toy
 
 
+@pytest.fixture(scope="session", autouse=True)
+def uv_settings(tmp_path_factory):
+    """No toy uses the installers that asv puts into an environment, and compiling them would be most of its cost."""
+    overrides = tmp_path_factory.mktemp("uv") / "overrides.txt"
+    overrides.write_text("".join(f"{name}; os_name == 'none'\n" for name in ("pip", "setuptools", "wheel", "build")))
+    cache = subprocess.check_output([find_uv_bin(), "cache", "dir"], text=True).strip()  # A toy has another home.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("UV_OVERRIDE", str(overrides))
+        patch.setenv("UV_CACHE_DIR", cache)
+        yield
+
+
 @pytest.fixture(scope="session")
 def env_dir(tmp_path_factory):
-    """Holds one built environment, which all toys share because asv takes many seconds to make it."""
-    folder = tmp_path_factory.mktemp("environments")
-    first = Toy(tmp_path_factory.mktemp("first"), folder)
-    first.write("benchmarks/suite.py", COUNTER_SUITE)
-    first.commit("only", "VALUE = 1")
-    first.run("pixtrack", "run")
-    # Every build copies the environment. Most of its files are those of the installers, which a toy does not use.
-    for name in "pip", "setuptools":
-        shutil.rmtree(next(folder.glob(f"*/lib/*/site-packages/{name}")))
-    return folder
+    """Holds the environment that all the toys of one process share."""
+    return tmp_path_factory.mktemp("environments")
 
 
 @pytest.fixture
@@ -31,6 +37,11 @@ def counter(toy):
     """A toy whose one benchmark returns toy.VALUE, for tests that need no timing."""
     toy.write("benchmarks/suite.py", COUNTER_SUITE)
     return toy
+
+
+@pytest.fixture
+def packaged(tmp_path, monkeypatch):
+    return Packaged(tmp_path, monkeypatch)
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """The commands on the kinds of repository that people have. vcs/ tests each kind more closely, without building."""
 
-import importlib.metadata
 import json
-import runpy
 import shlex
 import shutil
 import subprocess
@@ -168,40 +166,3 @@ def test_python_takes_the_place_of_one_that_is_not_installed(counter):
     assert "add --python" in counter.run("pixtrack", "run", code=2)
     counter.run("pixtrack", "run", "--python", sysconfig.get_python_version())
     assert counter.results() == {commit: {"suite.track_value": [1]}}
-
-
-BACKEND = r"""
-import pathlib, zipfile
-
-def wheel(folder, name, version, code, requires=()):
-    with zipfile.ZipFile(f"{folder}/{name}-{version}-py3-none-any.whl", "w") as file:
-        info, needs = f"{name}-{version}.dist-info", "".join(f"Requires-Dist: {each}\n" for each in requires)
-        file.writestr(f"{name}.py", code)
-        file.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")
-        file.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        file.writestr(f"{info}/RECORD", "")
-    return pathlib.Path(file.filename).name
-
-def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
-    return wheel(wheel_directory, "toy", 1, pathlib.Path("toy.py").read_text(), ["pinned", "needed"])
-"""
-
-
-def test_asvs_default_build_works_with_dependencies_and_keeps_a_pinned_one(counter, tmp_path, env_dir):
-    """pip is lent to a copy of the shared environment, and finds packages only in a folder."""
-    counter.write("backend.py", BACKEND)
-    counter.write("pyproject.toml", '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]')
-    shutil.copytree(env_dir, tmp_path / "env", symlinks=True)
-    defaults = dict.fromkeys(["build_command", "install_command", "uninstall_command"])
-    counter.configure(env_dir=str(tmp_path / "env"), **defaults)
-    commit = counter.commit("only", "import needed, pinned\nVALUE = needed.VALUE + pinned.VALUE")
-
-    wheel = runpy.run_path(counter.root / "backend.py")["wheel"]
-    (packages,) = tmp_path.glob("env/*/lib/*/site-packages")
-    shutil.unpack_archive(tmp_path / wheel(tmp_path, "pinned", 1, "VALUE = 1"), packages, "zip")
-    wheel(tmp_path, "pinned", 2, "VALUE = 2")
-    wheel(tmp_path, "needed", 1, "VALUE = 10")
-    (packages / "pip").symlink_to(importlib.metadata.distribution("pip").locate_file("pip"))
-    counter.environ |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
-    counter.run("pixtrack", "run")
-    assert counter.results() == {commit: {"suite.track_value": [11]}}

@@ -4,13 +4,13 @@ import contextlib
 import io
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import asv_runner
 from asv import util
 
-from pixtrack.errors import TrackerError, last_lines
+from pixtrack.errors import BuildError, TrackerError, last_lines
 
 
 class _Collector(logging.Handler):
@@ -42,6 +42,26 @@ def calling_asv(
         raise error(f"could not {doing}: {cause}\n{details}".strip()) from cause
     finally:
         logging.getLogger().removeHandler(collector)
+
+
+def run_tool(
+    command: Sequence[str],
+    doing: str,
+    *,
+    cwd: Path,
+    environ: Mapping[str, str],
+    timeout: float | None,
+    codes: Collection[int] | None = (0,),
+) -> tuple[str, str]:
+    """Its output and its errors. It is stopped, with all that it started, after `timeout` seconds of silence."""
+    with calling_asv(cwd, doing, BuildError):
+        try:
+            output, errors, _ = util.check_output(
+                list(command), codes, timeout, dots=False, display_error=False, return_stderr=True, env=environ
+            )
+        except FileNotFoundError as error:
+            raise BuildError(f"could not {doing}: there is no program {command[0]}") from error
+    return output, errors
 
 
 def runner_folder(scratch: Path) -> Path:

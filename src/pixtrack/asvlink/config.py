@@ -9,6 +9,7 @@ from asv.plugin_manager import plugin_manager
 from pydantic import BaseModel, Field
 
 from pixtrack.asvlink.calls import calling_asv
+from pixtrack.environments.dependencies import RequirementText
 from pixtrack.errors import NoConfigError, TrackerError
 from pixtrack.storage import documents
 from pixtrack.storage.documents import Regex
@@ -29,6 +30,10 @@ class Settings(BaseModel, frozen=True):
     library: list[str] = []  # the paths that can change a result
     headline: list[Regex] = []  # the patterns of `run --headline`
     pytest: str | None = None  # the tests that are the cases, in place of "benchmark_dir"
+    groups: list[str] = []  # the dependency groups to install, as for --group
+    extras: list[str] = []  # likewise
+    with_: list[RequirementText] = Field(default=[], alias="with")
+    project: str | None = None  # a clone to use in place of "repo", as for --project
     peers: str | None = None  # the configuration that holds the contests
     libraries: list[str] = []  # the modules that compete in them
 

@@ -1,31 +1,48 @@
 """An asv project: its configuration, repository and environments."""
 
-import copy
 import functools
 import json
 import os
-import shlex
-import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from asv import environment
 from asv.repo import get_repo
 
 from pixtrack.asvlink.calls import calling_asv
 from pixtrack.asvlink.config import Settings, load_config
-from pixtrack.asvlink.environments import with_pytest
+from pixtrack.asvlink.environments import Environment, listed_environments, runnable, with_pytest
 from pixtrack.asvlink.stock_site import folders_of
-from pixtrack.environments import survey
-from pixtrack.environments.pythons import use_python
+from pixtrack.environments import pythons
+from pixtrack.environments.survey import is_buildable, project_folder, survey
 from pixtrack.errors import TrackerError
 from pixtrack.model.case import Thresholds
 from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.vcs import git
 
+# The defaults as plain asv can run them. Its own build stops at "multiple wheels", and its install undoes the pins.
 BUILD_COMMAND = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"
 _INSTALL = "in-dir={env_dir} python -m pip install {wheel_file}"
 INSTALL_COMMANDS = f"{_INSTALL} --no-deps --force-reinstall", _INSTALL  # Then any missing dependency.
+
+_CACHE = "pixtrack"
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What a command's options put in the place of the configuration's settings, or add to them."""
+
+    repo: str | None = None
+    python: str | None = None
+    pytest: Path | None = None
+    groups: Sequence[str] = ()
+    extras: Sequence[str] = ()
+    requirements: Sequence[str] = ()
+    suite: Callable[[Path], Path] | None = None  # given a folder of ours, it makes an asv suite
+
+
+_NO_OVERRIDES = Overrides()
 
 
 class Project:
@@ -33,7 +50,9 @@ class Project:
         """`conf` is asv's object for the file `config`. Without `pull`, a mirror is used as it is."""
         self.config, self.conf, self._pull = config, conf, pull
         self.root = config.parent
+        self.interpreter: pythons.Python | None = None  # that of --python
         self.settings = Settings.of(conf, config)
+        conf.environment_type = conf.environment_type or "virtualenv"
         if self.settings.pytest:
             conf.benchmark_dir, conf.matrix = self.settings.pytest, with_pytest(conf.matrix)
         self.benchmark_dir: Path = (self.root / self.conf.benchmark_dir).resolve()
@@ -58,17 +77,44 @@ class Project:
         """All but the site's."""
         return folders_of(self.conf, self.root)
 
+    @property
+    def cache_dir(self) -> Path:
+        """Holds our environments and builds, apart from those of plain asv."""
+        return self.env_dir.absolute() / _CACHE
+
+    @property
+    def own_folders(self) -> list[Path]:
+        """Those that hold nothing of the user's, and that git should ignore."""
+        is_default = not self.config.exists() and self.env_dir.parent == self.root / ".asv"
+        return [self.cache_dir, self.env_dir.parent] if is_default else [self.cache_dir]
+
+    @property
+    def source(self) -> Path:
+        """The working tree's folder with the pyproject.toml that says what the suite needs, if there is one."""
+        top = git.top_level(self.root) if self.settings.pytest else None
+        if top and is_buildable(folder := project_folder(self.benchmark_dir, top)):
+            return folder
+        return Path(self.root, self.conf.repo, self.conf.repo_subdir or "")
+
     @classmethod
-    def load(cls, config: Path, repo: str | None = None, python: str | None = None, pytest: Path | None = None) -> Self:
-        """The arguments replace what the configuration names. Given the tests for `pytest`, it need not exist."""
-        config = config.absolute()
-        default = survey.default_config(config.parent) if pytest and not config.exists() else None
-        conf = load_config(config, repo, default)
-        if pytest:
-            conf.pixtrack = getattr(conf, "pixtrack", {}) | {"pytest": os.path.relpath(pytest, config.parent.resolve())}
+    def load(cls, config: Path, overrides: Overrides = _NO_OVERRIDES) -> Self:
+        """Where `overrides` names a suite, the file need not exist."""
+        config, repo = config.absolute(), overrides.repo
+        is_default = bool(overrides.pytest or overrides.suite) and not config.exists()
+        conf = load_config(config, repo, _default_config(config.parent, repo) if is_default else None)
+        settings = conf.pixtrack = dict(getattr(conf, "pixtrack", {}))
+        if not repo and settings.get("project"):
+            conf.repo = str(local_clone(config.parent / settings["project"]))
+        for key, added in ("groups", overrides.groups), ("extras", overrides.extras), ("with", overrides.requirements):
+            settings[key] = [*settings.get(key, []), *added]
+        if overrides.suite:
+            conf.benchmark_dir = str(overrides.suite(config.parent / conf.env_dir / _CACHE))
+            conf.launch_method, settings["pytest"] = "auto", None
+        elif overrides.pytest:
+            settings["pytest"] = os.path.relpath(overrides.pytest, config.parent.resolve())
         project = cls(config, conf)
-        if python:
-            use_python(project.conf, python)
+        if overrides.python:
+            project._use_python(overrides.python)
         if repo and ":" in repo and project.is_git and not Path(repo).is_dir():
             mirrored = git.ask(project.repo_dir, "config", "remote.origin.url")
             if mirrored != repo:
@@ -77,6 +123,14 @@ class Project:
                     "Move it away, or pass it to --repo"
                 )
         return project
+
+    def _use_python(self, python: str) -> None:
+        """A version goes to the configured tool, such as conda. An interpreter gets a virtualenv."""
+        if not pythons.VERSION.fullmatch(python):
+            self.interpreter = pythons.describe(pythons.find_interpreter(python))
+            python, self.conf.environment_type = self.interpreter.version, "virtualenv"
+        self.conf.pythons = [python]
+        self.conf.include = [entry for entry in self.conf.include if entry.get("python") == python]
 
     @functools.cached_property
     def repo(self) -> Any:
@@ -98,15 +152,13 @@ class Project:
         """Measuring needs git. Publishing does not, so that `asv publish` works with Mercurial too."""
         return bool(self.repo.dvcs == "git")
 
-    def environments(self, names: list[str]) -> list[Any]:
+    def environments(self, names: list[str]) -> list[Environment]:
         """Those named, by asv's name or an alias. Given none, the first alias, or else all of them."""
-        with calling_asv(self.root, "list the environments") as warnings:
-            known = list(environment.get_environments(_with_default_commands(self.conf), None))
-        if not known:
-            cure = f"To use a Python that you have, add --python {shlex.quote(sys.executable)}"
-            raise TrackerError("\n".join([f"{self.config} has no environment that can run here", *warnings, cure]))
+        listed = listed_environments(self.conf, self.root)
+        if not (known := runnable(listed, self.interpreter)):
+            raise TrackerError(self._no_python({env.python for env in listed}))
         aliases = self.settings.environments
-        chosen: dict[str, Any] = {}
+        chosen: dict[str, Environment] = {}
         for name in names or list(aliases)[:1]:
             wanted = aliases.get(name)
             matches = [e for e in known if e.name == name or (wanted and wanted.items() <= e.requirements.items())]
@@ -115,6 +167,16 @@ class Project:
                 raise TrackerError(f"there is no environment {name!r} for this Python. Choose from: {choices}")
             chosen |= {match.name: match for match in matches}
         return list(chosen.values()) or known
+
+    def _no_python(self, wanted: set[str]) -> str:
+        if not wanted:
+            return f'{self.config} has no environment: its "exclude" leaves none, or its "pythons" is empty'
+        usable = next(filter(pythons.installed, pythons.allowed_by(survey(self.source).requires_python)), None)
+        cure = f", or add --python {usable} to use one that you have" if usable else ""
+        return (
+            f"{self.config} asks for Python {' or '.join(sorted(wanted))}, which is not installed. "
+            f"Put it on the PATH, as `uv python install {max(wanted)}` does{cure}"
+        )
 
     @property
     def thresholds(self) -> Thresholds:
@@ -151,13 +213,22 @@ class Project:
         return local or ["HEAD"]
 
 
-def _with_default_commands(conf: Any) -> Any:
-    """asv's own build stops at "multiple wheels" if the project has a dependency, and its install undoes the pins."""
-    conf = copy.copy(conf)
-    if conf.build_command is None:
-        # A project's own install command may expect what asv's first step leaves in dist/.
-        first = [] if conf.install_command is None else ["PIP_NO_BUILD_ISOLATION=0 python -m build"]
-        conf.build_command = [*first, BUILD_COMMAND]
-    if conf.install_command is None:
-        conf.install_command = list(INSTALL_COMMANDS)
-    return conf
+def local_clone(path: Path) -> Path:
+    """The top of the working tree that `path` is in."""
+    if not (top := git.top_level(path) if path.is_dir() else None):
+        raise TrackerError(f"the project's clone has to be a folder under git, and {path} is none")
+    return top
+
+
+def _default_config(folder: Path, repo: str | None) -> dict[str, Any]:
+    """Stands in for an asv.conf.json in `folder`. The project lies there too, unless `repo` is its clone."""
+    source = Path(repo) if repo else folder
+    top, project = git.top_level(source) or source, survey(source)
+    allowed = pythons.allowed_by(project.requires_python)
+    return {
+        "project": project.name,
+        "repo": os.path.relpath(top, folder),
+        "repo_subdir": "" if source == top else str(source.relative_to(top)),
+        "pythons": [next(filter(pythons.installed, allowed), allowed[0] if allowed else pythons.RUNNING)],
+        **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
+    }

@@ -69,6 +69,6 @@ def _local_cluster(project: Project) -> Any:
         dashboard_address=f"{_LOOPBACK}:0",
         worker_dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
-        local_directory=str(project.env_dir / "cluster"),
+        local_directory=str(project.cache_dir / "cluster"),
         silence_logs=logging.CRITICAL,
     )

@@ -77,7 +77,7 @@ def _existing_config(named: Path | None, folder: Path, top: Path) -> Path | None
             raise TrackerError(f"--config is for a configuration that {top} has already, and {named} is none")
         return named.resolve()
     beside = [folder / name for name in CONFIG_NAMES if os.path.lexists(folder / name)]
-    found = beside or [path for path in git.tracked_files(folder, CONFIG_NAMES) if path.exists()]
+    found = beside or [path for path in git.files_named(folder, CONFIG_NAMES) if path.exists()]
     if len(found) > 1:
         raise TrackerError("\n  ".join(["there are several configurations. Name one with --config", *map(str, found)]))
     return found[0] if found else None

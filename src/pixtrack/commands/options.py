@@ -14,8 +14,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, dataclass_transform
 
+from packaging.requirements import InvalidRequirement, Requirement
+
 from pixtrack.asvlink.finding import find_project
-from pixtrack.asvlink.project import Project
+from pixtrack.asvlink.project import Overrides, Project
 from pixtrack.errors import TrackerError
 from pixtrack.history import tracking
 from pixtrack.model.comparison import Comparison
@@ -70,6 +72,13 @@ def _regex(text: str) -> str:
     return text
 
 
+def _requirement(text: str) -> str:
+    try:
+        return str(Requirement(text))
+    except InvalidRequirement:
+        raise argparse.ArgumentTypeError(f"expected a requirement, such as 'numpy>=2', got {text!r}") from None
+
+
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
@@ -112,9 +121,15 @@ class ProjectOptions(PytestOption):
 
     config: Path | None = option("FILE", "asv's configuration (default: the nearest asv.conf.json)", type=Path)
     repo: str | None = option("PATH_OR_URL", "the project to work on; a URL is cloned into the current folder")
+    clone: Path | None = option(
+        "PATH", "the project's clone, for a suite with a repository of its own", flag="--project", type=Path
+    )
 
     def project(self) -> Project:
-        return find_project(self.config, self.repo, self.pytest)
+        return find_project(self.config, self.clone, self.overrides())
+
+    def overrides(self) -> Overrides:
+        return Overrides(self.repo, pytest=self.pytest)
 
 
 class BenchOption(OptionGroup):
@@ -129,9 +144,12 @@ class BuildOptions(BenchOption, PythonOption, ProjectOptions):
     """The options of every command that builds commits and measures them."""
 
     env: list[str] = repeated("NAME", "asv's name for an environment, or an alias")
+    group: list[str] = repeated("NAME", "also install this dependency group of the project")
+    extra: list[str] = repeated("NAME", "also install this extra of the project")
+    requirements: list[str] = repeated("REQUIREMENT", "also install this package", flag="--with", type=_requirement)
 
-    def project(self) -> Project:
-        return find_project(self.config, self.repo, self.pytest, self.python)
+    def overrides(self) -> Overrides:
+        return Overrides(self.repo, self.python, self.pytest, self.group, self.extra, self.requirements)
 
 
 class MachineOption(OptionGroup):

@@ -1,21 +1,45 @@
 """Finds the Pythons that are installed."""
 
-import hashlib
+import functools
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from packaging.specifiers import SpecifierSet
+
+from pixtrack.environments import uv
 from pixtrack.errors import TrackerError
 
-_VERSION = re.compile(r"\d+(\.\d+)*|pypy[\d.]*")
+RUNNING = "{}.{}".format(*sys.version_info)
+VERSION = re.compile(r"\d+(\.\d+)*t?|pypy[\d.]*")  # as asv names a Python
+
+_KNOWN = [f"3.{minor}" for minor in range(20, 6, -1)]
 _DESCRIBE = """
-import os, sys
-print(("pypy" if sys.implementation.name == "pypy" else "") + "%d.%d" % sys.version_info[:2])
-print(os.path.realpath(sys.executable))
+import json, os, platform, sys
+print(json.dumps([os.path.realpath(sys.executable), {
+    "python_version": "%d.%d" % sys.version_info[:2],
+    "python_full_version": platform.python_version().rstrip("+"),
+    "implementation_name": sys.implementation.name,
+    "platform_python_implementation": platform.python_implementation(),
+}]))
 """
+
+
+@dataclass(frozen=True)
+class Python:
+    executable: Path  # behind any link or shim
+    markers: dict[str, str]  # those of PEP 508 that differ between the Pythons of one machine
+
+    @property
+    def version(self) -> str:
+        """As asv names it."""
+        return "pypy" * (self.markers["implementation_name"] == "pypy") + self.markers["python_version"]
 
 
 def find_interpreter(name: str) -> Path:
@@ -26,41 +50,42 @@ def find_interpreter(name: str) -> Path:
     return Path(found).absolute()
 
 
-def use_python(conf: Any, python: str) -> None:
-    """A version goes to the configured tool, such as conda. An interpreter gets a virtualenv."""
-    if not _VERSION.fullmatch(python):
-        python, executable = _describe(find_interpreter(python))
-        conf.environment_type = "virtualenv"
-        command = python if python.startswith("pypy") else f"python{python}"
-        if not _runs(command, executable):
-            # asv finds a Python by that command, and knows an environment by its version alone.
-            if executable.with_name(command).resolve() != executable:
-                raise TrackerError(f"asv needs {executable} under the name {command} too. Add that link beside it")
-            os.environ["PATH"] = f"{executable.parent}{os.pathsep}{os.environ.get('PATH', '')}"
-            conf.env_dir = str(Path(conf.env_dir, f"python-{hashlib.sha256(bytes(executable)).hexdigest()[:8]}"))
-    conf.pythons = [python]
-    conf.include = [entry for entry in conf.include if entry.get("python") == python]
-
-
-def installed_version(name: str) -> str | None:
-    """asv's name for the version of that interpreter, if it runs. A version manager's shim may not."""
+def describe(interpreter: Path) -> Python:
     try:
-        return _describe(find_interpreter(name))[0]
-    except (TrackerError, OSError):
-        return None
+        done = subprocess.run([interpreter, "-ISc", _DESCRIBE], stdin=subprocess.DEVNULL, capture_output=True)
+        executable, markers = json.loads(done.stdout)
+    except (OSError, ValueError):
+        raise TrackerError(f"{interpreter} is not a working Python 3") from None
+    return Python(Path(executable), markers)
 
 
-def _runs(command: str, executable: Path) -> bool:
-    try:
-        return _describe(find_interpreter(command))[1] == executable
-    except (TrackerError, OSError):
-        return False
+def installed(version: str) -> Python | None:
+    """A Python of that version that runs. A version manager's shim may not."""
+    return _installed(version, os.environ.get("PATH"), Path.cwd())
 
 
-def _describe(interpreter: Path) -> tuple[str, Path]:
-    """asv's name for its version, and the program behind any link or shim."""
-    done = subprocess.run([interpreter, "-I", "-c", _DESCRIBE], stdin=subprocess.DEVNULL, capture_output=True)
-    version, _, executable = os.fsdecode(done.stdout).strip().partition("\n")
-    if done.returncode or not _VERSION.fullmatch(version):
-        raise TrackerError(f"{interpreter} is not a working Python 3")
-    return version, Path(executable)
+@functools.cache
+def _installed(version: str, *what_shims_go_by: object) -> Python | None:
+    for interpreter in filter(None, _candidates(version)):
+        try:
+            return describe(Path(interpreter))
+        except TrackerError:
+            continue
+    return None
+
+
+def _candidates(version: str) -> Iterator[str | Path | None]:
+    yield shutil.which(version if version.startswith("pypy") else f"python{version}")
+    yield sys.executable if version in ("3", RUNNING) else None
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
+    releases = [each for each in pyenv.glob("*") if re.fullmatch(rf"{re.escape(version)}(\.\d+)?", each.name)]
+    for release in sorted(releases, key=lambda each: (len(each.name), each.name), reverse=True):
+        yield release / "bin/python"
+    command, environ = uv.command(["python", "find", "--system", "--no-project", version], os.environ)
+    yield os.fsdecode(subprocess.run(command, env=environ, capture_output=True).stdout).strip()
+
+
+def allowed_by(requires: SpecifierSet, *preferred: str) -> list[str]:
+    """The versions that a project can run on: the preferred ones, the running one, and then from the newest down."""
+    versions = dict.fromkeys([*preferred, RUNNING, *_KNOWN])
+    return [each for each in versions if any(requires.contains(f"{each}.{patch}") for patch in (0, 99))]

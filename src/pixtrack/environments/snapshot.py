@@ -1,13 +1,14 @@
 """Copies an environment with the build that is installed in it."""
 
 import csv
+import json
 import os
 import re
 import shutil
 from pathlib import Path
 
-_CHECKOUT = "project"
-_NOT_NEEDED = {_CHECKOUT, "asv-build-cache"}
+CHECKOUT = "project"  # the folder, within an environment, in which commits are built
+
 _POINTERS = (
     "bin/*",
     "lib/*/site-packages/*.pth",
@@ -28,6 +29,8 @@ def snapshot(env: Path, copy: Path) -> None:
         for row in csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines())
         if row
     }
+    for record in env.glob("conda-meta/*.json"):
+        owned.update(str(env / file) for file in json.loads(record.read_bytes()).get("files", []))
 
     def link_or_copy(source: str, target: str) -> None:
         if source in owned or source.endswith(".pyc"):
@@ -38,10 +41,20 @@ def snapshot(env: Path, copy: Path) -> None:
         shutil.copy2(source, target)
 
     def ignore(folder: str, names: list[str]) -> set[str]:
-        return _NOT_NEEDED if Path(folder) == env else set()
+        return {CHECKOUT} if Path(folder) == env else set()
 
     shutil.copytree(env, copy, symlinks=True, ignore=ignore, copy_function=link_or_copy)
     _repoint(env, copy)
+
+
+def released_packages(env: Path) -> list[str]:
+    """The name and version of each distribution, but for those from a local file or folder, such as the build."""
+    found = []
+    for info in env.glob("lib/*/site-packages/*.dist-info"):
+        origin = info / "direct_url.json"
+        if not origin.exists() or b'"file:' not in origin.read_bytes():
+            found.append(info.stem)
+    return sorted(found)
 
 
 def _repoint(env: Path, copy: Path) -> None:
@@ -55,5 +68,5 @@ def _repoint(env: Path, copy: Path) -> None:
             file.unlink()
             file.write_bytes(text := os.fsencode(copy).join(names.split(text)))
             file.chmod(mode)
-            if os.fsencode(copy / _CHECKOUT) in text and not (copy / _CHECKOUT).exists():
-                shutil.copytree(env / _CHECKOUT, copy / _CHECKOUT, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+            if os.fsencode(copy / CHECKOUT) in text and not (copy / CHECKOUT).exists():
+                shutil.copytree(env / CHECKOUT, copy / CHECKOUT, symlinks=True, ignore=shutil.ignore_patterns(".git"))

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pixtrack.asvlink.builds import Builds, side_of
+from pixtrack.asvlink.environments import Environment
 from pixtrack.asvlink.project import Project
 from pixtrack.environments.pythons import find_interpreter
 from pixtrack.errors import TrackerError
@@ -44,7 +44,7 @@ def head_commit(project: Project, name: str | None) -> Commit:
     if git.git(project.repo_dir, "rev-parse", "--is-bare-repository") == "true":
         raise TrackerError(
             f"{project.config} names the repository {project.conf.repo}, which has no working tree here. "
-            f"Name both commits, or point to your checkout with --config {project.config} --repo PATH"
+            f"Name both commits, or point to your clone with --project PATH"
         )
     return trees.working_tree(project.repo_dir, project.generated)
 
@@ -63,7 +63,7 @@ def base_commit(project: Project, name: str | None) -> Commit:
     return git.commit(repo, shared)
 
 
-def environment_for(project: Project, env_names: list[str]) -> Any:
+def environment_for(project: Project, env_names: list[str]) -> Environment:
     first, *others = project.environments(env_names)
     if others and env_names:
         choices = ", ".join(env.name for env in (first, *others))

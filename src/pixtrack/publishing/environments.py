@@ -42,7 +42,7 @@ def _alias(project: Project, env: str, among: Requirements) -> str | None:
 
 def _options(project: Project, env: str, python: str | None, pytest: bool) -> list[str]:
     """None at all if the configuration lacks the environment."""
-    configured = configured_environments(project.conf, python, pytest=pytest and "pytest" in env)
+    configured = configured_environments(project.conf, project.root, python, pytest=pytest and "pytest" in env)
     if env not in configured:
         return []
     version = ["--python", python] if python else []

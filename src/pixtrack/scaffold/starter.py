@@ -3,16 +3,16 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from packaging.version import Version
 
 from pixtrack.asvlink.config import CONFIG_NAMES
 from pixtrack.asvlink.project import BUILD_COMMAND, INSTALL_COMMANDS
-from pixtrack.environments.pythons import installed_version
+from pixtrack.environments import pythons
 from pixtrack.environments.survey import Survey, survey, text_of
 from pixtrack.errors import TrackerError
 from pixtrack.forge.addresses import address_of
@@ -37,7 +37,6 @@ def render(name: str, **values: object) -> str:
 
 Say = Callable[[str], None]
 
-_OLDEST_PYTHON, _NEWEST_PYTHON = 7, 20  # minor versions
 _A_BENCHMARK = re.compile(r"^\s*def (time|timeraw|track|mem|peakmem)_", re.MULTILINE)
 # Puts the checkout on the path, as an editable install does.
 _LINK = "import os, sysconfig; open(sysconfig.get_path('purelib') + '/project.pth', 'w').write(os.getcwd())"
@@ -94,22 +93,12 @@ def _commands(project: Survey, folder: Path) -> dict[str, list[str]]:
 def _python(project: Survey, folder: Path, top: Path, chosen: str | None, say: Say) -> str:
     """The first that is installed and that the project allows: that of .python-version, this one, or the newest."""
     if chosen:
-        if not (version := chosen if re.fullmatch(r"3\.\d+", chosen) else installed_version(chosen)):
-            raise TrackerError(f"--python {chosen} is neither a version, such as 3.12, nor a working Python")
-        return version
+        return chosen if re.fullmatch(r"3\.\d+", chosen) else pythons.describe(pythons.find_interpreter(chosen)).version
     pinned = re.findall(r"^3\.\d+", text_of(folder / ".python-version") or text_of(top / ".python-version"), re.M)[:1]
-    running = f"3.{sys.version_info.minor}"
-    others = [f"3.{minor}" for minor in range(_NEWEST_PYTHON, _OLDEST_PYTHON - 1, -1)]
-    allowed = [
-        version
-        for version in (*pinned, running, *others)
-        if any(project.requires_python.contains(f"{version}.{patch}") for patch in (0, 99))
-    ]
-    if not allowed:
-        raise TrackerError(f"no Python from {others[-1]} on meets {project.requires_python}. Name one with --python")
-    found = next((each for each in allowed if each == running or installed_version(f"python{each}")), None)
-    if not found:
-        found = next(each for each in (*pinned, *reversed(others)) if each in allowed)
+    if not (allowed := pythons.allowed_by(project.requires_python, *pinned)):
+        raise TrackerError(f"no Python from 3.7 on meets {project.requires_python}. Name one with --python")
+    if not (found := next(filter(pythons.installed, allowed), None)):
+        found = next(each for each in (*pinned, min(allowed, key=Version)) if each in allowed)
         say(f"warning: the project needs Python {project.requires_python}. Put python{found} on the PATH")
     elif pinned and found != pinned[0]:
         say(f"warning: Python {pinned[0]}, of .python-version, cannot be used here, so {found} takes its place")

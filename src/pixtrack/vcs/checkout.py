@@ -7,7 +7,7 @@ files that a partial clone lacks, or find a submodule's commit that was never pu
 import shutil
 from pathlib import Path
 
-from pixtrack.vcs.git import ask, git, git_bytes, git_path
+from pixtrack.vcs.git import ask, git, git_bytes, git_path, scratch_objects
 from pixtrack.vcs.trees import GITLINK, UNCONFIGURED, index_entries
 
 
@@ -41,7 +41,9 @@ def _empty(folder: Path) -> None:
 
 def _borrow_history(repo: Path, commit: str, folder: Path) -> None:
     git(folder, "init", "--quiet", "--template=", f"--object-format={git(repo, 'rev-parse', '--show-object-format')}")
-    (folder / ".git/objects/info/alternates").write_bytes(bytes(git_path(repo, "objects")) + b"\n")
+    (folder / ".git/objects/info/alternates").write_bytes(
+        b"%b\n%b\n" % (bytes(git_path(repo, "objects")), bytes(scratch_objects()))
+    )
     if (shallow := git_path(repo, "shallow")).exists():
         shutil.copyfile(shallow, folder / ".git/shallow")
     refs = git_bytes(repo, "for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags", "refs/heads")

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +14,31 @@ from pixtrack.model.acceptance import AuthoredCommit
 from pixtrack.model.commit import Commit
 
 _OUR_BRANCHES = "nightly", "benchmark-results"
+
+# Git does not store an object that it can see already, so these commands must not see those that are soon gone.
+_ADDS_TO_A_REPOSITORY = {
+    *("add", "commit-tree", "hash-object", "index-pack", "mktree", "update-index", "write-tree"),
+    *("clone", "fetch", "pull", "push", "submodule", "update-ref"),
+}
+_scratch: list[tempfile.TemporaryDirectory[str]] = []
+
+
+def scratch_objects() -> Path:
+    """A store for objects that last as long as this process, and that every question here can see."""
+    if not _scratch:
+        _scratch.append(tempfile.TemporaryDirectory(prefix="pixtrack-objects-"))
+    return Path(_scratch[0].name)
+
+
+def writing_to_scratch(repo: Path) -> dict[str, str]:
+    """The variables under which git reads the objects of `repo`, and adds none to it."""
+    objects = _quoted(git_path(repo, "objects"))
+    return {"GIT_OBJECT_DIRECTORY": str(scratch_objects()), "GIT_ALTERNATE_OBJECT_DIRECTORIES": objects}
+
+
+def _quoted(folder: Path) -> str:
+    """A bare colon would separate two folders."""
+    return '"{}"'.format(str(folder).replace("\\", "\\\\").replace('"', '\\"'))
 
 
 def require_git() -> None:
@@ -25,8 +51,11 @@ def require_git() -> None:
 def git_bytes(folder: Path, *arguments: str, env: Mapping[str, str] | None = None, feed: bytes = b"") -> bytes:
     """`env` is added to the environment."""
     require_git()
+    environ = dict(os.environ)
+    if _scratch and _ADDS_TO_A_REPOSITORY.isdisjoint(arguments):
+        environ["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = _quoted(scratch_objects())
     done = subprocess.run(
-        ["git", "-C", folder, *arguments], input=feed, capture_output=True, env={**os.environ, **(env or {})}
+        ["git", "-C", folder, *arguments], input=feed, capture_output=True, env=environ | dict(env or {})
     )
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip()
@@ -145,7 +174,8 @@ def top_level(folder: Path) -> Path | None:
     return Path(found) if found else None
 
 
-def tracked_files(folder: Path, names: Sequence[str]) -> list[Path]:
-    """Those under `folder`, at any depth, that have one of these names."""
-    listed = git_bytes(folder, "ls-files", "-z", "--", *(f":(glob)**/{name}" for name in names))
-    return [folder / name for name in os.fsdecode(listed).split("\0")[:-1]]
+def files_named(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    """Those under `folder`, at any depth, that git tracks or at least does not ignore."""
+    globs = [f":(glob)**/{pattern}" for pattern in patterns]
+    listed = git_bytes(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
+    return sorted({folder / name for name in os.fsdecode(listed).split("\0")[:-1]})

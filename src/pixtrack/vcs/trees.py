@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pixtrack.model.commit import Commit
-from pixtrack.vcs.git import commit, git, git_bytes, git_path
+from pixtrack.vcs.git import commit, git, git_bytes, git_path, writing_to_scratch
 
 GITLINK = "160000"  # the mode of a submodule
 
@@ -26,6 +26,11 @@ UNCONFIGURED = (
     *("-c", "core.sparseCheckout=false"),
     *("-c", "core.splitIndex=false"),
     *("-c", "index.sparse=false"),
+)
+# Git LFS would keep a copy of each file in .git. Compressing one would only cost time.
+_AS_IT_IS = (
+    *("-c", "filter.lfs.clean=", "-c", "filter.lfs.process=", "-c", "filter.lfs.required=false"),
+    *("-c", "core.looseCompression=0"),
 )
 
 
@@ -63,7 +68,8 @@ def is_sparse(repo: Path, folder: Path) -> bool:
 def working_tree(repo: Path, left_out: Sequence[Path]) -> Commit:
     """HEAD, or a commit on top of it with all changes and all new files that git does not ignore, in submodules too.
 
-    The same content gives the same hash, so asv's build cache serves a second run.
+    The commit is not stored in `repo`, and lasts as long as this process. The same content gives the same hash, so its
+    build serves a second run.
     """
     head = commit(repo, "HEAD")
     if not git_path(repo, "index").exists():
@@ -72,7 +78,7 @@ def working_tree(repo: Path, left_out: Sequence[Path]) -> Commit:
     if tree == git(repo, "rev-parse", f"{head.hash}^{{tree}}"):
         return head
     date = git(repo, "log", "--max-count=1", "--no-show-signature", "--format=%cI", head.hash)
-    stamp = IDENTITY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    stamp = IDENTITY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date} | writing_to_scratch(repo)
     subject = f"uncommitted changes on top of {head.hash[:8]}"
     return Commit(git(repo, "commit-tree", "--no-gpg-sign", "-p", head.hash, "-m", subject, tree, env=stamp), subject)
 
@@ -80,11 +86,12 @@ def working_tree(repo: Path, left_out: Sequence[Path]) -> Commit:
 def _tree_on_disk(repo: Path, left_out: Sequence[Path]) -> str:
     folders = tuple(f"{os.path.relpath(folder.resolve(), repo.resolve())}/" for folder in left_out)
 
-    with spare_index() as env:
+    with spare_index() as index:
+        env = index | writing_to_scratch(repo)
 
         def update(options: str, lines: Iterable[str]) -> None:
             if feed := b"".join(os.fsencode(line) + b"\0" for line in lines):
-                git(repo, *UNCONFIGURED, "update-index", "-z", *options.split(), env=env, feed=feed)
+                git(repo, *UNCONFIGURED, *_AS_IT_IS, "update-index", "-z", *options.split(), env=env, feed=feed)
 
         shutil.copy2(git_path(repo, "index"), env["GIT_INDEX_FILE"])
         entries = index_entries(repo, env)
@@ -98,7 +105,7 @@ def _tree_on_disk(repo: Path, left_out: Sequence[Path]) -> str:
         update("--no-assume-unchanged --stdin", (each.path for each in entries if each.assume_unchanged))
         update("--add --remove --replace --stdin", [*(each.path for each in entries), *new])
         update("--index-info", (f"{GITLINK} {working_tree(repo / path, left_out).hash}\t{path}" for path in submodules))
-        return git(repo, *UNCONFIGURED, "write-tree", "--missing-ok", env=env)
+        return git(repo, *UNCONFIGURED, *_AS_IT_IS, "write-tree", "--missing-ok", env=env)
 
 
 def _is_left_out(repo: Path, entry: IndexEntry) -> bool:

@@ -75,7 +75,7 @@ def track_b(): return meet() or 2
 """
 
 
-def test_two_jobs_that_share_a_machine_name_keep_each_others_benchmarks(counter, remote, tmp_path, env_dir):
+def test_two_jobs_that_share_a_machine_name_keep_each_others_benchmarks(counter, remote, tmp_path):
     counter.write("benchmarks/suite.py", MEETS)
     counter.configure(env_dir=".envs")
     commit = counter.commit("only")
@@ -84,7 +84,6 @@ def test_two_jobs_that_share_a_machine_name_keep_each_others_benchmarks(counter,
 
     def job(name):
         clone = counter.clone(tmp_path / name, source=remote)
-        shutil.copytree(env_dir, clone.root / ".envs", symlinks=True, ignore=shutil.ignore_patterns("project"))
         clone.environ = clone.environ | {"MEETING": str(tmp_path / "meeting"), "JOB": name}
         clone.run("pixtrack", "nightly", "measure", "--machine", "ci", "--bench", f"track_{name}")
 

@@ -102,5 +102,5 @@ def test_a_url_is_cloned_and_kept_up_to_date(counter, tmp_path):
 
 def test_a_second_run_is_held_off(toy, env_dir):
     toy.commit("only")
-    with filelock.FileLock(env_dir / "pixtrack.lock"):
+    with filelock.FileLock(env_dir / "pixtrack/lock"):
         assert "another pixtrack is using" in toy.run("pixtrack", "run", code=2)

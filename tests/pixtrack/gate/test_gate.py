@@ -136,7 +136,7 @@ def test_editable_installs_do_not_collapse_into_one_build(counter):
     try:
         case = counter.gate(code=1)[1]["track_value"]
     finally:
-        for link in Path(counter.config["env_dir"]).glob("*/lib/*/site-packages/toy.pth"):
+        for link in Path(counter.config["env_dir"]).glob("pixtrack/*/env/lib/*/site-packages/toy.pth"):
             link.unlink()
     assert (case["base"], case["head"]) == (1, 22)
 

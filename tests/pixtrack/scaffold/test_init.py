@@ -27,14 +27,13 @@ def init(*arguments):
     return Project.load(Path("asv.conf.json"))
 
 
-def test_two_commands_give_a_first_verdict_even_with_no_packaging(toy, env_dir):
+def test_two_commands_give_a_first_verdict_even_with_no_packaging(toy):
     shutil.rmtree(toy.root)
     toy.root.mkdir()
     toy.git("init", "--initial-branch=trunk")
     toy.write("library/__init__.py", "import time; time.sleep(0.05)")
     toy.commit("only", "raise SystemExit('a script, which nothing may import')")
     assert "`pixtrack gate`" in toy.run("pixtrack", "init")
-    shutil.copytree(env_dir, toy.root / ".asv/env", symlinks=True)  # Only to save the time of making it.
     toy.write("library/__init__.py", "# No longer waits.")
     case = toy.gate("--budget", "0.1")[1]["timeraw_import"]
     assert (case["base"] > 0.05, case["head"] > 0) == (True, True)
@@ -126,8 +125,7 @@ def test_the_branch_is_the_main_one_and_not_the_one_in_hand(repo):
     ],
 )
 def test_the_python_is_one_that_the_project_allows(repo, monkeypatch, requires, pinned, installed, chosen):
-    versions = {f"python{each}": each for each in installed}
-    monkeypatch.setattr("pixtrack.scaffold.starter.installed_version", versions.get)
+    monkeypatch.setattr("pixtrack.environments.pythons.installed", [*installed, PYTHON].__contains__)
     repo.commit({"pyproject.toml": f'{PYPROJECT}requires-python = "{requires}"', ".python-version": pinned})
     assert init().conf.pythons == [chosen]
 
@@ -167,7 +165,7 @@ def test_nothing_is_overwritten(repo, files, suite, added):
         ({"pyproject.toml": f'{PYPROJECT}requires-python = "<3"'}, [], "Name one with --python"),
         ({"benchmarks": "a file"}, [], "is taken"),
         ({"a/asv.conf.json": "", "b/asv.conf.json": ""}, [], "several configurations"),
-        ({}, ["--python", "gone"], "nor a working Python"),
+        ({}, ["--python", "gone"], "neither a Python"),
         ({}, ["--pytest", "gone"], "there is no"),
         ({}, ["--shards", "2"], "go with --workflows"),
         ({}, ["--repo", ".."], "not a git repository"),

@@ -7,8 +7,9 @@ from pixtrack.asvlink.results import read_benchmarks, read_folder
 from pixtrack.asvlink.store import save_benchmarks
 from pixtrack.cli import main
 from pixtrack.commands import registry
-from pixtrack.environments.survey import requirements
+from pixtrack.environments.dependencies import Declared
 from pixtrack.errors import TrackerError
+from tests.pixtrack.support.packages import package_files
 from tests.pixtrack.support.repo import Repo
 from tests.pixtrack.support.toy import Toy
 
@@ -25,18 +26,6 @@ bench = ["pyperf<3", {include-group = "base"}]
 lint = ["ruff"]
 """
 
-# A build back end that needs nothing installed.
-BACKEND = """
-import zipfile
-def build_wheel(folder, config_settings=None, metadata_directory=None):
-    name = "toy-1-py3-none-any.whl"
-    with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
-        wheel.write("toy.py")
-        wheel.writestr("toy-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n")
-        wheel.writestr("toy-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
-        wheel.writestr("toy-1.dist-info/RECORD", "")
-    return name
-"""
 LIBRARY = "now = 0\ndef work():\n    global now\n    now += 2\n"
 TESTS = """
 import pytest, toy
@@ -52,6 +41,11 @@ def repo(tmp_path):
     return Repo.create(tmp_path / "repo")
 
 
+def requirements(folder):
+    declared = Declared(folder)
+    return declared.requirements(declared.groups_for_tests, ["tests"])
+
+
 def project_of(*arguments):
     return registry.parse(["run", *map(str, arguments)])[1].project()
 
@@ -59,7 +53,7 @@ def project_of(*arguments):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_groups_and_extras_for_tests_are_installed_but_never_the_project_itself(repo, encoding):
     (repo.root / "pyproject.toml").write_text(PYPROJECT, encoding=encoding, newline="\r\n")
-    assert requirements(repo.root) == ["anyio", "hypothesis", "numpy>=2", "pyperf<3", "pytest"]
+    assert requirements(repo.root) == ["anyio", "hypothesis", "numpy>=2", "pyperf<3"]
 
 
 @pytest.mark.parametrize(
@@ -118,9 +112,8 @@ def test_a_run_replaces_only_its_own_suite_in_the_list_of_benchmarks(tmp_path):
 def test_a_project_with_only_pytest_gets_a_history_and_a_site(tmp_path):
     toy = Toy(tmp_path, tmp_path / "unused")
     (toy.root / "asv.conf.json").unlink()
-    del toy.environ["PYTHONDONTWRITEBYTECODE"]  # pip runs a dozen times.
-    toy.write("pyproject.toml", '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n')
-    toy.write("backend.py", BACKEND)
+    for name, text in package_files().items():
+        toy.write(name, text)
     toy.write("tests/__init__.py", "")
     toy.write("tests/test_toy.py", TESTS)
     toy.commit("First", LIBRARY)
@@ -128,3 +121,4 @@ def test_a_project_with_only_pytest_gets_a_history_and_a_site(tmp_path):
     assert "tests.test_toy.test_work" in (toy.root / ".asv/html/index.json").read_text()
     (stored,) = read_folder(toy.root / ".asv/results").files
     assert [result.value for result in stored.results.values()] == [2]
+    assert toy.git("status", "--porcelain") == ""

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import weakref
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -55,4 +56,7 @@ def _main(module, arguments, cwd, environ, log):
     with Path(log).open("ab") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    runpy.run_module(module, run_name="__main__")
+    try:
+        runpy.run_module(module, run_name="__main__")
+    finally:
+        weakref.finalize._exitfunc()  # which a forked process skips. It removes the temporary folders.

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from pixtrack.vcs.checkout import check_out
+from pixtrack.vcs.git import git
 from pixtrack.vcs.trees import working_tree
 from tests.pixtrack.support.repo import Repo
 from tests.pixtrack.support.state import files_in, users_state
@@ -132,3 +133,21 @@ def test_a_merge_with_conflicts_is_seen_as_it_is_on_disk(repo, seen):
         repo.git("stash", "pop")
     repo.write({"a": "resolved"})
     assert seen(repo) == {"a": "resolved"}
+
+
+def test_the_users_git_folder_does_not_grow(repo, seen):
+    """Neither with the files, nor with the copies that Git LFS keeps, here imitated by a filter of that name."""
+    repo.commit({"a": "1", ".gitattributes": "*.bin filter=lfs"})
+    repo.git("config", "filter.lfs.clean", "tee .git/kept-by-lfs")
+    before = files_in(repo.root / ".git")
+    for text in "12":
+        repo.write({"a": f"edit {text}", "data.bin": text * 1000})
+        assert seen(repo) == {"a": f"edit {text}", "data.bin": text * 1000}
+    assert files_in(repo.root / ".git") == before
+
+
+def test_an_object_that_is_written_to_the_repository_outlives_the_working_trees(repo):
+    repo.commit({})
+    repo.write({"new": "the same text"})
+    working_tree(repo.root, [])
+    assert repo.git("cat-file", "-p", git(repo.root, "hash-object", "-w", "new")) == "the same text"
