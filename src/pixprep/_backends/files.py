@@ -17,6 +17,7 @@ from pixprep._plans.scaling import Scaling
 
 _BAND_PIXELS = 400_000  # of the source. Each band costs some tens of microseconds, and shares rows with the next
 _ROWS_AT_ONCE = 16  # the fewest that the kernel makes in one go
+_GREYS = np.arange(256, dtype=np.uint32) * 0x010101
 
 
 def open_picture(source: AnySource, reading: Reading) -> Picture:
@@ -57,7 +58,10 @@ def compact(pixels: Array) -> Array:
     if pixels.flags.c_contiguous and pixels.flags.writeable:
         return pixels
     result = np.empty(pixels.shape, pixels.dtype)
-    kernels.active.resize(_nchw(pixels), _nchw(result), unchanged(pixels.shape[:2]).resizing, None, True)
+    if pixels.strides[2] == 0 and pixels.dtype == np.uint8:  # grey, which is several times faster as a palette
+        kernels.active.encode_mask(_nchw(pixels[..., :1]), _nchw(result), _GREYS, 0)
+    else:
+        kernels.active.resize(_nchw(pixels), _nchw(result), unchanged(pixels.shape[:2]).resizing, None, True)
     return result
 
 

@@ -63,11 +63,8 @@ def read_train_ids(picture: Picture, palette: PaletteTables) -> Array:
 
 def _check_order(name: str, indices: Array, stored: bytes, palette: PaletteTables) -> None:
     """Optimisers and editors sort a file's palette, or drop its unused colours. The indices then mean nothing."""
-    if not (moved := _moved_colors(stored, palette)):
-        return
-    counts = np.bincount(indices.ravel(), minlength=256)
-    for index, color, label in moved:
-        if counts[index]:
+    for index, color, label in _moved_colors(stored, palette):
+        if index in indices:
             raise BadFileError(
                 f"{name} has index {index} for the colour {color}, whose label is {label}: its palette was "
                 "reordered. Pass read='color' to go by the colours, or read='index' to keep the indices"

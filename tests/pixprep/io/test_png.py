@@ -72,7 +72,10 @@ def test_the_kernel_equals_the_reference(native):
     rng = np.random.default_rng(0)
     for _ in range(40):
         step, (height, width) = pick(rng, 1, 2, 3, 4, 6, 8), rng.integers(1, 50, 2).tolist()
+        if sparse := rng.random() < 0.3:
+            step, width = 1, 300 + width
         rows = rng.integers(0, pick(rng, 3, 256), (height, 1 + width * step), np.uint8)
+        rows *= rng.random(rows.shape) < (0.003 if sparse else 1)
         rows[:, 0] = pick(rng, rng.integers(0, 5, height), rng.integers(5))
         top, left = int(rng.integers(height)), int(rng.integers(width))
         shape = rng.integers(height - top) + 1, (rng.integers(width - left) + 1) * step

@@ -66,11 +66,35 @@ void unfilter_together(int step, uint8_t* rows, int64_t pitch, int64_t size, Byt
     }
 }
 
-// For a picture of too few rows to fill the lanes, which may be very wide.
+PIXPREP_INLINE bool is_zero(Bytes16 bytes) {
+    const auto halves = Vec<uint64_t, 2>(bytes);
+    return !(halves[0] | halves[1]);
+}
+
+// Whether the prediction is right nearly all along the row, as it is in a mask.
+bool is_sparse(const uint8_t* given, int64_t size) {
+    int64_t allowed = size / 16 / 8;
+    for (int64_t x = 0; x + 16 <= size && allowed > 0; x += 16) allowed -= !is_zero(load<Bytes16>(given + x));
+    return allowed > 0;
+}
+
+// For a sparse row, and for a picture of too few rows to fill the lanes, which may be very wide.
 void unfilter_alone(int step, uint8_t* row, const uint8_t* above, int64_t size, uint8_t filter) {
-    for (int64_t x = 0; x < size; ++x) {
-        const uint8_t a = row[x - step], b = above[x], c = above[x - step];
-        row[x] += filter == kSub ? a : filter == kAverage ? (a + b) / 2 : paeth(Bytes16{a}, Bytes16{b}, Bytes16{c})[0];
+    for (int64_t start = 0; start < size; start += 16) {
+        if (step == 1 && filter != kAverage && is_zero(load<Bytes16>(row + start))) {
+            const Bytes16 b = load<Bytes16>(above + start), c = load<Bytes16>(above + start - 1);
+            const bool follows_left = filter == kSub || is_zero(b ^ c);
+            if (follows_left || row[start - 1] == above[start - 1]) {
+                store(row + start, follows_left ? Bytes16{} + row[start - 1] : b);
+                continue;
+            }
+        }
+        for (int64_t x = start; x < start + 16; ++x) {
+            const int a = row[x - step], b = above[x], c = above[x - step];
+            const int64_t from_a = magnitude(b - c), from_b = magnitude(a - c), from_c = magnitude(a + b - 2 * c);
+            const int nearest = from_a <= lesser(from_b, from_c) ? a : from_b <= from_c ? b : c;
+            row[x] += filter == kSub ? a : filter == kAverage ? (a + b) / 2 : nearest;
+        }
     }
 }
 
@@ -95,7 +119,8 @@ void PIXPREP_ISA::unfilter(const View& filtered, int step, int64_t top, int64_t 
             deliver(y++, last);
             continue;
         }
-        const int count = int(lesser(end - y, held - 1));
+        const bool alone = step == 1 && filter != kAverage && is_sparse(given, size);
+        const int count = alone ? 1 : int(lesser(end - y, held - 1));
         Bytes16 filters = {};
         for (int i = 0; i < count; ++i) {
             filters[i] = *source(y + i);
