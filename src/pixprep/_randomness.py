@@ -38,7 +38,7 @@ class Pass:
 
     def __init__(self) -> None:
         self.seed = sample_seed() or _global_seed()
-        self.epochs: dict[Stream, tuple[Any, ...]] = {}  # of each stream that has drawn in it
+        self.epochs: dict[Stream, str] = {}  # of each stream that has drawn in it
 
     def run(self, index: int, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls the function, and tells whatever draws beneath it which sample this is."""
@@ -58,6 +58,10 @@ class _Position(NamedTuple):
         self.draws[stream] = (number := self.draws.get(stream, 0)) + 1
         return number
 
+    def next_key(self) -> str:
+        """For a draw that has no seed of its own."""
+        return f"{self.within.seed} {self.sample} {self.number_for(None)}"
+
 
 _position: contextvars.ContextVar[_Position | None] = contextvars.ContextVar("position", default=None)
 
@@ -66,7 +70,7 @@ def sample_seed() -> int | None:
     """Beneath `iter_batches`, a new 63-bit seed for the sample at hand, whichever thread has it. Elsewhere None."""
     if (position := _position.get()) is None:
         return None
-    numbers = _numbers_of((position.within.seed, _known_rank() or 0, position.sample, position.number_for(None)))
+    numbers = _numbers_of(f"{_known_rank() or 0} {position.next_key()}")
     return next(numbers) << 31 ^ next(numbers)
 
 
@@ -75,7 +79,7 @@ class Stream:
 
     def __init__(self, seed: int | None, settings: str) -> None:
         self._seeded = seed is not None
-        self._name = hashlib.shake_128(f"{seed} {settings}".encode()).hexdigest(16)
+        self._name = hashlib.shake_128(f"{seed} {settings}".encode()).hexdigest(8)
         self._clock: MutableSequence[int] = [0, 0, 0]
         self._process, self._rank = os.getpid(), 0  # of the original, for a copy that cannot tell its own rank
         self._draws: Any = None  # for each index, how often it has come in this epoch
@@ -93,36 +97,35 @@ class Stream:
     def numbers(self, index: int | None) -> Iterator[int]:
         """42 random numbers of 32 bits, for the next draw."""
         position, rank = _position.get(), _known_rank()
-        key: tuple[Any, ...]
-        if not self._seeded:
-            key = self._clock[_EPOCH], sample_seed() or _global_seed(), self._copy_number(_worker_info())
-        elif position:
-            key = (*self._epoch_of(position.within), position.sample if index is None else index)
-            key += (position.number_for(self),)
+        if position is None:
+            draw = self._next_call(index) if self._seeded else f"{self._clock[_EPOCH]} {_global_seed()} {self._copy()}"
+        elif self._seeded:
+            epoch = position.within.epochs.get(self) or self._join(position.within)
+            draw = f"{epoch} {position.sample if index is None else index} {position.number_for(self)}"
         else:
-            key = self._next_call(index)
-        return _numbers_of((self._name, self._rank if rank is None else rank, key))
+            draw = f"{self._clock[_EPOCH]} {position.next_key()}"
+        return _numbers_of(f"{self._name} {self._rank if rank is None else rank} {draw}")
 
-    def _epoch_of(self, run: Pass) -> tuple[Any, ...]:
+    def _join(self, run: Pass) -> str:
+        """Gives a pass the next epoch. In a loader's worker, it has only that worker's share of the samples."""
         with _lock:
             if self not in run.epochs:
                 worker = _worker_info()
-                epoch = self._epoch() + self._passes
-                run.epochs[self] = epoch, self._loader_seed(worker), worker.id if worker else None
+                run.epochs[self] = f"{self._epoch() + self._passes} {self._loader_seed(worker)} {worker and worker.id}"
                 self._passes += 1
             return run.epochs[self]
 
-    def _next_call(self, index: int | None) -> tuple[Any, ...]:
+    def _next_call(self, index: int | None) -> str:
         worker = _worker_info()
         with _lock:
-            epoch = self._epoch(), self._loader_seed(worker)
+            epoch, loader = self._epoch(), worker and self._loader_seed(worker)
             if index is None:
                 self._calls += 1
-                return *epoch, worker.id if worker else None, "call", self._calls, self._copy_number(worker)
+                return f"{epoch} {loader} {worker and worker.id} call {self._calls} {self._copy()}"
             if self._draws is None:
                 self._draws = np.zeros(_COUNTED_INDICES, np.uint32)  # only the pages that are used take memory
             self._draws[index % _COUNTED_INDICES] = (number := int(self._draws[index % _COUNTED_INDICES])) + 1
-            return *epoch, None, index, number
+            return f"{epoch} {loader} None {index} {number}"  # as under iter_batches
 
     def _epoch(self) -> int:
         """Counting starts again after each `set_epoch`, which may have been called in another process."""
@@ -143,9 +146,9 @@ class Stream:
             self._clock[_LOADER] = seed  # Each of its workers would write the same.
         return None if self._clock[_LOADER] == seed else seed
 
-    def _copy_number(self, worker: Any) -> int | None:
+    def _copy(self) -> int | None:
         """A copy in a process pool cannot know how many others there are, and must not draw as they do."""
-        return None if worker or self._process == os.getpid() else random.getrandbits(63)
+        return None if self._process == os.getpid() or _worker_info() else random.getrandbits(63)
 
     def __getstate__(self) -> dict[str, Any]:
         """Shared memory can be pickled only for a process that is being started."""
@@ -154,9 +157,9 @@ class Stream:
         return vars(self) | {"_clock": clock, "_rank": self._rank if rank is None else rank, "_draws": None}
 
 
-def _numbers_of(key: tuple[Any, ...]) -> Iterator[int]:
+def _numbers_of(key: str) -> Iterator[int]:
     """Seeding a generator for each sample would take five times as long."""
-    return iter(_NUMBERS.unpack(hashlib.shake_128(repr(key).encode()).digest(_NUMBERS.size)))
+    return iter(_NUMBERS.unpack(hashlib.shake_128(key.encode()).digest(_NUMBERS.size)))
 
 
 def _global_seed() -> int:

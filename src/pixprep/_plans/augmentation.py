@@ -13,6 +13,7 @@ from pixprep._plans.geometry import Resizing
 
 COLOR_CHANGES = ("brightness", "contrast", "saturation", "hue")
 WARP_FILTERS = ("nearest", "bilinear", "bicubic")
+_UNMOVED = 0, (0, 0), (0, 0)  # the angle, translate and shear of Params
 
 # Whose whole levels a step gives: Pillow's, or those of torchvision v2 on uint8 tensors.
 Rounding: TypeAlias = Literal["none", "pillow", "torchvision"]
@@ -53,7 +54,7 @@ class Params(NamedTuple):
 
     @property
     def warps(self) -> bool:
-        return bool(self.angle or any(self.translate) or any(self.shear))
+        return self[2:5] != _UNMOVED
 
     def framing(self, source: Sides, size: Sides) -> "Framing":
         top, left, height, width = self.box

@@ -61,13 +61,13 @@ class Distributions:
 
     def draw(self, numbers: Iterator[int], source: Sides, size: Sides) -> Params:
         """It takes at most 36 of the `numbers`, which are random and of 32 bits."""
-        box, flip = self._box(numbers, *source), next(numbers) * _TO_FRACTION < self.flip
+        box, flip = self._box(numbers, source[0], source[1]), next(numbers) * _TO_FRACTION < self.flip
         colors: tuple[tuple[str, float], ...] = ()
         if self.colors:
             shuffled = sorted([(next(numbers), (name, _uniform(numbers, each))) for name, each in self.colors])
             colors = tuple([change for _, change in shuffled])
         if not self.may_warp:
-            return Params(box, flip, colors=colors)
+            return Params(box, flip, 0.0, (0, 0), (0.0, 0.0), colors)
         most_x, most_y = self.translate[0] * size[1], self.translate[1] * size[0]
         shift = round(_uniform(numbers, (-most_x, most_x))), round(_uniform(numbers, (-most_y, most_y)))
         shear = _uniform(numbers, self.shear[0]), _uniform(numbers, self.shear[1])
@@ -75,9 +75,10 @@ class Distributions:
 
     def _box(self, numbers: Iterator[int], height: int, width: int) -> Box:
         """Where `scale` goes past 1, a box need not fit. Along a side that it exceeds, it holds the whole image."""
+        (least, most), (narrowest, widest) = self.scale, self.ratio
         for _ in range(_CROP_ATTEMPTS):
-            area = height * width * _uniform(numbers, self.scale)
-            ratio = self.ratio[0] * (self.ratio[1] / self.ratio[0]) ** (next(numbers) * _TO_FRACTION)
+            area = height * width * (least + (most - least) * next(numbers) * _TO_FRACTION)
+            ratio = narrowest * (widest / narrowest) ** (next(numbers) * _TO_FRACTION)
             rows, columns = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
             if rows and columns and ((rows <= height and columns <= width) or self.may_zoom_out):
                 return Box(_start(numbers, height - rows), _start(numbers, width - columns), rows, columns)

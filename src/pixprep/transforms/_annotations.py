@@ -140,7 +140,9 @@ def image_in(parts: Sequence[Any]) -> tuple[Any, list[Any]]:
 
 
 def is_nested(sample: Any) -> bool:
-    return isinstance(sample, (tuple, list)) or (not is_source(sample) and isinstance(sample, Mapping))
+    if isinstance(sample, (bytes, str, np.ndarray)):  # asking Mapping is slow
+        return False
+    return isinstance(sample, (tuple, list, Mapping)) and not is_source(sample)
 
 
 def leaves(sample: Any) -> Iterator[Any]:
