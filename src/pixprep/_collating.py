@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pixprep import _dispatch
+from pixprep._backends.batching import Slot, stacked
 from pixprep._inputs.frameworks import annotation_type, framework_of
 from pixprep._inputs.pillow import is_pil
 from pixprep._plans.augmentation import Params
@@ -29,9 +30,32 @@ class Sample(NamedTuple):
     params: Params
 
 
-def collated(samples: Sequence[Any]) -> Any:
+class _Placed(NamedTuple):
+    """Stands in a sample for an array that is in its batch already."""
+
+    device: str | None  # "cpu" for a torch tensor
+
+
+def placed(sample: Any, slot: Slot) -> Any:
+    """Copies a sample's image, or a sample that is one array, into the batch while it is in this core's cache."""
+    if isinstance(sample, dict):  # by name, since the order of its keys may differ from one sample to the next
+        key = "image" if "image" in sample else "pixel_values"
+        return {**sample, key: _place(sample[key], slot)} if _is_image(sample.get(key)) else sample
+    if not (isinstance(sample, Sample) or type(sample) is tuple):
+        return _place(sample, slot)
+    first = next((position for position, part in enumerate(sample) if _is_image(part)), None)
+    parts = [_place(part, slot) if position == first else part for position, part in enumerate(sample)]
+    return getattr(sample, "_make", tuple)(parts)
+
+
+def collated(slots: Sequence[Slot]) -> Any:
     """Stacks arrays, tensors and numbers, within tuples, dicts and Samples too. Anything else becomes a list."""
-    return _collated(samples, _device_of(samples[0]))
+    in_place = [slot.array is not None for slot in slots]
+    if any(in_place) and not all(in_place):
+        one, other = slots[in_place.index(True)].index, slots[in_place.index(False)].index
+        raise TypeError(f"transform gave an array for item {one}, but not for item {other}")
+    samples = [slot.sample for slot in slots]
+    return _collated(samples, _device_of(samples[0]), stacked(slots) if in_place[0] else None)
 
 
 def teach_dataloader() -> None:
@@ -45,15 +69,30 @@ def _for_dataloader(samples: Sequence[Sample], **_: Any) -> Sample:
     return _joined(samples, sys.modules["torch.utils.data"].default_collate, "cpu")
 
 
-def _collated(values: Sequence[Any], device: Any) -> Any:
-    """With a `device`, arrays and numbers become torch tensors there."""
+def _place(value: Any, slot: Slot) -> Any:
+    array = value
+    if framework_of(value.__class__) == "torch":
+        from pixprep._inputs.torch_tensors import is_plain, to_numpy
+
+        array = to_numpy(value) if is_plain(value) else value
+    if type(array) is not np.ndarray:
+        return value
+    slot.allocate(array.shape, array.dtype)[...] = array
+    return _Placed(None if array is value else "cpu")
+
+
+def _collated(values: Sequence[Any], device: Any, images: Any) -> Any:
+    """With a `device`, arrays and numbers become torch tensors there. `images` is the batch of what was placed."""
     first = values[0]
+    if isinstance(first, _Placed):
+        return _dispatch.delivered(images, first.device)
     if isinstance(first, Sample):
-        return _joined(values, lambda field: _collated(field, device), device)
+        return _joined(values, lambda field: _collated(field, device, images), device)
     if isinstance(first, Mapping):
-        return dict(zip(first, _fields([[value[key] for value in values] for key in first], device), strict=True))
+        fields = [[value[key] for value in values] for key in first]
+        return dict(zip(first, _fields(fields, device, images), strict=True))
     if type(first) is tuple:
-        return tuple(_fields(list(zip(*values, strict=True)), device))
+        return tuple(_fields(list(zip(*values, strict=True)), device, images))
     if isinstance(first, (numbers.Number, np.generic)):
         return _as_label(np.array(values), device)
     if not (_is_array(first) or is_pil(first)):
@@ -63,12 +102,12 @@ def _collated(values: Sequence[Any], device: Any) -> Any:
     return _as_label(stack(values), device)
 
 
-def _fields(fields: Sequence[Sequence[Any]], device: Any) -> list[Any]:
+def _fields(fields: Sequence[Sequence[Any]], device: Any, images: Any) -> list[Any]:
     """What has a row for each box beside it stays a list, even in a batch whose images have equally many boxes."""
     boxes = [field for field in fields if _boxes_in(field[0]) is not None]
     counts = [len(_boxes_in(value)) for value in boxes[0]] if len(boxes) == 1 else []
     return [
-        _listed(field, device) if counts and all(map(_is_per_box, field, counts)) else _collated(field, device)
+        _listed(field, device) if counts and all(map(_is_per_box, field, counts)) else _collated(field, device, images)
         for field in fields
     ]
 
@@ -85,14 +124,14 @@ def _is_per_box(value: Any, count: int) -> bool:
     return _is_array(value) and len(value.shape) in axes and len(value) == count
 
 
-def _joined(samples: Sequence[Sample], stacked: Callable[[list[Any]], Any], device: Any) -> Sample:
+def _joined(samples: Sequence[Sample], stack_field: Callable[[list[Any]], Any], device: Any) -> Sample:
     fields = {name: [getattr(sample, name) for sample in samples] for name in Sample._fields}
     batch: dict[str, Any] = {}
     for name, values in fields.items():
         if all(value is None for value in values):
             batch[name] = None
         elif name == "image" or (name == "mask" and all(getattr(value, "ndim", 0) == 2 for value in values)):
-            batch[name] = stacked(values)
+            batch[name] = stack_field(values)
         else:
             batch[name] = values if name == "kept" else _listed(values, device)
     return Sample(**batch)
@@ -112,6 +151,11 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) or framework_of(value.__class__) is not None
 
 
+def _is_image(value: Any) -> bool:
+    """A sample's image is the first of its parts for which this holds."""
+    return _is_array(value) and len(value.shape) >= 3 and not annotation_type(value)
+
+
 def _differ_in_length(values: Sequence[Any]) -> bool:
     """Whether their shapes differ along the first axis alone, as the labels of more or fewer objects do."""
     shapes = {tuple(getattr(value, "shape", ())) for value in values}
@@ -119,12 +163,14 @@ def _differ_in_length(values: Sequence[Any]) -> bool:
 
 
 def _device_of(sample: Any) -> Any:
-    """Where the sample's image is, if that is a torch tensor. The image is its first array of three axes or more."""
+    """Where the sample's image is, if that is a torch tensor."""
     parts = [sample]
     while parts:
         part = parts.pop()
+        if isinstance(part, _Placed):
+            return part.device
         if isinstance(part, (Mapping, tuple)):
             parts += reversed(list(part.values() if isinstance(part, Mapping) else part))
-        elif _is_array(part) and len(part.shape) >= 3:
+        elif _is_image(part):
             return part.device if framework_of(part.__class__) == "torch" else None
     return None

@@ -14,15 +14,14 @@ from numpy.typing import ArrayLike
 from pixprep import _dispatch
 from pixprep._backends.batching import OnError, Preparer, Slot, batches, one_batch, preparer_of, stacked
 from pixprep._backends.files import open_picture, tensor_of
-from pixprep._collating import collated
+from pixprep._collating import collated, placed
 from pixprep._inputs.arguments import type_name, whole_number
 from pixprep._inputs.arrays import Array, Out
-from pixprep._inputs.frameworks import framework_of
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.sizes import Size, as_box, as_size, square_or_pair
 from pixprep._io.picture import Reading
 from pixprep._io.sources import AnySource, is_source
-from pixprep._plans.filters import Interpolation
+from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.options import Device, Dtype, LayoutName, LoadOptions, Mode
 from pixprep._plans.pipeline import for_files, request_of
@@ -92,7 +91,7 @@ def load_batch(
     box: Sequence[int] | None = None,
     flip: bool = False,
     antialias: bool = True,
-    exact: bool = False,
+    exact: Exact = False,
     draft: bool = False,
     orient: bool = True,
     mode: Mode | None = "unit",
@@ -210,18 +209,9 @@ def _calling(transform: Callable[..., Any] | None, collate_fn: Callable[[list[An
     def prepare(source: Any, slot: Slot) -> Any:
         if transform is not None:
             source = transform(source, index=slot.index) if takes_index else transform(source)
-        return source if collate_fn else _placed(source, slot)
+        return source if collate_fn else placed(source, slot)
 
-    def collate(slots: Sequence[Slot]) -> Any:
-        placed = [slot.array is not None for slot in slots]
-        if not any(placed):
-            return (collate_fn or collated)([slot.sample for slot in slots])
-        if not all(placed):
-            one, other = slots[placed.index(True)].index, slots[placed.index(False)].index
-            raise TypeError(f"transform gave an array for item {one}, but not for item {other}")
-        return _dispatch.delivered(stacked(slots), slots[0].sample)
-
-    return Preparer(prepare, collate)
+    return Preparer(prepare, (lambda slots: collate_fn([slot.sample for slot in slots])) if collate_fn else collated)
 
 
 def _takes_index(transform: Callable[..., Any]) -> bool:
@@ -229,19 +219,3 @@ def _takes_index(transform: Callable[..., Any]) -> bool:
         return "index" in list(inspect.signature(transform).parameters)[1:]
     except ValueError:  # some built-in functions have no signature
         return False
-
-
-def _placed(sample: Any, slot: Slot) -> Any:
-    """Copies an array into its batch while it is in this core's cache, and gives the device that it stands for.
-
-    Any other sample is given back.
-    """
-    array: Array = sample
-    if framework_of(sample.__class__) == "torch":
-        from pixprep._inputs.torch_tensors import is_plain, to_numpy
-
-        array = to_numpy(sample) if is_plain(sample) else sample
-    if type(array) is not np.ndarray:
-        return sample
-    slot.allocate(array.shape, array.dtype)[...] = array
-    return None if array is sample else "cpu"

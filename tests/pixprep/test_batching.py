@@ -236,6 +236,28 @@ def test_what_has_a_row_for_each_box_is_a_list_in_every_batch(counts):
         assert [(type(value), len(value)) for value in batch[key]] == [(kind, count) for count in counts]
 
 
+@pytest.mark.parametrize(("key", "pack"), [(1, lambda image: (0, image)), ("image", lambda image: {"image": image})])
+def test_the_image_in_a_sample_is_placed_by_its_thread(monkeypatch, key, pack):
+    monkeypatch.setattr("pixprep._collating.stack", pytest.fail)
+    ((_, batch),) = iter_batches([3, 4], 2, lambda n: pack(np.full((1, 1, 1), n)))
+    assert batch[key].tolist() == [[[[3]]], [[[4]]]]
+    with pytest.raises(ValueError, match=r"item 0 gives .*\(3, 1, 1\) and item 1 gives .*\(4, 1, 1\)"):
+        next(iter_batches([3, 4], 2, lambda n: pack(np.ones((n, 1, 1)))))
+    with pytest.raises(TypeError, match="an array for item 1, but not for item 0"):
+        next(iter_batches([None, np.ones((1, 1, 1))], 2, pack))
+
+
+def test_every_kind_of_source_batches():
+    torch, arrow = optional("torch"), optional("pyarrow")
+    row, preset = np.frombuffer(FILE, np.uint8), pixprep.from_config({"image_processor_type": "ViTImageProcessor"})
+    sources = [row, torch.tensor(row), arrow.py_buffer(FILE), arrow.array([FILE])[0], {"bytes": FILE, "path": "a"}]
+    for make in lambda: Augment(8, seed=0, device=None), lambda: preset:
+        assert_same(*(next(iter_batches(each, 5, make()))[1] for each in (sources, [FILE] * 5)))
+    assert_same(load_batch(sources, (8, 8)), load_batch([FILE] * 5, (8, 8)))
+    with pytest.raises(TypeError, match="must be a list of files, got one"):
+        iter_batches(row, 5, preset)
+
+
 def test_arrays_of_different_lengths_are_a_list():
     ((_, (ids, rows)),) = iter_batches([2, 0, 1], 3, lambda n: (n, np.array([[1, 2]] * n)))
     assert (ids.tolist(), [row.tolist() for row in rows]) == ([2, 0, 1], [[[1, 2]] * 2, [], [[1, 2]]])

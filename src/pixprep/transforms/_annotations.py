@@ -75,7 +75,7 @@ class Mover(NamedTuple):
         if annotation_type(boxes):
             if given.shape[1] != 4:
                 raise ValueError(f"boxes must be upright, got the format {boxes.format.name}")
-            box_format = BoxFormat.named(boxes.format.name.lower())
+            box_format = BoxFormat(boxes.format.name.lower(), box_format.unit)
         corners, kept = annotations.moved_boxes(box_format.corners(given, self.framing.source), self.framing)
         moved = box_format.written(corners, given[kept], self.framing.size)
         if not drop:

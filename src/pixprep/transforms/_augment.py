@@ -59,7 +59,8 @@ class Augment:
         translate: The most, as a fraction of the size; or one for x and one for y.
         brightness, contrast, saturation, hue: The most to each side, or (least, most). Their order is random.
         interpolation: As in `resize`. With a warp or a `scale` above 1: "nearest", "bilinear" or "bicubic".
-        fill: What is brought in from outside the image: a level in 0..255, or one for each channel.
+        fill: What is brought in from outside the image: a level in 0..255, or one for each channel. As in
+            torchvision, it changes colour with the image.
         mask_fill: The label for that. Left out, it is 0 for a mask of 0 and 1 or of 0 and 255, and otherwise 255.
         box_format: "xyxy", "xywh" or "cxcywh" in pixels; or with "-unit" after it, in 0..1. Boxes come back in it.
         seed: With it, a draw follows from the seed, the rank, the epoch and the sample; see `set_epoch`. Without it,
