@@ -166,7 +166,8 @@ class Installer:
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 self._create_prefix(doing)
-                self._uv.install([*self._tools, *self._asked], doing, root, excludes=self._own_names([]))
+                # A tool may need a release of the project, which the first commit's build then replaces.
+                self._uv.install([*self._tools, *self._asked], doing, root)
             except BuildError as error:  # No commit is to blame.
                 raise TrackerError(str(error)) from error
             self._state.write_text("", encoding="utf-8")

@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -10,21 +11,33 @@ from urllib.request import url2pathname
 from pixtrack.errors import TrackerError
 from pixtrack.forge.addresses import address_of
 from pixtrack.requirements import DISTRIBUTION
-from pixtrack.scaffold.starter import render
+from pixtrack.scaffold.starter import Say, render
 from pixtrack.vcs import git
 
 # No account can have this name, so no stranger's action can answer to it.
 UNKNOWN_ACTION = "_OWNER_/pixprep@main"
 
 
-def workflow_files(top: Path, config: Path, pythons: list[str], action: str, shards: int) -> dict[Path, str]:
-    """`pythons` are those that the configuration names."""
-    python = next((each for each in pythons if re.fullmatch(r"3\.\d+", each)), None)
-    values = {"config": _as_text(str(config.relative_to(top))), "python": python, "action": action, "shards": shards}
-    return {
-        top / f".github/workflows/pixtrack-{name}.yml": render(f"{name}.yml", **values)
-        for name in ("gate", "comment", "nightly")
-    }
+@dataclass(frozen=True)
+class Workflows:
+    action: str | None  # as OWNER/REPO@REF; by default, where pixtrack was installed from
+    shards: int
+
+    def files(self, top: Path, config: Path, pythons: list[str], say: Say) -> dict[Path, str]:
+        """`pythons` are those that the configuration names."""
+        if not (action := self.action or installed_action()):
+            say(
+                "warning: this pixtrack was not installed from GitHub, so the workflows do not know where its action "
+                f"is. Replace {UNKNOWN_ACTION} in them, or delete them and add --action OWNER/REPO@REF"
+            )
+        python = next((each for each in pythons if re.fullmatch(r"3\.\d+", each)), None)
+        values = {"config": _as_text(str(config.relative_to(top))), "python": python, "shards": self.shards}
+        return {
+            top / f".github/workflows/pixtrack-{name}.yml": render(
+                f"{name}.yml", action=action or UNKNOWN_ACTION, **values
+            )
+            for name in ("gate", "comment", "nightly")
+        }
 
 
 def _as_text(path: str) -> str:

@@ -10,7 +10,7 @@ import pytest
 
 from pixtrack.cli import main
 from pixtrack.errors import TrackerError
-from pixtrack.scaffold.workflows import installed_action, workflow_files
+from pixtrack.scaffold.workflows import Workflows, installed_action
 from tests.pixtrack.support.repo import Repo
 from tests.tools import lacking, required
 
@@ -76,7 +76,7 @@ def test_the_action_is_where_pixtrack_came_from_at_a_commit_that_is_pushed(tmp_p
     ],
 )
 def test_a_path_stays_text(tmp_path, folder, expected):
-    texts = workflow_files(tmp_path, tmp_path / folder / "asv.conf.json", [], ACTION, 1).values()
+    texts = Workflows(ACTION, 1).files(tmp_path, tmp_path / folder / "asv.conf.json", [], print).values()
     jobs = [job for text in texts for job in required("yaml").safe_load(text)["jobs"].values()]
     given = [step["with"]["config"] for job in jobs for step in job["steps"] if "config" in step.get("with", {})]
     assert given == [expected] * 3
@@ -84,7 +84,7 @@ def test_a_path_stays_text(tmp_path, folder, expected):
 
 def test_a_path_that_is_no_text_is_refused(tmp_path):
     with pytest.raises(TrackerError, match="printable UTF-8"):
-        workflow_files(tmp_path, tmp_path / "caf\udce9/asv.conf.json", [], ACTION, 1)
+        Workflows(ACTION, 1).files(tmp_path, tmp_path / "caf\udce9/asv.conf.json", [], print)
 
 
 def test_our_jobs_that_build_the_kernels_install_libjpeg():
