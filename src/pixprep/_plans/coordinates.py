@@ -44,12 +44,15 @@ def check_corners(boxes: Array, advice: str) -> None:
 
 def check_mostly_corners(boxes: Array) -> None:
     """Raises if (K, 4) boxes seem to end in a width and a height. A model may well predict a few that are inverted."""
-
-    def inverted(rows: Array) -> int:
-        return sum(x2 < x1 - abs(x1) / 20 or y2 < y1 - abs(y1) / 20 for x1, y1, x2, y2 in rows.tolist())
-
-    few = boxes[:: len(boxes) // 16 + 1]
-    if 5 * inverted(few) > len(few) and 3 * (count := inverted(boxes)) > len(boxes):
+    # A few boxes settle nearly every call, in less time than one of NumPy's operations takes.
+    for x1, y1, x2, y2 in boxes[:: len(boxes) // 12 + 1].tolist():
+        if x2 < x1 or y2 < y1:
+            break
+    else:
+        return
+    with np.errstate(invalid="ignore"):
+        count = int((boxes[:, 2:] < boxes[:, :2] - np.abs(boxes[:, :2]) / 20).any(1).sum())
+    if 3 * count > len(boxes):
         raise ValueError(
             f"boxes must be x1, y1, x2, y2, but {count} of {len(boxes)} end before they begin; if they are x, y, "
             "width, height or begin with their centre, convert them to corners first"

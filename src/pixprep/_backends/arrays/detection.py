@@ -1,5 +1,6 @@
 """From a detector's raw output to boxes in the frame."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def nms(boxes: ArrayLike, scores: ArrayLike, threshold: float, class_ids: ArrayL
     corners = corners.astype(coordinate_type(corners.dtype), copy=False)
     if len(corners) > 1:
         check_mostly_corners(corners)
-    if corners.size and np.isnan(corners.min()):
+    if corners.size and math.isnan(corners.item(corners.argmin())):
         raise ValueError(f"boxes[{np.isnan(corners).any(1).argmax()}] has a NaN")
     return _suppress(corners, _best_first(ranks), ids, threshold, len(corners))
 

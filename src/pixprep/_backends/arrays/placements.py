@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from pixprep._backends.arrays.sampling import affine_sample
 from pixprep._inputs.arrays import Array, ImageLike, as_array, as_numbers, coordinate_type
 from pixprep._inputs.pillow import is_pil
-from pixprep._plans.coordinates import check_mostly_corners, check_pixels
+from pixprep._plans.coordinates import check_mostly_corners, check_pixels, look_like_unit
 from pixprep._plans.placements import MaskRestoring, Move, PlacementFields, input_sides
 
 
@@ -15,11 +15,13 @@ def move(placement: PlacementFields, rows: ArrayLike, how: Move) -> Array:
     if given.shape == (0,):
         given = given.reshape(0, count)
     how.check(placement, given.shape)
-    _, _, height, width, scale_y, scale_x = map(float, placement)
-    sides = input_sides(placement) if how.to_frame else (round(height / scale_y), round(width / scale_x))
-    check_pixels(given[..., :count], how.name, sides)
+    coordinates = given[..., :count]
+    if look_like_unit(coordinates):
+        _, _, height, width, scale_y, scale_x = map(float, placement)
+        sides = input_sides(placement) if how.to_frame else (round(height / scale_y), round(width / scale_x))
+        check_pixels(coordinates, how.name, sides)
     if count == 4:
-        check_mostly_corners(given[..., :4].reshape(-1, 4))
+        check_mostly_corners(coordinates.reshape(-1, 4))
     return moved(placement, given, how)
 
 
