@@ -16,7 +16,7 @@ from benchmarks import inputs
 from tests.pixprep.support import optional, running_on
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
-NOT_KERNELS = {"get_num_threads", "set_num_threads", "info", "scratch_peak"}
+NOT_KERNELS = {"describe", "get_num_threads", "set_num_threads", "info", "scratch_peak"}
 
 
 @functools.cache
@@ -90,6 +90,8 @@ def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
     monkeypatch.setenv("PIXPREP_VOC", str(tmp_path))
     if kind.__module__.endswith("bench_loader"):
         optional("torch")
+    if kind.__module__.endswith("bench_recipes"):
+        optional("timm")
     if kind.__module__.endswith("bench_presets"):
         optional("transformers")
     if kind.param_names[0].startswith("photo"):

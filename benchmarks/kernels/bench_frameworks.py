@@ -2,11 +2,13 @@
 
 import importlib
 import importlib.util
+import io
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from benchmarks import exact, inputs
 
@@ -72,3 +74,30 @@ class DecodeMask(Kernel):
     def workload(self, decode_mask: Callable, path: str) -> Workload:
         labels = inputs.label_masks(1, "regions")
         return Workload(on_path(path, lambda x: decode_mask(x, unknown=255), inputs.VOC_COLORS[labels]), lambda: labels)
+
+
+class Accelerate(Kernel):
+    """torchvision's TrivialAugmentWide recipe on a JPEG, eight times from one seed."""
+
+    kernel = "accelerate"
+    reads_jpeg = True
+    version = "1"
+    param_names = ["path"]
+    params = [["torch"]]
+
+    def workload(self, accelerate: Callable, path: str) -> Workload:
+        torch, tv, data = framework("torch"), framework("torchvision").transforms, inputs.image_file("375x500", "JPEG")
+        torch.set_num_threads(1)
+        steps = [tv.RandomResizedCrop(224), tv.RandomHorizontalFlip(), tv.TrivialAugmentWide(), tv.ToTensor()]
+        recipe = tv.Compose([*steps, tv.Normalize(inputs.MEAN.tolist(), inputs.STD.tolist()), tv.RandomErasing(0.1)])
+
+        def last_of_eight(pipeline: Callable, image: Any) -> Any:
+            torch.default_generator.manual_seed(0)
+            for _ in range(7):
+                pipeline(image)
+            return pipeline(image)
+
+        fast = accelerate(recipe)
+        return Workload(
+            lambda: last_of_eight(fast, data), lambda: last_of_eight(recipe, Image.open(io.BytesIO(data))).numpy()
+        )

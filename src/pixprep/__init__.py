@@ -5,6 +5,7 @@
 (3, 480, 640)
 
     Files         load_tensor, load_batch, iter_batches, load_image, load_mask
+    Pipelines     accelerate, describe
     Models        from_config, Preset
     Pixel values  to_tensor, normalize, denormalize
     Resizing      resize, resize_to_tensor
@@ -19,6 +20,7 @@ for PIL). Sizes are (height, width). `pixprep.transforms` has classes for a data
 """
 
 from pixprep import transforms as transforms
+from pixprep.acceleration import accelerate, describe
 from pixprep.batch import as_batch, densify, stack
 from pixprep.convert import denormalize, normalize, to_tensor
 from pixprep.detection import decode_detections, nms
@@ -40,6 +42,7 @@ __all__ = [
     "Palette",
     "Placement",
     "Preset",
+    "accelerate",
     "affine_grid",
     "affine_sample",
     "as_batch",
@@ -47,6 +50,7 @@ __all__ = [
     "decode_mask",
     "denormalize",
     "densify",
+    "describe",
     "encode_mask",
     "from_config",
     "get_num_threads",

@@ -91,6 +91,8 @@ def name_of(source: Any) -> str:
 
 def opened(source: Any) -> OpenFile:
     """The source as a seekable stream, for a `with` statement. A caller's own file is left open."""
+    if isinstance(source, OpenFile):
+        return source
     if isinstance(source, bytes):
         return OpenFile(io.BytesIO(source), name_of(source))
     if isinstance(source, (str, os.PathLike)):

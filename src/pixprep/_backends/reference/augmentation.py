@@ -68,7 +68,8 @@ def histogram(source: Array, counts: Array) -> None:
 
 def affine(source: Array, target: Array, warping: Warping) -> None:
     """Pillow's affine transform: not antialiased, with the edge repeated, and cut down to whole levels."""
-    (height, width), (y, x) = source.shape[2:], np.indices(target.shape[2:])
+    height, width = source.shape[2:]
+    y, x = list[Array](np.indices(target.shape[2:]))
     xx, xy, x0, yx, yy, y0 = warping.to_source
     if warping.filter != "nearest":
         x, y = xx * (x + 0.5) + xy * (y + 0.5) + x0, yx * (x + 0.5) + yy * (y + 0.5) + y0

@@ -41,7 +41,7 @@ def _as_torchvision(rgb: Array, name: str, factor: float) -> Array:
     if name != "hue":
         grey = np.floor(fused(rgb[2], 0.114, fused(rgb[1], 0.587, fused(rgb[0], 0.2989, 0))))
         other = {"brightness": 0, "contrast": _single(grey.sum()) / grey.size, "saturation": grey}[name]
-        return np.floor(fused(other, 1 - factor, fused(rgb, factor, 0)).clip(0, 255))
+        return _whole_levels(fused(other, 1 - factor, fused(rgb, factor, 0)))
     rgb = rgb.astype(_F32) * _F32(1 / 255)
     value, chroma = rgb.max(0), np.ptp(rgb, 0)
     saturation = chroma / np.where(chroma, value, 1)
@@ -60,7 +60,11 @@ def _round_the_hexagon(sector: Array, *levels: Array) -> Array:
 
 
 def pillow_blend(levels: Array, other: Any, factor: float) -> Array:
-    return np.floor(_single(other + fused(levels - other, factor, 0)).clip(0, 255))
+    return _whole_levels(_single(other + fused(levels - other, factor, 0)))
+
+
+def _whole_levels(values: Array) -> Array:
+    return np.asarray(np.floor(values.clip(0, 255)))
 
 
 def fused(a: Any, b: Any, c: Any) -> Array:

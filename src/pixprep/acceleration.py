@@ -1,0 +1,45 @@
+"""Puts our kernels under the preprocessing that a program already has."""
+
+import sys
+from typing import Any
+
+from pixprep._inputs.arguments import type_name
+
+
+def accelerate(thing: Any) -> Any:
+    """Gives the same answers as a torchvision or timm pipeline, sooner. `thing` is left as it was.
+
+    >>> from torchvision import transforms as T
+    >>> recipe = T.Compose([T.RandomResizedCrop(224), T.TrivialAugmentWide(), T.ToTensor()])
+    >>> pixprep.accelerate(recipe)("cat.jpg").shape
+    torch.Size([3, 224, 224])
+
+    From a `Compose` or a transform (v1 or v2), from what timm's `create_transform` returns, or from an object that
+    holds `Compose`s for several views, it makes a picklable callable. That takes what the original takes, and files
+    too, which it reads as `Image.open(file).convert("RGB")` would. From an `ImageFolder` it makes a dataset of the same
+    samples. The libraries still draw the parameters, so one seed gives the original's results.
+    """
+    if "torchvision" in sys.modules:
+        from pixprep._recipes import entry
+
+        if (faster := entry.accelerate(thing)) is not None:
+            return faster
+    raise TypeError(
+        "accelerate takes a torchvision Compose, transform or ImageFolder, a timm transform, or an object that holds "
+        f"Composes; got {type_name(thing)}. Put a function or a list of steps into a Compose first"
+    )
+
+
+def describe(fast: Any) -> str:
+    """Lists each step of what `accelerate` returned, and says whether pixprep runs it, or why not.
+
+    >>> from torchvision import transforms as T
+    >>> print(pixprep.describe(pixprep.accelerate(T.Compose([T.Resize(256), T.RandomPerspective()]))))
+    Compose
+      Resize             pixprep
+      RandomPerspective  as it is: pixprep has no kernels for it
+    """
+    fast = accelerate(fast)
+    from pixprep._recipes import entry
+
+    return entry.describe(fast)
