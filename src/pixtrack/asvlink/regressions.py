@@ -1,21 +1,17 @@
 """Applies asv's `regressions_first_commits` and `regressions_thresholds` to what pixtrack has found itself."""
 
 import re
-from collections.abc import Mapping
-from typing import TypeVar
 
 from asv import util
 from asv.repo import NoSuchNameError
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.repository import Repository
-from pixtrack.model.case import CaseId
+from pixtrack.model.case import CaseId, Thresholds
 from pixtrack.storage.documents import InvalidKeyError
 from pixtrack.vcs import git
 
 _DEFAULT_THRESHOLD = 0.05  # asv's own
-
-_T = TypeVar("_T")
 
 
 class RegressionFilter:
@@ -33,25 +29,19 @@ class RegressionFilter:
     def shows(self, case: CaseId, base: str, commit: str, ratio: float | None) -> bool:
         """Whether a change from `base` to `commit` is to be reported, on any branch that has it."""
         branches = [name for name, line in self._lines.items() if commit in line] or [""]
-        return any(self._shows(_name(case, name), base, ratio) for name in branches)
+        return any(self._shows(case, name, base, ratio) for name in branches)
 
     def threshold(self, case: CaseId, branch: str) -> float:
         """The smallest change to report that nobody has checked."""
-        return max(map(float, _matching(self._thresholds, _name(case, branch))), default=_DEFAULT_THRESHOLD)
+        own = Thresholds(self._thresholds, branch).of(case)
+        return _DEFAULT_THRESHOLD if own is None else own
 
-    def _shows(self, name: str, base: str, ratio: float | None) -> bool:
-        if any(commits is None or base in commits for commits in _matching(self._too_early, name)):
+    def _shows(self, case: CaseId, branch: str, base: str, ratio: float | None) -> bool:
+        name = f"{case}@{branch.removeprefix('origin/')}"
+        if any(re.match(pattern, name) and (old is None or base in old) for pattern, old in self._too_early.items()):
             return False
-        threshold = max(map(float, _matching(self._thresholds, name)), default=0)
-        return not ratio or ratio < 0 or max(ratio, 1 / ratio) > 1 + threshold or not threshold
-
-
-def _name(case: CaseId, branch: str) -> str:
-    return f"{case}@{branch.removeprefix('origin/')}"
-
-
-def _matching(settings: Mapping[str, _T], name: str) -> list[_T]:
-    return [value for pattern, value in settings.items() if re.match(pattern, name)]
+        threshold = Thresholds(self._thresholds, branch).of(case)
+        return not ratio or ratio < 0 or not threshold or max(ratio, 1 / ratio) > 1 + threshold
 
 
 def _ancestors(project: Project, pattern: str, first: str) -> set[str]:

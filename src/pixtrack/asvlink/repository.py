@@ -13,19 +13,19 @@ from pixtrack.vcs import git
 class Repository:
     def __init__(self, project: Project) -> None:
         self._project, self._repo = project, project.repo
-        self._tags: dict[str, list[str]] = collections.defaultdict(list)
+        self.tags: dict[str, list[str]] = collections.defaultdict(list)
         with calling_asv(project.root, "list the branches and tags"):
             # The commits of each, oldest first.
             self.branches: dict[str, list[str]] = {
                 name: self._repo.get_branch_commits(name)[::-1] for name in project.branches
             }
             for tag, commit in self._repo.get_tags().items():
-                self._tags[commit].append(tag)
+                self.tags[commit].append(tag)
 
     @functools.cached_property
     def charted(self) -> set[str]:
         """The commits that a chart can show: those on a branch, and those with a tag."""
-        return set(self._tags).union(*self.branches.values())
+        return set(self.tags).union(*self.branches.values())
 
     def library_commits(self, branch: str) -> set[str]:
         """Those that can have changed a result."""
@@ -44,5 +44,5 @@ class Repository:
         for commit in sorted(order, key=order.get):
             subject, author = logged.get(commit, ("", ""))
             date = dates.get(commit) or self._repo.get_date(commit)
-            described.append(DatedCommit(commit, subject, author, date, self._tags.get(commit, [])))
+            described.append(DatedCommit(commit, subject, author, date, self.tags.get(commit, [])))
         return described

@@ -1,15 +1,23 @@
 """pixtrack accept: record that a slowdown is intended."""
 
 import argparse
+import math
 import os
 import shlex
 from pathlib import Path
 
-from pixtrack.commands.options import BenchOption, ProjectOptions, option, positional, positive
+from pixtrack.asvlink.builds import locked_build_dir
+from pixtrack.cluster.connecting import machines_for
+from pixtrack.cluster.tasks import Host
+from pixtrack.commands.options import BuildOptions, ThresholdOption, option, positional, positive
 from pixtrack.errors import NoConfigError, TrackerError
-from pixtrack.model.acceptance import Acceptance
+from pixtrack.gate import accepting, candidates, comparing
+from pixtrack.model.acceptance import Acceptance, case_key, ceiling_above
+from pixtrack.model.case import plain
 from pixtrack.model.exit_code import ExitCode
-from pixtrack.report.terminal import console
+from pixtrack.model.verdict import Verdict
+from pixtrack.publishing.pipeline import regressions_at
+from pixtrack.report.terminal import Progress, console
 from pixtrack.report.text import count, printable
 from pixtrack.storage import acceptances
 from pixtrack.vcs import git
@@ -23,22 +31,34 @@ def _sentence(text: str) -> str:
     return text.strip()
 
 
-class Options(BenchOption, ProjectOptions):
+class Options(ThresholdOption, BuildOptions):
     commit: str | None = positional(
         "COMMIT", "the one that made it (default: the change that you are making)", nargs="?"
     )
     reason: str = option("TEXT", "why it is worth it; shown in the reports", type=_sentence, required=True)
-    up_to: float | None = option("PERCENT", "a larger slowdown still fails (default: no ceiling)", type=positive)
+    up_to: float | None = option(
+        "PERCENT", "a larger slowdown still fails (default: a little above what is measured)", type=positive
+    )
 
 
 def execute(options: Options) -> ExitCode:
     if not options.bench:
         raise TrackerError("say which cases may be slower, with --bench REGEX")
-    repo, targets = _repository(options)
-    acceptance = _acceptance(repo, targets, options)
+    for text in options.reason, *options.bench:
+        if text != text.encode(errors="replace").decode():
+            raise TrackerError(f"'{text}' is not UTF-8, which the file has to be. Check the terminal's encoding")
+    repo, branches = _repository(options)
+    in_this_change, commits = accepting.scope(repo, branches, options.commit)
+    measured = {} if options.up_to else _measured_ceilings(options)
+    highest = options.up_to or max(measured.values())
+    up_to = highest if math.isfinite(highest) else None
+    ceilings = {case: ceiling for case, ceiling in measured.items() if ceiling < highest}
+    acceptance = Acceptance(options.reason, tuple(options.bench), up_to, in_this_change, commits, ceilings)
     path = shlex.quote(os.path.relpath(acceptances.write(repo, acceptance)))
-    size = "of any size" if options.up_to is None else f"of up to {options.up_to:g}%"
+    size = "of any size, since it has no ratio," if up_to is None else f"of up to {up_to:g}%"
     lines = [f"Accepted a slowdown {size} in {_scope(acceptance)}.", f"Commit the file: git add {path}"]
+    if measured:
+        lines.insert(1, "Each case's ceiling is a little above what was measured. To choose one, give --up-to PERCENT.")
     if acceptance.in_this_change:
         lines[1:1] = (printable(f"  {commit.hash[:8]} {commit.subject}") for commit in acceptance.commits)
     if not acceptance.commits:
@@ -64,24 +84,35 @@ def _repository(options: Options) -> tuple[Path, list[str | None]]:
     return top, [git.main_branch(top, project.conf.branches), *project.conf.branches]
 
 
-def _acceptance(repo: Path, targets: list[str | None], options: Options) -> Acceptance:
-    """A commit that is not merged yet may be squashed, and can then be known only by the file that came with it."""
-    refs = [
-        f"refs/{place}/{name}"
-        for name in targets
-        if name and name != "HEAD"
-        for place in ("heads", "remotes", "remotes/*")
-    ]
-    merged = git.git(repo, "for-each-ref", "--format=%(objectname)", *refs).split() if refs else []
-    if options.commit:
-        named = git.commit(repo, options.commit).hash
-        commits = git.authored_commits(repo, "--max-count=1", named)
-        in_this_change = bool(merged) and not any(git.is_ancestor(repo, named, tip) for tip in merged)
-    else:
-        head = git.commit(repo, "HEAD").hash
-        commits = git.authored_commits(repo, "--no-merges", "--reverse", head, "--not", *merged) if merged else []
-        in_this_change = True
-    return Acceptance(options.reason, tuple(options.bench), options.up_to, in_this_change, tuple(commits))
+def _measured_ceilings(options: Options) -> dict[str, float]:
+    """By case. A commit's recorded steps serve where it has some, since those are what the site holds against it."""
+    project = options.project()
+    head = candidates.head_commit(project, options.commit)
+    ceilings: dict[str, float] = {}
+    for change in regressions_at(project, head.hash, options.bench) if options.commit else []:
+        step = change.step
+        key = case_key(step.case.name, map(plain, step.case.params))
+        ceiling = ceiling_above(step.measured_ratio, step.low, step.high, change.higher_is_better)
+        ceilings[key] = max(ceiling, ceilings.get(key, 0))
+    if ceilings:
+        return ceilings
+    sides = comparing.Commits(candidates.base_commit(project, options.commit and f"{head.hash}^"), head)
+    request = comparing.Request(sides, options.bench, options.threshold, budget=None, shard=None, explain=False)
+    with (
+        locked_build_dir(project) as folder,
+        Progress() as progress,
+        machines_for(Host(project, options.env, folder, progress), None) as machines,
+    ):
+        rows = comparing.compare_on(machines, project, request, progress).rows
+    rows = [row for row in rows if row.verdict is Verdict.SLOWER or row.ratio is not None]
+    if not any(row.verdict in (Verdict.SLOWER, Verdict.INCONCLUSIVE) for row in rows):
+        raise TrackerError(
+            "none of these cases is slower here. To accept a slowdown all the same, give --up-to PERCENT"
+        )
+    return {
+        case_key(row.name, row.params.values()): ceiling_above(row.ratio, row.low, row.high, row.higher_is_better)
+        for row in rows
+    }
 
 
 def _scope(acceptance: Acceptance) -> str:

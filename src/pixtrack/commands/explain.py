@@ -19,7 +19,7 @@ from pixtrack.explain.explainer import BUDGET
 from pixtrack.gate import candidates
 from pixtrack.gate.explaining import explain_outcomes, time_cases
 from pixtrack.model.exit_code import ExitCode
-from pixtrack.report import explain_html, explain_json, explain_markdown, explain_terminal
+from pixtrack.report import explain as report
 from pixtrack.report.terminal import Progress
 from pixtrack.storage import atomic
 
@@ -48,10 +48,10 @@ def execute(options: Options) -> ExitCode:
         found = explain_outcomes(project, prepared, chosen, progress, options.budget, instructions=options.instructions)
     explanations = sorted(found.values(), key=lambda explanation: -(explanation.ratio or 0))
     header = {"Base": str(base), "Head": str(head)}
-    explain_terminal.show(header, explanations)
+    report.show(header, explanations)
     if options.json:
-        atomic.write(options.json, explain_json.render(base.hash, head.hash, explanations).encode())
-    for path, render in (options.html, explain_html.render), (options.markdown, explain_markdown.render):
+        atomic.write(options.json, report.as_json(base.hash, head.hash, explanations).encode())
+    for path, render in (options.html, report.as_html), (options.markdown, report.as_markdown):
         if path:
             atomic.write(path, render(header, explanations).encode())
     return ExitCode.FAILURE if any(outcome.trial.head_failure() for outcome in outcomes) else ExitCode.OK

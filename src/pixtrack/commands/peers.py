@@ -22,7 +22,7 @@ from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.standings import Standing
-from pixtrack.peers.contest import Contest, latest
+from pixtrack.peers.contest import Contest, latest, planned
 from pixtrack.peers.process import find_contests
 from pixtrack.peers.schedule import measure
 from pixtrack.peers.suite import Kind, choose, first_and_last, installed_versions, nearest_or_bundled
@@ -86,7 +86,8 @@ def _full_edition(project: Project, suite: list[Contest], blank: Edition, option
 
     def keep(fresh: list[Standing]) -> None:
         editions.save(
-            replace(blank, date=_now(), contests=latest(suite, earlier.contests + fresh)), project.results_dir
+            replace(blank, date=_now(), contests=latest(suite, earlier.contests + fresh), planned=planned(suite)),
+            project.results_dir,
         )
 
     if options.stored:

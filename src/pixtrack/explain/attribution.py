@@ -12,12 +12,13 @@ from collections.abc import Callable, Collection, Mapping
 from pixtrack.explain.locating import Place
 from pixtrack.explain.perf import PERIOD_SECONDS
 from pixtrack.explain.samples import Frame, Samples, Stack
+from pixtrack.model import explanation
 
 CallPath = tuple[Place, ...]  # the outermost call first
 Profile = dict[CallPath, float]
 Locate = Callable[[Frame], Place]
 
-OTHER_THREADS, LOOP = Place("other threads", ""), Place("timing loop", "")
+OTHER_THREADS, LOOP = Place(explanation.OTHER_THREADS, ""), Place("timing loop", "")
 
 _WAITS = re.compile(
     r"(^|[_.])((timed|clock)?wait|(nano|u)?sleep|futex|e?poll|yield)(_|$)|^(_*p?select|syscall|_worker|blas_thread_server)$"

@@ -26,6 +26,7 @@ _PAIR_SECONDS = 0.5, 1.5, 3.5
 _FEWEST_PAIRS = 2
 _FEWEST_SAMPLES, _MOST_TRIES = 30, 3  # On a crowded machine, a profiler may hardly get to run.
 _MOST_DISAGREEMENT = 50  # between a benchmark's own timer and the clock
+_MOST_WAITING = 0.2  # of a case's time
 _INTERVAL_ERRORS = 5  # about the width of the gate's interval
 _ERROR_WITHOUT_INTERVAL = 0.03
 
@@ -118,6 +119,8 @@ class Explainer:
             notes.append(
                 "Too few samples fell in the timed calls. Setup takes nearly all the time, or no core is free."
             )
+        elif not explanation.standouts():
+            notes += load_note([samples for pair in recorded for samples in pair.values()])
         return replace(explanation, profilers=tuple(profiler.used), notes=tuple(notes))
 
     def _compared(self, explanation: Explanation, timing: Timing, recorded: Sequence[_Pair]) -> Explanation:
@@ -143,6 +146,7 @@ class Explainer:
         return replace(
             explanation,
             functions=tuple(ranking.functions(pairs, timing.base, timing.head, timing.ratio_error)),
+            callers=tuple(ranking.callers(pairs, timing.base, timing.head, timing.ratio_error)),
             calls=tuple(ranking.calls(pairs)),
             samples=sum(samples.total() for _, samples in everything),
         )
@@ -154,6 +158,13 @@ def _why_not(trial: Trial) -> str:
             reason = problem.text.strip().rpartition("\n")[2]
             return f"It {'is skipped' if problem.skipped else 'failed'} on {side}{f': {reason}' if reason else '.'}"
     return "It cannot be called over and over in one process, which profiling needs."
+
+
+def load_note(recorded: Sequence[Samples]) -> list[str]:
+    """Says so if other programs kept the case from the CPU for long enough to blur its samples."""
+    share = sum(each.waited for each in recorded) / sum(each.seconds for each in recorded)
+    busy = f"The machine was busy: the case waited for a CPU for {min(share, 1):.0%} of its time, which blurs a profile"
+    return [f"{busy}. Try again when a core is free."] if share > _MOST_WAITING else []
 
 
 def _notes(failures: Mapping[str, str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pixtrack.explain.attribution import CallPath, Profile, owner
@@ -27,12 +27,43 @@ class Pair:
 
 def functions(pairs: Sequence[Pair], base: float, head: float, ratio_error: float) -> list[Function]:
     """The one that gained most first. `base` and `head` are the times of a call, whose ratio has a standard error."""
-    own = [Pair(_own_times(pair.base), _own_times(pair.head), pair.samples) for pair in pairs]
+    return _ranked(pairs, lambda path: path[owner(path)], _callees(*_mean(pairs)), base, head, ratio_error)
+
+
+def callers(pairs: Sequence[Pair], base: float, head: float, ratio_error: float) -> list[Function]:
+    """The changed functions whose unchanged callees in the project stand out, with the time of those callees."""
+    callees: dict[Place, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for profile, sign in zip(_mean(pairs), (-1, 1), strict=True):
+        for path, time in profile.items():
+            if caller := _changed_caller(path):
+                callees[caller][path[owner(path)].function] += sign * time
+    return [each for each in _ranked(pairs, _changed_caller, callees, base, head, ratio_error) if each.stands_out]
+
+
+def _changed_caller(path: CallPath) -> Place | None:
+    """The innermost, unless the function whose own time this is has changed itself."""
+    *above, last = path[: owner(path) + 1]
+    return None if last.changed else next((place for place in reversed(above) if place.changed), None)
+
+
+def _ranked(
+    pairs: Sequence[Pair],
+    credited: Callable[[CallPath], Place | None],
+    callees: Mapping[Place, dict[str, float]],
+    base: float,
+    head: float,
+    ratio_error: float,
+) -> list[Function]:
+    """`credited` says for which function the time of a path counts."""
+
+    def times(profile: Profile) -> Profile:
+        return _summed(((place,), time) for path, time in profile.items() if (place := credited(path)))
+
+    own = [Pair(times(pair.base), times(pair.head), pair.samples) for pair in pairs]
     old, new = _mean(own)
-    callees = _callees(*_mean(pairs))
     samples = sum(pair.samples for pair in pairs)
     native_samples = max(sum(pair.native_samples for pair in pairs), samples)
-    in_python = sum(time for (place,), time in new.items() if not place.native) / head
+    in_python = sum(time for path, time in _mean(pairs)[1].items() if not path[owner(path)].native) / head
     found = []
     for key in [*new, *old.keys() - new.keys()]:  # The head's, which has the line to look at.
         before, after = old.get(key, 0.0), new.get(key, 0.0)
@@ -78,10 +109,6 @@ def _summed(times: Iterable[tuple[CallPath, float]]) -> Profile:
     for path, time in times:
         total[path] += time
     return dict(total)
-
-
-def _own_times(profile: Profile) -> Profile:
-    return _summed(((path[owner(path)],), time) for path, time in profile.items())
 
 
 def _mean(pairs: Sequence[Pair]) -> tuple[Profile, Profile]:

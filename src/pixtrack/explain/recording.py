@@ -77,9 +77,12 @@ class Profiler:
         with contextlib.ExitStack() as stack:
             spies, native = self._attach(stack, sides)
             end = time.monotonic() + seconds
+            waited = {side: _waited(recording.pid) for side, recording in sides.items()}
             while time.monotonic() < end:
                 for side, process in processes.items():
                     _take_turn(process, sides[side], by_signal=not spies)
+            for side, recording in sides.items():
+                recording.samples.waited = _waited(recording.pid) - waited[side]
             try:
                 for side, spy in spies.items():
                     _add_python_threads(sides[side], spy.stop())
@@ -150,6 +153,14 @@ class Profiler:
                 (samples.perf_main if sample.thread == recording.pid else others)[tables.stack(sample.stack)] += 1
         self._needs_perf, self._native_share = any(in_project), sum(in_project) / max(len(in_project), 1)
         self.used["perf"] = None
+
+
+def _waited(pid: int) -> float:
+    """The seconds that a process has spent in the queue for a CPU so far, where the system tells."""
+    try:
+        return int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
+    except OSError:
+        return 0
 
 
 def _take_turn(process: Running, recording: _Recording, *, by_signal: bool) -> None:

@@ -38,6 +38,7 @@ class Samples:
 
     calls: int = 0
     seconds: float = 0  # that they took under the profilers
+    waited: float = 0  # seconds for which the main thread was ready to run, and had no CPU
     clumping: float = 1  # how many samples of the main thread are worth one independent sample
     main: Counter[Stack] = field(default_factory=Counter)
     others: Counter[Stack] = field(default_factory=Counter)

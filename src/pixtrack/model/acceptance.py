@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from pixtrack.model.case import CaseId
+from pixtrack.model.case import CaseId, plain, worsening
+
+_MARGIN, _WIDEST_INTERVAL = 1.05, 1.25
 
 
 @dataclass(frozen=True)
@@ -22,28 +24,45 @@ class AuthoredCommit:
 
 @dataclass(frozen=True)
 class Acceptance:
-    """It covers `commits` and, if `in_this_change`, the commit that adds its file. `up_to` is in percent."""
+    """It covers `commits` and, if `in_this_change`, the commit that adds its file.
+
+    `up_to` is the ceiling in percent. `ceilings` has a lower one for each case that was measured, by `case_key`.
+    """
 
     reason: str
     bench: tuple[str, ...]
     up_to: float | None
     in_this_change: bool
     commits: tuple[AuthoredCommit, ...]
-
-    @property
-    def ceiling(self) -> float:
-        """The highest ratio that it accepts."""
-        return math.inf if self.up_to is None else (100 + self.up_to) / 100
+    ceilings: dict[str, float] = field(default_factory=dict)
 
     def names(self, case: CaseId) -> bool:
         return any(re.search(pattern, str(case)) for pattern in self.bench)
 
-    def allows(self, ratio: float | None) -> bool:
+    def ceiling(self, case: CaseId) -> float:
+        """In percent."""
+        return min(self.up_to or math.inf, self.ceilings.get(case_key(case.name, map(plain, case.params)), math.inf))
+
+    def allows(self, case: CaseId, worsening: float | None) -> bool:
         """A rise from zero has no ratio, and is above every ceiling."""
-        return self.up_to is None or (ratio is not None and round(ratio, 9) <= round(self.ceiling, 9))
+        return round(math.inf if worsening is None else worsening, 9) <= round(1 + self.ceiling(case) / 100, 9)
 
 
-def accepted_reason(covering: Iterable[Acceptance], case: CaseId, ratio: float | None) -> str | None:
+def case_key(name: str, values: Iterable[str]) -> str:
+    """`values` are those of its parameters, without quotes."""
+    return f"{name}({', '.join(values)})".removesuffix("()")
+
+
+def ceiling_above(ratio: float | None, low: float | None, high: float | None, higher_is_better: bool) -> float:
+    """In whole percent, a little above a measured slowdown, so that it passes again and a new one does not."""
+    size, bound = (worsening(each, higher_is_better) for each in (ratio, low if higher_is_better else high))
+    if size is None or not math.isfinite(size):
+        return math.inf
+    worst = max(1, size, min(bound or size, _WIDEST_INTERVAL * size))
+    return math.ceil(round(100 * (worst * _MARGIN - 1), 6))
+
+
+def accepted_reason(covering: Iterable[Acceptance], case: CaseId, worsening: float | None) -> str | None:
     """Why this slowdown is intended, if it is. Ceilings do not add up: one of them has to allow it all."""
-    reasons = dict.fromkeys(each.reason for each in covering if each.names(case) and each.allows(ratio))
+    reasons = dict.fromkeys(each.reason for each in covering if each.names(case) and each.allows(case, worsening))
     return "; ".join(reasons) or None

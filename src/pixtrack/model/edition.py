@@ -16,6 +16,13 @@ class Library:
 
 
 @dataclasses.dataclass(frozen=True)
+class PlannedJob:
+    name: str
+    cases: int
+    is_study: bool
+
+
+@dataclasses.dataclass(frozen=True)
 class Edition:
     machine: str
     cpu: str
@@ -23,6 +30,7 @@ class Edition:
     libraries: list[Library]
     date: str  # of its latest measurement, in ISO 8601
     contests: list[Standing]
+    planned: list[PlannedJob] = dataclasses.field(default_factory=list)  # the whole suite, where that is known
 
     @property
     def installed(self) -> list[Library]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pixtrack.model.case import CaseId
 from pixtrack.model.step import StepId
 
+OTHER_THREADS = "other threads"  # the box of the flame graph that holds their calls
+
 
 @dataclass(frozen=True)
 class Function:
@@ -54,7 +56,11 @@ class Instructions:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`functions` start with the one that gained most. A case that could not be profiled has none, and a note."""
+    """`functions` start with the one that gained most. A case that could not be profiled has none, and a note.
+
+    `callers` are changed functions under which the project's unchanged ones gained or lost time. The times of such a
+    caller are those of these callees, and its `callee` is the one that changed most.
+    """
 
     name: str
     params: dict[str, str]
@@ -67,11 +73,24 @@ class Explanation:
     samples: int = 0
     notes: tuple[str, ...] = ()
     instructions: Instructions | None = None
+    callers: tuple[Function, ...] = ()
 
     def standouts(self) -> list[Function]:
         """The largest change in the direction of the whole case comes first."""
         found = [function for function in self.functions if function.stands_out]
         return found[::-1] if self.ratio and self.ratio < 1 else found
+
+    def gain_in_callee(self, function: Function) -> float | None:
+        """What the flame graph's boxes of `function.callee` gained under that function, if it has any."""
+        callers: list[set[tuple[str, str]]] = []  # of each box, itself included
+        gains = []
+        for call in self.calls:
+            above = set() if call.parent is None else callers[call.parent]
+            callers.append(above | {(call.function, call.file)})
+            is_outermost = (call.function, call.file) not in above
+            if call.function == function.callee and (function.function, function.file) in above and is_outermost:
+                gains.append(call.head - call.base)
+        return sum(gains) if gains else None
 
 
 @dataclass(frozen=True)

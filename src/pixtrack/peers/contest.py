@@ -1,11 +1,13 @@
 """A contest, and how its timings become a standing. Pure functions."""
 
+import collections
 import dataclasses
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pixtrack.model.case import plain, plain_params
+from pixtrack.model.edition import PlannedJob
 from pixtrack.model.standings import Entry, Standing
 
 # One process's reply, by contender: its "failure", or its "times" in each round, "tracked", "libraries" and "note".
@@ -78,3 +80,8 @@ def latest(suite: Sequence[Contest], standings: Sequence[Standing]) -> list[Stan
     place = {key(contest.standing()): number for number, contest in enumerate(suite)}
     found = {(place[key(each)], each.threads): each for each in standings if key(each) in place}
     return [found[each] for each in sorted(found)]
+
+
+def planned(suite: Sequence[Contest]) -> list[PlannedJob]:
+    counts = collections.Counter((contest.name, bool(contest.study)) for contest in suite)
+    return [PlannedJob(name, cases, is_study) for (name, is_study), cases in counts.items()]

@@ -25,8 +25,8 @@ _T = TypeVar("_T")
 class LedgerSummary:
     """What the site shows of one source's ledger."""
 
-    steps: list[Step] = field(default_factory=list)
-    drifts: list[Step] = field(default_factory=list)
+    steps: dict[CaseId, list[Step]] = field(default_factory=dict)
+    drifts: dict[CaseId, list[Step]] = field(default_factory=dict)
     contexts: dict[str, Context] = field(default_factory=dict)  # by commit
     anchors: dict[CaseId, str] = field(default_factory=dict)  # the commit of each
     explanations: dict[StepId, Explanation] = field(default_factory=dict)
@@ -49,12 +49,19 @@ def load_ledgers(results_dir: Path, sources: Iterable[SourceId], problems: list[
         for commit in sorted({step.commit for step in steps}):
             explanations |= attempt(partial(ledger.explanations, commit), f"A step {on} is not explained") or {}
         found[source] = LedgerSummary(
-            steps=steps,
-            drifts=attempt(ledger.drifts, f"Drifts {on} are shown unchecked") or [],
+            steps=_by_case(steps),
+            drifts=_by_case(attempt(ledger.drifts, f"Drifts {on} are shown unchecked") or []),
             contexts=attempt(ledger.contexts, f"Changes of packages {on} are not shown") or {},
             anchors={case: anchor.commit for case, anchor in anchors.items()},
             explanations=explanations,
         )
+    return found
+
+
+def _by_case(steps: Iterable[Step]) -> dict[CaseId, list[Step]]:
+    found: dict[CaseId, list[Step]] = {}
+    for step in steps:
+        found.setdefault(step.case, []).append(step)
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
-from pixtrack.report import explain_markdown, markdown
+from pixtrack.report import explain, markdown
 from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, reason, tally, title
 from pixtrack.report.markdown import block, code
 from pixtrack.report.text import printable, printable_lines
@@ -53,7 +53,7 @@ def _render(comparison: Comparison, limit: int, error_room: int) -> str:
     for pattern in list(comparison.patterns())[:limit]:
         name = code(printable(pattern.benchmark))
         parts.append(f"{name} is {pattern.verdict.label} only with {code(condition(pattern))}.")
-    parts += explain_markdown.sections(comparison.explanations(), limit)
+    parts += explain.sections(comparison.explanations(), limit)
     failed = [row for row in shown[:limit] if row.verdict is Verdict.FAILED]
     parts += _errors(failed, error_room)
     if folded:

@@ -6,7 +6,7 @@ from rich.table import Table
 
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.verdict import Verdict
-from pixtrack.report import explain_terminal
+from pixtrack.report import explain
 from pixtrack.report.gate_wording import Cells, cells, condition, error_lines, footer, header, reason, tally, title
 from pixtrack.report.terminal import console
 from pixtrack.report.text import printable
@@ -61,7 +61,7 @@ def show(comparison: Comparison, *, unfold: bool) -> None:
             error = "\n".join(error_lines(row))
             out.print(f"{title(row)} failed on head:\n{error}\n", soft_wrap=True)
     for explanation in comparison.explanations():
-        explain_terminal.show_one(explanation)
+        explain.show_one(explanation)
     for pattern in comparison.patterns():
         name = printable(pattern.benchmark)
         out.print(f"{name} is {pattern.verdict.label} only with {condition(pattern)}.", soft_wrap=True)

@@ -1,18 +1,15 @@
 """What a study's figures say, in sentences. Code stands in backticks."""
 
 import collections
+import math
 from collections.abc import Iterator, Sequence
 
 from pixtrack.model.quantity import seconds
 from pixtrack.model.standings import FLOOR, Entry, Job, Standing
-from pixtrack.report import peers
+from pixtrack.report.peers import times
 
 _TIE = 1.03
 _WORTH_SAYING = 2  # the ratio of a job's longest case to its shortest
-
-
-def times(ratio: float) -> str:
-    return peers.times(ratio).replace("x", "\N{MULTIPLICATION SIGN}")
 
 
 def is_tie(one: Entry, other: Entry) -> bool:
@@ -28,8 +25,14 @@ def winner(case: Standing) -> Entry | None:
 
 
 def answer(job: Job) -> list[str]:
-    """Which is fastest; each contender against the first; and which case takes longest."""
-    return [*_fastest(job), *_against_the_first(job), *_longest(job)]
+    """Which is fastest; each contender against the first; and which case takes longest.
+
+    A study of forms, such as `numpy_whole` and `numpy_channels`, asks about those and not about libraries. It opens
+    with each form against the first form of its own library.
+    """
+    of_forms = any("_" in case.entries[0].contender for case in job.cases if case.entries)
+    fastest, compared = list(_fastest(job)), list(_against_the_first(job, of_forms=of_forms))
+    return [*(compared + fastest if of_forms else fastest + compared), *_longest(job)]
 
 
 def _contenders(case: Standing) -> list[Entry]:
@@ -49,24 +52,35 @@ def _fastest(job: Job) -> Iterator[str]:
         yield _sentence(parts)
 
 
-def _against_the_first(job: Job) -> Iterator[str]:
-    met: dict[tuple[str, str], list[tuple[Standing, Entry]]] = collections.defaultdict(list)
-    for case in job.cases:
-        for entry in case.entries[1:]:
-            if entry.contender != FLOOR:
-                met[entry.contender, case.entries[0].contender].append((case, entry))
+def _meetings(case: Standing, *, of_forms: bool) -> Iterator[tuple[float, Entry, Entry]]:
+    """Each contender with the one that it is compared with, after its rank: second forms come first."""
+    libraries = collections.defaultdict(list)
+    for entry in _contenders(case):
+        libraries[entry.contender.partition("_")[0] if of_forms else ""].append(entry)
+    for first, *others in libraries.values():
+        yield from ((rank, entry, first) for rank, entry in enumerate(others))
+        if not others and first is not case.entries[0]:
+            yield math.inf, first, case.entries[0]
+
+
+def _against_the_first(job: Job, *, of_forms: bool) -> Iterator[str]:
+    met: dict[tuple[str, str], list[tuple[Standing, Entry, Entry]]] = collections.defaultdict(list)
+    ranked = [(case, *each) for case in job.cases for each in _meetings(case, of_forms=of_forms)]
+    for case, _, entry, other in sorted(ranked, key=lambda each: each[1]):
+        met[entry.contender, other.contender].append((case, entry, other))
     for (contender, first), meetings in met.items():
         by_word = collections.defaultdict(list)
-        for case, entry in meetings:
-            word = "level" if is_tie(entry, case.entries[0]) else "faster" if entry.ratio < 1 else "slower"
-            by_word[word].append((case, max(entry.ratio, 1 / entry.ratio)))
+        for case, entry, other in meetings:
+            ratio = entry.ratio / other.ratio
+            word = "level" if is_tie(entry, other) else "faster" if ratio < 1 else "slower"
+            by_word[word].append((case, max(ratio, 1 / ratio)))
         parts = []
         for word, found in sorted(by_word.items(), key=lambda each: ["faster", "slower", "level"].index(each[0])):
             cases, factors = zip(*found, strict=True)
             amount = (
                 "" if word == "level" else " to ".join(dict.fromkeys(map(times, (min(factors), max(factors))))) + " "
             )
-            among = [case for case, _ in meetings] if len(by_word) > 1 else job.cases
+            among = [case for case, _, _ in meetings] if len(by_word) > 1 else job.cases
             where = _where(cases, among) if len(by_word) > 1 or len(cases) in (1, len(among)) else " wherever both ran"
             parts.append(amount + word + where)
         yield _sentence([f"against `{first}`, `{contender}` is {parts[0]}", *parts[1:]])

@@ -61,9 +61,14 @@ def families(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
 
 def search_words(card: Sequence[Spark]) -> str:
     lead = card[0].benchmark
-    axes = zip(lead.param_names, lead.params, strict=True)
     names = [name for spark in card for name in (spark.benchmark.name, spark.benchmark.title)]
-    return " ".join([*dict.fromkeys(names), *(f"{name}={plain(value)}" for name, values in axes for value in values)])
+    return " ".join([*dict.fromkeys(names), *(typed for typed, _, _ in search_params(lead))])
+
+
+def search_params(benchmark: Benchmark) -> list[tuple[str, str, str]]:
+    """Each value of each parameter as it is typed, with the key and the value that pick it in a chart's address."""
+    axes = zip(benchmark.param_names, benchmark.params, strict=True)
+    return [(f"{name}={plain(value)}", f"p-{name}", value) for name, values in axes for value in values]
 
 
 def cards(history: History) -> list[list[Spark]]:

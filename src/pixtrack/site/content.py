@@ -9,14 +9,13 @@ from typing import Final, Literal, NamedTuple
 
 from pixtrack.model.case import CaseId
 from pixtrack.model.commit import DatedCommit
-from pixtrack.model.curve import Curve, CurvePoint, Remainder
+from pixtrack.model.curve import Curve, CurvePoint
 from pixtrack.model.explanation import Explanation
-from pixtrack.model.step import Status
+from pixtrack.model.step import Finding, ratio_of
 
 FAILED: Final = "failed"
 SKIPPED: Final = "skipped"
 Value = float | Literal["failed", "skipped"] | None  # None: not measured
-Basis = Literal["stored", "measured again", "fitted"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,6 +66,8 @@ class Benchmark:
     params: list[list[str]]  # as asv stores them: each value's repr
     points: dict[int, dict[int, Point]]  # by source, then by commit, oldest first
     tolerance: float = 0  # the absolute difference up to which a value counts as the same
+    higher_is_better: bool = False
+    thresholds: tuple[float, ...] = ()  # of each case: the smallest change to report that nobody has checked
     pytest: str | None = None  # the file of a pytest test
     workload: str = ""  # the source of its class, where `code` is inherited
 
@@ -83,60 +84,37 @@ class Series(NamedTuple):
     source: int
 
 
-@dataclasses.dataclass(frozen=True)
-class Change:
-    """A step or a drift in one case, between two measured commits."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Change(Finding):
+    """A step or a drift, with its place in the history. A place in its remainder is a commit's index."""
 
-    name: str
-    case: int
-    source: int
+    series: Series
     base: int
     commit: int
-    before: float
-    after: float
-    ratio: float | None  # None when `before` is not above 0
-    status: Status
-    low: float | None = None
-    high: float | None = None
-    span: int = 1  # how many commits could have made it
-    cause: tuple[str, ...] = ()  # how the machine or its packages changed, if that made it and no commit did
-    is_drift: bool = False
-    basis: Basis = "stored"  # where `before`, `after` and `ratio` come from
-    remainder: Remainder | None = None  # of a regression. A place in it is a commit's index
-    accepted: str | None = None  # why a regression is intended
+    higher_is_better: bool
+    span: int  # how many commits could have made it
+    is_fitted: bool = False  # Its values are typical ones, and not those of two results.
     explanation: Explanation | None = dataclasses.field(default=None, compare=False)
 
     @property
-    def series(self) -> Series:
-        return Series(self.name, self.case, self.source)
-
-    @property
     def is_worse(self) -> bool:
-        return self.after > self.before if self.ratio is None else self.ratio > 1
-
-    @property
-    def is_blamed(self) -> bool:
-        """Whether its commits made it, as far as anyone knows."""
-        return self.status != "noise" and not self.cause
+        return self.step.is_worse(self.higher_is_better)
 
     @property
     def is_regression(self) -> bool:
-        return self.is_worse and self.is_blamed
+        return self.is_worse and self.step.is_blamed
 
     @property
     def remaining(self) -> float | None:
-        """What is left of a regression at the newest commit, as a ratio: from `ratio` down to 1."""
+        """What is left of a regression at the newest commit, as a ratio: from the step's to 1."""
         if self.remainder is None:
             return None
-        return self.ratio if self.remainder.value == self.after else ratio_of(self.before, self.remainder.value)
+        is_whole = self.remainder.value == self.step.measured_after
+        return self.step.measured_ratio if is_whole else ratio_of(self.step.before, self.remainder.value)
 
     @property
     def is_fixed(self) -> bool:
         return self.remainder is not None and self.remainder.is_fixed
-
-
-def ratio_of(before: float, after: float) -> float | None:
-    return after / before if before > 0 and after >= 0 else None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -154,7 +132,7 @@ class History:
 
     @functools.cached_property
     def measured(self) -> list[DatedCommit]:
-        """A checked step may also name a commit that has no results."""
+        """A checked step may also name a commit that has no results, and a release may have none."""
         return [self.commits[each] for each in sorted({commit for source in self.sources for commit in source.facts})]
 
     @functools.cached_property
@@ -192,7 +170,12 @@ class History:
 
     def is_tip(self, commit: int) -> bool:
         """Whether it is the newest of a branch to have any results."""
-        return any(commit == next(reversed(branch), None) for branch in self.branches.values())
+        return commit in self._tips
+
+    @functools.cached_property
+    def _tips(self) -> set[int | None]:
+        measured = {commit for source in self.sources for commit in source.facts}
+        return {max(measured.intersection(branch), default=None) for branch in self.branches.values()}
 
     def curve(self, series: Series, branch: Container[int]) -> Curve:
         """A point's place is its commit's index."""

@@ -8,8 +8,10 @@ from typing import Any
 
 from pixtrack.model.case import plain
 from pixtrack.model.quantity import SCALES
-from pixtrack.site import cards, explanations, wording
+from pixtrack.report.text import printable
+from pixtrack.site import cards, wording
 from pixtrack.site.content import Benchmark, Change, History, Point
+from pixtrack.site.findings import why_page
 
 COMMITS_PER_FILE = 32
 
@@ -40,7 +42,7 @@ def write_scripts(history: History, folder: Path, published: int) -> None:
 
 
 def write_changes(history: History, path: Path) -> None:
-    ordered = sorted(history.changes, key=lambda each: (each.commit, each.name, each.case, each.source))
+    ordered = sorted(history.changes, key=lambda each: (each.commit, each.series))
     document = {
         "version": 1,
         "changes": [_entry(history, each) for each in ordered if not each.is_drift],
@@ -50,25 +52,26 @@ def write_changes(history: History, path: Path) -> None:
 
 
 def _entry(history: History, change: Change) -> dict[str, Any]:
-    benchmark, source = history.benchmarks[change.name], history.sources[change.source]
-    fixed_at = change.remainder.fixed_at if change.remainder else None
+    step, benchmark, source = change.step, history.benchmarks[change.series.name], history.sources[change.series.source]
     return {
-        "name": change.name,
-        "params": dict(zip(benchmark.param_names, map(plain, benchmark.cases[change.case]), strict=True)),
-        "commit": history.commits[change.commit].hash,
-        "since" if change.is_drift else "base": history.commits[change.base].hash,
-        "ratio": change.ratio,
-        "low": change.low,
-        "high": change.high,
-        "before": change.before,
-        "after": change.after,
+        "name": benchmark.name,
+        "params": dict(zip(benchmark.param_names, map(plain, step.case.params), strict=True)),
+        "commit": step.commit,
+        "since" if change.is_drift else "base": step.previous,
+        "ratio": step.measured_ratio,
+        "low": step.low if step.is_measured_again else None,
+        "high": step.high if step.is_measured_again else None,
+        "before": step.before,
+        "after": step.measured_after,
         "latest": change.remainder and change.remainder.latest,
         "remaining": change.remaining,
-        "fixed_by": None if fixed_at is None else history.commits[fixed_at].hash,
+        "fixed_by": change.fixed_by,
         "accepted": change.accepted,
         "unit": benchmark.unit,
-        "status": change.status,
-        "cause": list(change.cause),
+        "higher_is_better": change.higher_is_better,
+        "status": step.status,
+        "cause": list(step.cause),
+        "package": step.package,
         "machine": source.machine,
         "env": source.env,
     }
@@ -119,19 +122,27 @@ def _index(history: History) -> dict[str, Any]:
 
 def _shown(history: History, change: Change) -> dict[str, Any]:
     """In the overview's words, so that no page works out a figure of its own."""
-    fixed_at = change.remainder.fixed_at if change.remainder else None
-    plain_keys = "name", "case", "source", "base", "commit", "ratio", "status", "span", "cause", "accepted"
-    return {key: getattr(change, key) for key in plain_keys} | {
+    step = change.step
+    return change.series._asdict() | {
+        "base": change.base,
+        "commit": change.commit,
+        "ratio": step.measured_ratio,
+        "status": step.status,
+        "span": change.span,
+        "cause": step.cause,
+        "upgrade": step.package and wording.upgrade(step),
+        "accepted": change.accepted and printable(change.accepted),
         "drift": change.is_drift,
+        "up": step.measured_after > step.before,
         "worse": change.is_worse,
-        "blamed": change.is_blamed,
+        "blamed": step.is_blamed,
         "size": wording.size(change),
         "levels": wording.levels(history, change),
         "basis": wording.basis(history, change),
         "stored": wording.stored(history, change),
         "remains": wording.remains(history, change),
-        "fixedBy": fixed_at,
-        "why": change.explanation and explanations.page_name(history, change),
+        "fixedBy": change.remainder and change.remainder.fixed_at,
+        "why": change.explanation and why_page(history, change),
     }
 
 
@@ -143,8 +154,10 @@ def _described(benchmark: Benchmark) -> dict[str, Any]:
         "kind": benchmark.kind,
         "unit": benchmark.unit,
         "tolerance": benchmark.tolerance,
+        "thresholds": benchmark.thresholds,
+        "higherIsBetter": benchmark.higher_is_better,
         "params": [
-            {"name": name, "values": values, "labels": [plain(value) for value in values]}
+            {"name": name, "values": values, "labels": [printable(plain(value)) for value in values]}
             for name, values in zip(benchmark.param_names, benchmark.params, strict=True)
         ],
     }

@@ -5,39 +5,47 @@ import html
 
 from pixtrack.model.commit import DatedCommit
 from pixtrack.model.feed import FeedEntry
+from pixtrack.report.explain import summary
+from pixtrack.report.text import printable
 from pixtrack.site import wording
 from pixtrack.site.content import History
-from pixtrack.site.findings import Finding, Group, sections
+from pixtrack.site.findings import Group, Item, sections
 
 
 def feed_entries(history: History) -> list[FeedEntry]:
     found = sections(history)
-    groups = found["regressions"] + found["drifts"]
-    entries = [_entry(history, group, finding) for group in groups for finding in group.findings]
+    groups = found["regressions"] + found["drifts"] + found["upgrades"]
+    entries = [_entry(history, group, item) for group in groups for item in group.items]
     return sorted(entries, key=lambda entry: entry.updated, reverse=True)
 
 
-def _entry(history: History, group: Group, finding: Finding) -> FeedEntry:
+def _entry(history: History, group: Group, item: Item) -> FeedEntry:
     """A drift is known by where it starts, so that one which goes on stays one entry."""
-    change, benchmark, commit, since = finding.largest, finding.benchmark, group.commit, group.since
+    change, benchmark, commit, since = item.largest, item.benchmark, group.commit, group.since
+    step = change.step
     figures = [wording.levels(history, change), wording.basis(history, change), wording.remains(history, change)]
-    cases = [finding.affected, finding.worst, str(finding.source)]
-    explanation = finding.explained and finding.explained.explanation
+    cases = [item.affected, item.worst, str(item.source), "higher is better" * change.higher_is_better]
+    explanation = item.explained and item.explained.explanation
     where = f"{commit} ({commit.author})"
+    if since:
+        where = f"Over {change.span} commits after {since}, up to {where}"
+    elif step.package:
+        where = f"{wording.upgrade(step)}, first measured at {commit.hash[:8]}"
     lines = [
-        f"Over {change.span} commits after {since}, up to {where}" if since else where,
+        where,
         "; ".join(filter(None, figures + cases)),
-        *([wording.why(explanation)] if explanation else []),
-        finding.command,
+        *([summary(explanation)] if explanation else []),
+        item.command,
     ]
     start = since or commit
-    identity = benchmark.name, start.hash, finding.source.machine, finding.source.env, change.status
+    identity = benchmark.name, start.hash, item.source.machine, item.source.env, step.status
+    kind = ["drift"] if since else [f"upgrade of {step.package}"] if step.package else []
     return FeedEntry(
-        title=f"{wording.size(change)} {benchmark.title} ({change.status}{' drift' if since else ''})",
+        title=f"{wording.size(change)} {benchmark.title} ({' '.join([step.status, *kind])})",
         updated=_date(commit),
-        link=finding.link,
-        html="<br>".join(html.escape(line) for line in lines),
-        identity=(*identity, "drift") if since else identity,
+        link=item.link,
+        html="<br>".join(html.escape(printable(line)) for line in lines if line),
+        identity=(*identity, *kind),
         began=_date(start),
     )
 

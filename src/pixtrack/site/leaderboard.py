@@ -9,9 +9,12 @@ from typing import Any, Literal
 
 from pixtrack.model.edition import Edition
 from pixtrack.model.standings import Entry, Job, Standing, jobs
+from pixtrack.report.text import count, some
 from pixtrack.site.answers import is_tie, winner
 
 Outcome = Literal["won", "tied", "lost", "failed"]
+
+_MOST_NAMED = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +73,23 @@ def pages(stored: Sequence[Edition]) -> dict[str, dict[str, Any]]:
         for name, (edition, cases) in zip(names, filled, strict=True):
             content = {"studies": _studies(cases)} if is_study else _contests(cases)
             found[name] = {"template": f"{kind}.html", "edition": edition, "editions": others} | content
+            found[name]["unmeasured"] = _unmeasured(edition, cases, is_study=is_study)
     return found
+
+
+def _unmeasured(edition: Edition, cases: list[Standing], *, is_study: bool) -> str:
+    """Says so if the edition holds only a part of the suite."""
+    planned = [job for job in edition.planned if job.is_study == is_study]
+    done = collections.Counter(name for name, *_ in {(case.name, *case.params.values()) for case in cases})
+    lacking = [
+        Job(job.name, []).title + f" ({job.cases - done[job.name]} of {job.cases})" * bool(done[job.name])
+        for job in planned
+        if done[job.name] < job.cases
+    ]
+    if not lacking:
+        return ""
+    share = f"{done.total()} of {count(sum(job.cases for job in planned), 'case')}"
+    return f"Only {share} were measured. Not measured: {some(lacking, _MOST_NAMED)}. `pixtrack peers` measures all."
 
 
 def _label(edition: Edition, newest: Edition) -> str:
@@ -79,10 +98,10 @@ def _label(edition: Edition, newest: Edition) -> str:
 
 
 def _contests(cases: list[Standing]) -> dict[str, Any]:
-    counts = sorted({case.threads for case in cases})
+    threads = sorted({case.threads for case in cases})
     return {
         "jobs": jobs(cases),
-        "boards": {count: _board(jobs(case for case in cases if case.threads == count)) for count in counts},
+        "boards": {each: _board(jobs(case for case in cases if case.threads == each)) for each in threads},
         "outcomes": collections.Counter(map(outcome, cases)),
     }
 

@@ -12,10 +12,11 @@ import jinja2
 
 from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
-from pixtrack.model.quantity import number, quantity
-from pixtrack.report import peers
+from pixtrack.model.quantity import change, number, quantity
+from pixtrack.model.standings import label
+from pixtrack.report import explain, peers
 from pixtrack.report.text import count
-from pixtrack.site import answers, cards, datafiles, explanations, findings, leaderboard, wording
+from pixtrack.site import answers, cards, datafiles, findings, leaderboard, trend, wording
 from pixtrack.site.content import History
 
 HERE = Path(__file__).parent
@@ -29,6 +30,7 @@ def write_pages(history: History, editions: Sequence[Edition] | None, folder: Pa
     datafiles.write_changes(history, folder / "changes.json")
 
     overview = {
+        "trends": trend.trends(history),
         "cards": cards.cards(history),
         "failures": findings.failures(history),
         "context_notes": findings.context_notes(history),
@@ -42,7 +44,9 @@ def write_pages(history: History, editions: Sequence[Edition] | None, folder: Pa
         pages |= leaderboard.pages(editions)
     templates = _templates(history)
     shared = {"history": history, "pages": list(pages), "published": published}
-    for name, context in (pages | explanations.pages(history)).items():
+    explained = (each for each in history.changes if each.explanation)
+    pages |= {findings.why_page(history, each): {"template": "why.html", "change": each} for each in explained}
+    for name, context in pages.items():
         template = context.get("template", name)
         text = templates.get_template(template).render(page=name, tab=template, **shared, **context)
         (folder / name).write_text(text, encoding="utf-8", errors="replace")
@@ -58,13 +62,7 @@ def _copy_assets(target: Path) -> None:
 
 
 def _templates(history: History) -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = explain.html_templates(HERE / "templates")
     templates.filters |= {
         "number": number,
         "quantity": quantity,
@@ -72,13 +70,21 @@ def _templates(history: History) -> jinja2.Environment:
         "levels": functools.partial(wording.levels, history),
         "basis": functools.partial(wording.basis, history),
         "remains": functools.partial(wording.remains, history),
-        "why": wording.why,
-        "why_page": functools.partial(explanations.page_name, history),
+        "why": explain.summary,
+        "rows": explain.rows,
+        "remarks": explain.findings,
+        "change": change,
+        "upgrade": wording.upgrade,
+        "tone": trend.tone,
+        "drawing": trend.drawing,
+        "label": label,
+        "search_params": cards.search_params,
+        "why_page": functools.partial(findings.why_page, history),
         "case_name": wording.case_name,
         "search_words": cards.search_words,
         "counted": count,
         "day": wording.day,
-        "times": answers.times,
+        "times": peers.times,
         "spread": peers.spread,
         "threads": peers.threads,
         "answer": answers.answer,
@@ -87,5 +93,7 @@ def _templates(history: History) -> jinja2.Environment:
         "unfolded": leaderboard.unfolded,
         "measure_name": cards.measure_name,
     }
+    links = findings.chart_link, findings.compare_link, trend.release_link
+    templates.globals |= {link.__name__: functools.partial(link, history) for link in links}
     templates.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"
     return templates

@@ -5,34 +5,31 @@ import math
 from collections.abc import Collection
 
 from pixtrack.model.case import plain
-from pixtrack.model.explanation import Explanation
-from pixtrack.model.quantity import number, quantity, seconds
-from pixtrack.report.explain_wording import brief
+from pixtrack.model.quantity import change as relative
+from pixtrack.model.quantity import quantity
+from pixtrack.model.step import Step, ratio_of
 from pixtrack.report.text import parameters
-from pixtrack.site.content import Basis, Benchmark, Change, History, ratio_of
-
-_BASES: dict[Basis, str] = {
-    "stored": "as stored when it was checked",
-    "measured again": "measured again",
-    "fitted": "typical values before and after",
-}
+from pixtrack.site.content import Benchmark, Change, History
 
 
 def size(change: Change) -> str:
-    """A step: a percentage, or a factor once it has doubled."""
-    ratio = change.ratio
-    if ratio is None:
-        return "from 0" if change.before == 0 else "up" if change.is_worse else "down"
-    return _relative(ratio)
+    step = change.step
+    if step.measured_ratio is None:
+        return "from 0" if step.before == 0 else "up" if step.after > step.before else "down"
+    return relative(step.measured_ratio)
 
 
 def levels(history: History, change: Change) -> str:
-    return _pair(change.before, change.after, history.benchmarks[change.name].unit)
+    return _pair(change.step.before, change.step.measured_after, history.benchmarks[change.series.name].unit)
 
 
 def basis(history: History, change: Change) -> str:
     """Where a change's figures come from, if a reader of the two stored results would arrive at others."""
-    return _BASES[change.basis] if stored(history, change) else ""
+    if not stored(history, change):
+        return ""
+    if change.is_fitted:
+        return "typical values before and after"
+    return "measured again" if change.step.is_measured_again else "as stored when it was checked"
 
 
 def stored(history: History, change: Change) -> str:
@@ -40,40 +37,33 @@ def stored(history: History, change: Change) -> str:
     old, new = (history.stored(change.series, commit) for commit in (change.base, change.commit))
     if not isinstance(old, float) or not isinstance(new, float):
         return ""
-    pair, ratio = _pair(old, new, history.benchmarks[change.name].unit), ratio_of(old, new)
+    pair, ratio = _pair(old, new, history.benchmarks[change.series.name].unit), ratio_of(old, new)
     if pair == levels(history, change):
         return ""
-    return f"the two stored results read {pair}" + ("" if ratio is None else f", {_relative(ratio)}")
+    return f"the two stored results read {pair}" + ("" if ratio is None else f", {relative(ratio)}")
 
 
 def remains(history: History, change: Change) -> str:
     """How much of a regression is left at the newest commit."""
-    remainder = change.remainder
+    remainder, step = change.remainder, change.step
     if remainder is None:
         return ""
-    if remainder.value == change.after:
-        left = "all of it remains"
-    elif remainder.value == change.before:
-        left = "none of it remains"
-    else:
-        left = f"{_relative(change.remaining) if change.remaining else 'part of it'} remains"
-    unit, last = history.benchmarks[change.name].unit, history.last_measured(change.series, change.commit)
+    part = relative(change.remaining) if change.remaining else "part of it"
+    left = {step.before: "none of it", step.measured_after: "all of it"}.get(remainder.value, part) + " remains"
+    unit, last = history.benchmarks[change.series.name].unit, history.last_measured(change.series, change.commit)
     newest, latest = history.stored(change.series, last), quantity(remainder.latest, unit)
     about = "" if isinstance(newest, float) and quantity(newest, unit) == latest else "about "
     if not history.is_tip(last):
         return f"{left}, {about}{latest} when last measured at {history.commits[last].hash[:8]}"
-    return left if remainder.latest == change.after else f"{left}, now {about}{latest}"
+    return left if remainder.latest == step.measured_after else f"{left}, now {about}{latest}"
 
 
-def why(explanation: Explanation) -> str:
-    """In one line, with code in backticks."""
-    if not explanation.standouts():
-        return "No one function stands out in the profile." if explanation.functions else "It could not be profiled."
-    function = explanation.standouts()[0]
-    callee = f", in its calls to `{brief(function.callee)}`" if function.callee else ""
-    touched = "The diff touches it." if function.changed else "The diff does not touch it."
-    amount = f"{seconds(abs(function.gain))} {'more' if function.gain > 0 else 'less'}"
-    return f"`{brief(function.function)}` ({brief(function.place)}) takes {amount}{callee}. {touched}"
+def upgrade(step: Step) -> str:
+    """Such as "Upgrade of numpy 2.3.1 → 2.4.0", for a step that has a package."""
+    names = (step.package or "").split(" and ")
+    return "Upgrade of " + " and ".join(
+        next((each for each in step.cause if each.startswith(f"{name} ")), name) for name in names
+    )
 
 
 def case_name(benchmark: Benchmark, case: int) -> str:
@@ -82,13 +72,6 @@ def case_name(benchmark: Benchmark, case: int) -> str:
 
 def _pair(old: float, new: float, unit: str) -> str:
     return f"{quantity(old, unit)} → {quantity(new, unit)}"
-
-
-def _relative(ratio: float) -> str:
-    if ratio >= 1.995:
-        return f"{number(ratio)}\N{MULTIPLICATION SIGN}"
-    percent = 100 * (ratio - 1)
-    return f"{percent:+.{1 if abs(percent) < 9.95 or -100 < percent <= -99.5 else 0}f}%".replace("-", "\N{MINUS SIGN}")
 
 
 def day(milliseconds: float) -> str:

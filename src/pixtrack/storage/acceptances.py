@@ -26,15 +26,18 @@ FOLDER = ".accepted-slowdowns"
 VERSION = 1
 _WORDS_IN_NAME = 5
 
+_Percent = Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
+
 
 class _Stored(pydantic.BaseModel):
     """`up_to` has no default, or a slip in its name would lift the ceiling."""
 
     reason: Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
     bench: Annotated[tuple[documents.Regex, ...], pydantic.Field(min_length=1)]
-    up_to: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] | None
+    up_to: _Percent | None
     in_this_change: bool
     commits: tuple[AuthoredCommit, ...]
+    ceilings: dict[str, _Percent] = {}
 
 
 def write(repo: Path, acceptance: Acceptance) -> Path:

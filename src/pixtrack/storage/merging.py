@@ -99,9 +99,7 @@ def merge(first: Files, second: Files, ancestor: Files | None = None, withheld: 
     ones, others, old = map(_parse, (first, second, ancestor))
     unreadable = {*withheld, *(first.keys() - ones.keys()), *(second.keys() - others.keys())}
     names, merged = {*first, *second}, Merged({}, [], {})
-    for anchors in sorted(
-        name for name in names | unreadable if PurePosixPath(name).match("*/ledger/*/anchors.ledger")
-    ):
+    for anchors in sorted(filter(_ANCHORS.fullmatch, names | unreadable)):
         source = _Source(*anchors.split("/")[::2])
         if reason := _bring_onto_one_scale(source, ones, others, old, unreadable):
             held = sorted(filter(source.owns, names))
@@ -192,13 +190,25 @@ def _bring_onto_one_scale(
             for column in _TIMES:
                 if case in factors and row.get(column) and row[column][index]:
                     row[column][index] *= factors[case]
-        for name in "steps.ledger", "drifts.ledger":
-            for step in second.get(source.ledger_file(name), {}).get("rows", []):
-                if factor := factors.get(canonical(step["case"])):
-                    step |= {"before": step["before"] * factor, "after": step["after"] * factor}
+        for name in filter(source.owns, second):
+            for row in second[name].get("rows", []):
+                _scale_row(row, factors.get(canonical(row.get("case")), 1))
     except _MALFORMED as error:
         return f"one of their files is malformed ({error!r}), so they cannot be scaled. Mend it, and merge again"
     return None
+
+
+def _scale_row(row: Document, factor: float) -> None:
+    """The times in a ledger's row that were worked out from stored ones: those of a step, a drift or an explanation."""
+    explanation = row.get("explanation", {})
+    for part in (
+        row,
+        explanation,
+        *explanation.get("functions", []),
+        *explanation.get("callers", []),
+        *explanation.get("calls", []),
+    ):
+        part |= {key: part[key] * factor for key in ("before", "after", "base", "head", "error") if part.get(key)}
 
 
 def _factors(first: Documents, second: Documents, cases: Collection[str]) -> dict[str, float]:

@@ -9,11 +9,12 @@ import pytest
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.project import Project
 from pixtrack.explain import py_spy
-from pixtrack.explain.explainer import Explainer, Timing
+from pixtrack.explain.explainer import Explainer, Timing, load_note
+from pixtrack.explain.samples import Samples
 from pixtrack.model.case import cases_of
 from pixtrack.model.explanation import Explanation
 from pixtrack.paired import discovery
-from pixtrack.report.explain_wording import findings
+from pixtrack.report.explain import findings
 from tests.pixtrack.support.toy import INSTALL, Toy
 from tests.tools import lacking
 
@@ -41,14 +42,30 @@ class Report:
 
 NATIVE = """\
 #include <pthread.h>
+#include <time.h>
 static volatile long sink;
 
-static void steady(void) {
-    for (int i = 0; i < 100000; ++i) sink += i;
+static long microseconds(void);
+
+/* These two work for a set CPU time, so that no machine is too fast or too slow for them. */
+static void grown(void) {
+    for (long end = microseconds() + %d; microseconds() < end;)
+        for (int i = 0; i < 20000; ++i) sink -= i;
 }
 
-static void grown(void) {
-    for (int i = 0; i < %d; ++i) sink -= i;
+static void steady(void) {
+    for (long end = microseconds() + 200; microseconds() < end;)
+        for (int i = 0; i < 20000; ++i) sink += i;
+}
+
+static long microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+void counted(void) {
+    for (int i = 0; i < %d; ++i) sink += i;
 }
 
 static void* work(void* unused) {
@@ -85,6 +102,7 @@ class Python:
         toy.Report().write()
 
 def time_native(): toy.native.here()
+def time_counted(): toy.native.counted()
 def time_thread(): toy.native.in_thread()
 
 def time_cold(): toy.count()
@@ -100,7 +118,7 @@ def built(tmp_path_factory, env_dir):
     toy.write("install.py", INSTALL + COMPILE)
     toy.write("benchmarks/suite.py", SUITE)
     commits = []
-    for terms, floats, steps in (0, 10, 1000), (50_000, 10_000, 2_000_000):
+    for terms, floats, steps in (0, 10, (0, 101_000)), (50_000, 10_000, (1800, 2_100_000)):
         toy.write("native.c", NATIVE % steps)
         commits.append(toy.commit("change", LIBRARY.format(terms=terms, floats=floats)))
     project = Project.load(toy.root / "asv.conf.json")
@@ -113,7 +131,7 @@ def built(tmp_path_factory, env_dir):
 def explain(built):
     """With one pair, and a timing of about the right size."""
     explainer, cases = built
-    return lambda name, base=0.0002: explainer.explain(cases[name], Timing(base, 10, 9.9, 10.1), budget=1)
+    return lambda name: explainer.explain(cases[name], Timing(0.0002, 10, 9.9, 10.1), budget=1)
 
 
 @pytest.fixture(scope="module")
@@ -140,9 +158,9 @@ def test_time_in_a_dependency_counts_for_its_caller_and_setup_for_nothing(explai
 
 @pytest.mark.parametrize("name", ["time_native", "time_thread"])
 def test_an_inlined_c_function_is_found_on_any_thread(explain, perf, name):
-    # No CPU runs the loop faster than this. Any time beyond the thread's own would count for the caller that waits.
-    explanation = explain(name, base=0.00005)
-    assert (first(explanation), explanation.notes) == (("grown", "native.c", 8, True), ())
+    explanation = explain(name)
+    assert first(explanation) == ("grown", "native.c", 8, True)
+    assert [note for note in explanation.notes if "busy" not in note] == []
     assert explanation.profilers == ("py-spy", "perf")
 
 
@@ -174,8 +192,13 @@ def test_callgrind_counts_the_instructions_of_one_call(built):
     if not shutil.which("valgrind"):
         lacking("valgrind is not installed")
     explainer, cases = built
-    counts = explainer.with_instructions(cases["time_native"], Explanation("native", {}))
-    # A step of either loop takes the same few instructions, and the call through ctypes a few thousand.
+    counts = explainer.with_instructions(cases["time_counted"], Explanation("native", {}))
+    # A step of the loop takes the same few instructions, and the call through ctypes a few thousand.
     assert counts.instructions, counts.notes
     assert 3 < counts.instructions.base / 101_000 < 10
     assert counts.instructions.head / counts.instructions.base == pytest.approx(2_100_000 / 101_000, rel=0.2)
+
+
+def test_a_wait_for_the_cpu_is_named():
+    (note,) = load_note([Samples(seconds=2, waited=1.5), Samples(seconds=2, waited=0.9)])
+    assert ("waited for a CPU for 60%" in note, load_note([Samples(seconds=2, waited=0.1)])) == (True, [])

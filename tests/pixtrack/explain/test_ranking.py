@@ -64,3 +64,14 @@ def test_a_flame_graph_that_is_cut_short_keeps_every_parent():
     assert all(
         call.parent < index and call.head <= calls[call.parent].head for index, call in enumerate(calls) if index
     )
+
+
+def test_a_changed_function_answers_for_its_unchanged_callees_alone():
+    outer, inner, idle = (Place(name, "a.py", ours=True, changed=True) for name in ("outer", "inner", "idle"))
+    helper = Place("helper", "a.py", ours=True)
+    base = {(outer, inner, helper): 1, (outer, inner): 1, (outer, idle, helper): 2}
+    pairs = [ranking.Pair(base, base | {(outer, inner, helper): 4}, 5000)]
+    assert [each.function for each in ranking.functions(pairs, 4, 7, 0) if each.stands_out] == ["helper"]
+    assert [(each.function, each.callee, each.gain) for each in ranking.callers(pairs, 4, 7, 0)] == [
+        ("inner", "helper", 3)
+    ]

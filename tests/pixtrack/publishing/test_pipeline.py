@@ -13,7 +13,7 @@ import pytest
 from pixtrack.asvlink.project import Project
 from pixtrack.model.case import CaseId
 from pixtrack.model.step import Step
-from pixtrack.publishing import environments
+from pixtrack.publishing import timeline
 from pixtrack.storage.ledger import Ledger
 from tests.pixtrack.support.sample import BYTES, CORE, FASTER, MARKUP, NOISE, ODD, SLOWER, SORT, UNCHECKED, UPGRADE
 
@@ -56,7 +56,7 @@ def test_a_step_that_came_with_new_packages_is_not_blamed_on_its_commit(sample):
 def test_the_feed_holds_the_standing_regressions_as_text(sample):
     entries = ElementTree.parse(sample.html / "regressions.xml").findall("entry", ATOM)
     titles = [entry.findtext("title", namespaces=ATOM) for entry in entries]
-    assert f"+30% {SORT} (confirmed)" in titles
+    assert f"+30.0% {SORT} (confirmed)" in titles
     assert not any("noise" in title or "time_parse" in title for title in titles)
     assert not any("<img" in entry.findtext("content", namespaces=ATOM) for entry in entries)
     assert len({entry.findtext("id", namespaces=ATOM) for entry in entries}) == len(entries)
@@ -95,9 +95,9 @@ def test_the_command_names_the_file_of_a_pytest_test(archive):
 
 
 def test_the_command_asks_for_this_python_if_the_configuration_pins_another(archive, monkeypatch):
-    monkeypatch.setattr(environments, "_THIS_PYTHON", "3.11")
+    monkeypatch.setattr(timeline, "_THIS_PYTHON", "3.11")
     archive.configure(pythons=["3.8"])
-    described = environments.describe_environments(Project.load(archive.root / "asv.conf.json"), {CORE: {"numpy": ""}})
+    described = timeline._environments(Project.load(archive.root / "asv.conf.json"), {CORE: {"numpy": ""}})
     assert described[CORE].options == ("--python", "3.11", "--env", CORE)
 
 
@@ -106,7 +106,7 @@ def test_a_regression_that_was_undone_is_set_apart(archive):
     archive.publish()
     assert [change["ratio"] for change in archive.changes()] == [2, 0.5]
     overview = (archive.html / "index.html").read_text()
-    assert "No regressions found" in overview
+    assert "No confirmed regressions" in overview
     assert "Fixed since" in overview
 
 
@@ -115,7 +115,7 @@ def test_a_regression_says_how_much_of_it_remains(archive):
     archive.publish()
     assert [(each["ratio"], each["remaining"]) for each in archive.changes()] == [(2, 1.5), (0.75, None)]
     for name in "index.html", "regressions.xml":
-        assert "+50% remains, now 15.0 ms" in (archive.html / name).read_text()
+        assert "+50.0% remains, now 15.0 ms" in (archive.html / name).read_text()
 
 
 def test_an_accepted_step_has_its_reason_and_leaves_the_feed(archive):
@@ -134,7 +134,7 @@ def test_a_later_rise_does_not_bring_a_fixed_regression_back(archive):
     first, _, second = archive.changes()
     assert (first["remaining"], first["fixed_by"]) == (pytest.approx(1.05), commits[12])
     assert (second["remaining"], second["fixed_by"]) == (second["ratio"], None)
-    assert "1 commit may have made things worse" in (archive.html / "index.html").read_text()
+    assert ">1 unchecked<" in (archive.html / "index.html").read_text()
 
 
 def test_a_drift_in_plain_asv_results_is_one_finding_that_keeps_its_feed_entry(archive):
@@ -147,7 +147,7 @@ def test_a_drift_in_plain_asv_results_is_one_finding_that_keeps_its_feed_entry(a
     identity, title = published()
     (drift,) = json.loads((archive.html / "changes.json").read_text())["drifts"]
     assert (archive.changes(), drift["since"], drift["commit"]) == ([], commits[3], commits[13])
-    assert title == "+16% suite.time_work (unchecked drift)"
+    assert title == "+16.1% suite.time_work (unchecked drift)"
     for path in paths[-2:]:
         path.unlink()
     assert published() == (identity, "+13% suite.time_work (unchecked drift)")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pixtrack.model.explanation import Instructions
-from pixtrack.report import explain_terminal, explain_wording, gate_json, gate_markdown
+from pixtrack.report import explain, gate_json, gate_markdown
 from pixtrack.storage import reports
 from tests.pixtrack.report.test_gate_reports import ODD, as_html
 from tests.pixtrack.support.explanations import explanation
@@ -19,7 +19,7 @@ def explained(found, **names):
 
 
 def test_only_what_stands_out_is_listed(capsys):
-    explain_terminal.show_one(explanation())
+    explain.show_one(explanation())
     printed = capsys.readouterr().out
     assert "suite.time_work: 4.00 ms → 5.00 ms, +25.0%" in printed
     assert re.search(r"\+1.00 ms +1.00 ms +2.00 ms +parse → loads +toy.py:3 +changed", printed)
@@ -28,8 +28,8 @@ def test_only_what_stands_out_is_listed(capsys):
 
 def test_noise_is_called_noise():
     quiet = explanation(functions=explanation().functions[1:])
-    assert explain_wording.rows(quiet) == []
-    assert "No function stands out from the sampling noise." in explain_wording.findings(quiet)
+    assert explain.rows(quiet) == []
+    assert "No function stands out from the sampling noise." in explain.findings(quiet)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_noise_is_called_noise():
     ],
 )
 def test_instructions_tell_more_work_from_slower_work(ratio, head, ending):
-    assert explain_wording.findings(explanation(ratio=ratio, instructions=Instructions(1000, head)))[0].endswith(ending)
+    assert explain.findings(explanation(ratio=ratio, instructions=Instructions(1000, head)))[0].endswith(ending)
 
 
 @pytest.mark.parametrize("text", ODD)
@@ -71,3 +71,16 @@ def test_explanations_survive_the_gates_json_and_fit_a_comment(tmp_path):
     assert json.loads(gate_json.render(report))["cases"][-1]["explanation"] is None
     text = gate_markdown.render(report)
     assert (len(text) < 20_000, "The JSON report has 2 more explanations." in text) == (True, True)
+
+
+def test_a_changed_caller_is_shown_with_the_unchanged_callee_that_gained():
+    parse = replace(explanation().functions[0], changed=False, callee=None)
+    caller = replace(parse, function="load", line=20, changed=True, callee="parse")
+    found = explanation(functions=(parse,), callers=(caller,))
+    assert [(row.function, row.diff) for row in explain.rows(found)] == [
+        ("parse", ""),
+        ("load, in its callees", "changed"),
+    ]
+    assert explain.summary(found).endswith("does not touch it, but touches its caller `load` (toy.py:20).")
+    spread_thin = replace(found, functions=explanation().functions[1:])
+    assert explain.summary(spread_thin) == "The diff touches `load` (toy.py:20), whose callees take 1.00 ms more."

@@ -17,7 +17,7 @@ def npm_file(name):
 def drawn(page):
     """Waits until the benchmark page has caught up with its address."""
     page.wait_for_selector(".plot svg")
-    page.evaluate("async () => { await new Promise(requestAnimationFrame); await drawing; }")
+    page.evaluate("async () => { await new Promise(requestAnimationFrame); await drawing; await drawing; }")
 
 
 def traces(page, role="line", chart=0):
@@ -30,3 +30,9 @@ def traces(page, role="line", chart=0):
 
 def chip(page, group, name):
     return page.get_by_role("group", name=group, exact=True).get_by_role("button", name=name, exact=True)
+
+
+def pick(page, side, words):
+    """A commit on the compare page."""
+    page.get_by_role("combobox", name=side, exact=True).fill(words)
+    page.keyboard.press("Enter")

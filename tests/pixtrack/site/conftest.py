@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.pixtrack.support.chronicle import Chronicle
+from tests.pixtrack.support.releases import Releases
 from tests.tools import lacking
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
@@ -44,6 +45,19 @@ def chronicle(sample):
 def story(chronicle):
     """The chronicle's address on disk."""
     return chronicle.html.as_uri()
+
+
+@pytest.fixture(scope="session")
+def releases(sample):
+    project = Releases(sample.root.parent / "releases")
+    project.publish()
+    return project
+
+
+@pytest.fixture(scope="session")
+def released(releases):
+    """The address of that site on disk."""
+    return releases.html.as_uri()
 
 
 @pytest.fixture(scope="package")

@@ -1,5 +1,7 @@
 """The pages on a phone, by touch, by keyboard, and to axe-core."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -10,20 +12,20 @@ from tests.pixtrack.support.sample import ODD
 # Anything that reaches past the screen, and any cell with text that a narrow screen has hidden.
 CUT_OFF = """() => [...document.querySelectorAll("body *:not(svg *), .plot")].filter((each) =>
     each.checkVisibility()
-      ? each.getBoundingClientRect().right > innerWidth + 0.5 && !each.closest("pre, .plot > *, #flames > *")
+      ? each.getBoundingClientRect().right > innerWidth + 0.5 && !each.closest("pre, .plot > *, .flames > div > *")
       : each.matches("tbody td") && each.textContent.trim() && each.closest("table").checkVisibility()
 ).map((each) => each.outerHTML.slice(0, 100))"""
 VIOLATIONS = """async (options) => {
-    const {violations} = await axe.run({exclude: [".plot > *", "#flames > *"]}, {preload: false, ...options});
+    const {violations} = await axe.run({exclude: [".plot > *"]}, {preload: false, ...options});
     return violations.map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary]);
 }"""
 
 
 @pytest.fixture
-def address(request, story, site, chronicle):
+def address(request, story, site, released, chronicle):
     pair = f"base={chronicle.main[SLOWER - 1]}&head={chronicle.main[SLOWER]}"
     why = next(chronicle.html.glob("why-*")).name
-    return request.param.format(story=story, site=site, pair=pair, why=why)
+    return request.param.format(story=story, site=site, released=released, pair=pair, why=why)
 
 
 @pytest.mark.parametrize(
@@ -31,15 +33,16 @@ def address(request, story, site, chronicle):
     [
         ("{story}/index.html", ".card"),
         ("{site}/index.html", ".card"),
+        ("{released}/index.html", ".card"),
         (f"{{story}}/benchmark.html#{CHECK}", ".plot svg"),
         (f"{{site}}/benchmark.html#{ODD}", ".plot svg"),
         ("{story}/compare.html#?{pair}", "#ratios td"),
-        ("{story}/{why}", "#flames svg"),
+        ("{story}/{why}", ".flames"),
         ("{story}/leaderboard.html", ".bars"),
         ("{story}/studies.html", ".bars"),
     ],
     indirect=["address"],
-    ids=["overview", "failures", "chart", "odd names", "compare", "explanation", "leaderboard", "studies"],
+    ids=["overview", "failures", "releases", "chart", "odd names", "compare", "explanation", "leaderboard", "studies"],
 )
 def test_a_page_passes_axe_and_loses_nothing_on_a_narrow_screen(page, address, ready):
     page.goto(address)
@@ -99,5 +102,8 @@ def test_zooming_by_touch(page, screen, story):
     assert 15 < (dragged := shown(page)) < 25
     touch([200])
     expect(page.locator("#chosen h3")).not_to_have_text(f"Change number {COMMITS - 1}")
+    tooltip = page.locator(".tooltip")
+    expect(tooltip).to_be_in_viewport(ratio=1)
+    expect(tooltip).to_contain_text(re.compile(rf"{page.locator('#chosen h3').inner_text()}.* µs"))
     chip(page, "Zoom", "Zoom out").click()
     assert shown(page) == 2 * dragged

@@ -14,11 +14,23 @@ def test_an_answer_names_the_parameter_that_decides():
         case("inverse", "hwc", 3.4e-3, channels=0.32, native=0.04),
         case("inverse", "chw", 1e-4, channels=1.18),
     ]
-    assert [sentence.replace("\N{MULTIPLICATION SIGN}", "x") for sentence in answer(Job("Alone", cases))] == [
+    assert answer(Job("Alone", cases)) == [
         "`native` is fastest with layout `hwc`; the fastest tie with direction `forward` and layout `chw`; "
         "`whole` is fastest with direction `inverse` and layout `chw`.",
         "Against `whole`, `channels` is 3.13x to 4.00x faster with layout `hwc`; "
         "1.18x slower with direction `inverse` and layout `chw`; level with direction `forward` and layout `chw`.",
         "Against `whole`, `native` is 20.0x to 25.0x faster wherever both ran.",
         "`whole` takes longest for `inverse, hwc`: 3.40 ms, against 100 µs for `inverse, chw`.",
+    ]
+
+
+def test_a_study_of_forms_opens_with_each_form_against_its_own_librarys():
+    ratios = {"numpy_whole": 1, "numpy_channels": 0.5, "numpy_other": 2, "torch_whole": 0.2, "torch_channels": 0.6}
+    entries = [entry(name, ratio) for name, ratio in (ratios | {"ours": 0.1}).items()]
+    assert answer(Job("Alone", [Standing("study.Alone.time_call", {}, "numpy_whole", entries, {})])) == [
+        "Against `numpy_whole`, `numpy_channels` is 2.00x faster.",
+        "Against `torch_whole`, `torch_channels` is 3.00x slower.",
+        "Against `numpy_whole`, `numpy_other` is 2.00x slower.",
+        "Against `numpy_whole`, `ours` is 10.0x faster.",
+        "`ours` is fastest.",
     ]

@@ -14,24 +14,24 @@ def test_a_step_has_one_figure_on_every_page_and_any_other_is_labelled(page, sto
     page.goto(f"{story}/index.html")
     page.get_by_text("Fixed since").click()
     for commit, name, basis, stored, status in [
-        (BROKEN, PARSE, "typical values before and after", 1.32, "unchecked"),
-        (SLOWER, RESIZE, "measured again", 1.27, "confirmed"),
+        (BROKEN, PARSE, "typical values before and after", "+32.0%", "unchecked"),
+        (SLOWER, RESIZE, "measured again", "+27.3%", "confirmed"),
     ]:
         group = page.locator(".group", has=page.get_by_role("heading", name=f"Change number {commit}"))
-        size = int(re.search(r"\d+", group.locator(".size").inner_text())[0])
+        size = group.locator(".size").inner_text().split()[-1]
         expect(group).to_contain_text(f"({basis})")
         chart, comparison = (group.locator(link).get_attribute("href") for link in (".name", ".aside"))
 
         page.goto(f"{story}/{comparison}")
         row = page.locator("#ratios tbody tr", has_text=name).first
-        expect(row.locator(".ratio")).to_have_text(f"1.{size}")
+        expect(row.locator(".ratio")).to_have_text(size)
         expect(row).to_contain_text(f"{basis}. These two stored results alone give {stored}")
         expect(row).to_contain_text(f"slower {status}")
 
         page.goto(f"{story}/{chart}")
-        expect(page.locator(".annotation-text", has_text=f"+{size}%")).to_be_visible()
-        step = page.locator("#steps tr", has_text=f"+{size}%")
-        expect(step).to_contain_text(re.compile(rf"{basis}; the two stored results read .*\+{stored * 100 - 100:.0f}%"))
+        expect(page.locator(".annotation-text", has_text=size)).to_be_visible()
+        step = page.locator("#steps tr", has_text=size)
+        expect(step).to_contain_text(re.compile(rf"{basis}; the two stored results read .*{re.escape(stored)}"))
         page.goto(f"{story}/index.html")
 
 
@@ -44,11 +44,14 @@ def test_the_anchor_claims_no_precision(page, story, chronicle):
 
 def test_the_overview_leads_with_what_stands_and_folds_the_rest(page, story, chronicle):
     page.goto(f"{story}/index.html")
-    expect(page.get_by_role("heading", level=1)).to_have_text("1 commit made things worse")
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 confirmed regression")
+    expect(page.locator(".lead .facts")).to_contain_text(re.compile(r"^\s*2 unchecked\s*1 accepted"))
     expect(page.locator("#regressions h3")).to_have_text([f"Change number {SLOWER}", "Change number 38"])
-    for text in "worst at dtype=float32", "+15% remains, now 345 µs", "Why: parse (toy.py:3) takes 1.00 ms more":
+    for text in "worst at dtype=float32", "+15.0% remains, now 345 µs", "Why: parse (toy.py:3) takes 90.0 µs more":
         expect(page.locator(".finding").first).to_contain_text(text)
-    expect(page.locator("#drifts .group")).to_contain_text(re.compile(rf"Drift over 10 commits.*\+16%\s+{WRAP}", re.S))
+    expect(page.locator("#drifts .group")).to_contain_text(
+        re.compile(rf"Drift over 10 commits.*\+16.1%\s+{WRAP}", re.S)
+    )
     accepted, fixed = (page.locator("#settled .finding").nth(n) for n in (0, 1))
     expect(accepted).to_contain_text(f"Accepted: {REASON}")
     expect(fixed).to_contain_text(f"fixed by {chronicle.main[MENDED][:8]}")
@@ -60,8 +63,8 @@ def test_the_overview_leads_with_what_stands_and_folds_the_rest(page, story, chr
 def test_an_explanation_has_its_table_and_its_flame_graph(page, story):
     page.goto(f"{story}/index.html")
     page.get_by_role("link", name="Profile and flame graph").click()
-    expect(page.locator("tbody td")).to_contain_text(["parse → loads", "+1.00 ms", "1.00 ms", "2.00 ms", "yes"])
-    expect(page.locator("#flames .slice")).to_contain_text(["all threads", f"<b>'{MARKUP}", "parse"])
+    expect(page.locator("tbody td")).to_contain_text(["parse → loads", "+90.0 µs", "100 µs", "190 µs", "yes"])
+    expect(page.locator(".flames [role=group] button")).to_contain_text(["one call", "parse", f"<b>'{MARKUP}"])
     address = page.url
     page.get_by_role("link", name="Chart").click()
     page.get_by_role("link", name="Why?").click()
@@ -75,7 +78,8 @@ def test_a_commit_off_the_branch_is_neither_counted_nor_offered_nor_replaced(pag
     expect(page.get_by_role("note").first).to_contain_text(f"{stray[:8]}) not on main")
     page.goto(f"{story}/compare.html#?head={stray}")
     expect(page.locator("#unmatched")).to_contain_text(f"no results for {stray}")
-    expect(page.locator("option", has_text="Never merged")).to_have_count(0)
+    page.get_by_label("Head", exact=True).fill("Never merged")
+    expect(page.get_by_role("listbox")).to_have_text("No measured commit matches.")
     expect(page.locator("#ratios")).to_be_hidden()
 
     page.goto(f"{story}/benchmark.html#{PARSE}?commits={stray}&machine=gone")
@@ -136,7 +140,7 @@ def test_a_pasted_link_restores_the_search_and_the_verdicts_in_an_open_tab(page,
     expect(page.locator("#summary")).to_contain_text("1 case1 slower (confirmed)")
 
 
-def test_tags_give_way_to_steps_and_an_axis_has_one_unit(page, story):
+def test_tags_and_steps_do_not_overlap_and_an_axis_has_one_unit(page, story):
     page.goto(f"{story}/benchmark.html#{PARSE}?scale=log")
     drawn(page)
     labels = page.locator(".annotation-text")
@@ -146,14 +150,14 @@ def test_tags_give_way_to_steps_and_an_axis_has_one_unit(page, story):
     ]
     texts = labels.all_text_contents()
     assert (overlaps, sum("%" in text for text in texts)) == ([], 3)
-    assert 2 <= sum(text.startswith("v1.") for text in texts) <= 8
-    assert page.locator(".shapelayer path").count() <= 12
+    assert 2 <= sum(text.startswith("v1.") for text in texts) <= 16
+    assert page.locator(".shapelayer path").count() <= 20
     ticks = page.locator(".ytick").all_text_contents()
     assert len(ticks) > 2
     assert all(re.fullmatch(r"[\d.,]+ ms ", tick) for tick in ticks), ticks
 
     page.goto(f"{story}/benchmark.html#{WRAP}")
-    expect(labels.filter(has_text="+16% drift")).to_be_visible()
+    expect(labels.filter(has_text="+16.1% drift")).to_be_visible()
 
 
 def test_the_source_is_the_workload(page, story):

@@ -13,16 +13,18 @@ def widths(bars):
 def test_bars_against_the_rivals_and_the_floor(page, story):
     page.goto(f"{story}/index.html")
     page.get_by_role("link", name="Leaderboard").click()
-    expect(page.get_by_role("note")).to_have_text("Not installed, so not measured: absent")
+    partial = "Only 8 of 10 cases were measured. Not measured: Blur (1 of 6), Warp."
+    expect(page.get_by_role("note")).to_contain_text([partial, "Not installed, so not measured: absent"])
     expect(page.locator(".board").nth(1).locator("tbody tr")).to_contain_text("4.00")
 
     case = page.locator(".bars tbody").first
     expect(case).to_contain_text(MARKUP)
-    expect(case.get_by_role("rowheader")).to_contain_text(["ours", "quick", "slow", "floor"])
+    expect(case.get_by_role("rowheader")).to_contain_text(["ours", "quick", "slow", "yardstick"])
     expect(case.locator("tr", has_text="quick").locator("td")).to_contain_text(["4.00 ms", "0.25", "cv-headless 2.0"])
     assert [width / widths(case)[0] for width in widths(case)] == pytest.approx([1, 4, 8, 0.5], rel=0.02)
     expect(page.locator(".failed")).to_contain_text(["fragile", "the process"])
-    expect(page.get_by_text("Error is how far")).to_be_visible()
+    for definition in "Error is how far", "Ratio is a contender's time over", "Least is the lead in our worst case":
+        expect(page.get_by_text(definition).first).to_be_visible()
 
     page.get_by_role("link", name="box, 2024-01-01, cv-headless 1.0").click()
     expect(page.locator(".board tbody tr")).to_contain_text(["1 lost"])
@@ -47,6 +49,7 @@ def test_a_study_starts_with_its_answer_and_has_one_scale(page, story):
     page.get_by_role("link", name="Studies").click()
     expect(page.get_by_role("heading", level=2)).to_have_text(f"Where does {MARKUP} spend its time?")
     expect(page.locator("h2 + .panel")).to_contain_text("usual takes longest for network: 27.0 ms")
+    expect(page.get_by_role("note").first).to_contain_text("Only 2 of 4 cases were measured. Not measured: Other.")
     for text in "By timing it.", "88.0 µs", "2.00 KiB", "x.copy()":
         expect(page.locator(".study")).to_contain_text(text)
     resize, _, network = widths(page.locator(".study"))

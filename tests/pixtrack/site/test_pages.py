@@ -1,28 +1,29 @@
 """The pages in Chromium, with no network."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from pixtrack.model.quantity import quantity
-from tests.pixtrack.site.browsing import chip, traces
+from pixtrack.model.quantity import change, quantity
+from tests.pixtrack.site.browsing import chip, pick, traces
 from tests.pixtrack.support.sample import BROKEN, BYTES, FASTER, MARKUP, ODD, SLOWER, SORT, SUBJECTS, UNCHECKED
 
 
 @pytest.mark.parametrize("where", ["site", "served"])
 def test_from_the_overview_to_a_chart_that_a_link_restores(page, sample, where, request):
     page.goto(f"{request.getfixturevalue(where)}/index.html")
-    expect(page.get_by_role("heading", level=1)).to_have_text("1 commit made things worse")
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 confirmed regression")
     first = page.locator("#regressions .group").first
-    for text in SUBJECTS[SLOWER], "Test Author", sample.main[SLOWER][:8], "+30%", "only size=10000", "pixtrack gate":
+    for text in SUBJECTS[SLOWER], "Test Author", sample.main[SLOWER][:8], "+30.0%", "only size=10000", "pixtrack gate":
         expect(first).to_contain_text(text)
     expect(page.locator("#improvements")).to_contain_text(SUBJECTS[FASTER])
 
     first.get_by_role("link", name=SORT).first.click()
     expect(page.locator("#chosen h3")).to_have_text(SUBJECTS[SLOWER])
     assert len(traces(page)) == 2
-    expect(page.locator(".plot").first.locator(".annotation-text", has_text="▲ +30%")).to_be_visible()
+    expect(page.locator(".plot").first.locator(".annotation-text", has_text="▲ +30.0%")).to_be_visible()
     expect(page.locator("#values tbody tr").first).to_contain_text("40.0 KiB")
 
     chip(page, "order", "sorted").click()
@@ -114,6 +115,7 @@ def test_the_browser_writes_a_quantity_as_python_does(page, site):
     for unit in "seconds", "bytes", "objects":
         written = page.evaluate("([values, unit]) => values.map((value) => quantity(value, unit))", [values, unit])
         assert written == [quantity(value, unit) for value in values]
+    assert page.evaluate("(ratios) => ratios.map(change)", spread) == list(map(change, spread))
 
 
 def test_zeros_are_not_lost_on_a_log_scale(page, site):
@@ -168,8 +170,8 @@ def test_comparing_two_commits(page, site, sample):
     expect(rows.first).to_contain_text("from 0")
     expect(page.locator("#summary")).to_contain_text("2 slower")
 
-    page.get_by_label("Head", exact=True).select_option(label=f"{sample.main[31][:8]} 2023-12-15 Change number 31")
-    page.get_by_role("button", name="ratio").click()
+    pick(page, "Head", "number 31")
+    page.get_by_role("button", name="change").click()
     page.reload()
     expect(rows.first).to_contain_text("text.time_parse")
     expect(rows.first).to_contain_text("▼ faster")
@@ -177,9 +179,7 @@ def test_comparing_two_commits(page, site, sample):
     page.get_by_label("Search").fill("track_error 10000")
     expect(rows).to_have_count(2)
 
-    page.get_by_label("Head", exact=True).select_option(
-        label=f"{sample.main[BROKEN][:8]} 2023-11-20 {SUBJECTS[BROKEN]}"
-    )
+    pick(page, "Head", sample.main[BROKEN][:7])
     expect(page.locator("#summary")).to_contain_text("2 failed")
 
 
@@ -188,7 +188,7 @@ def test_comparing_two_environments(page, site, sample):
     chip(page, "Compare", "Two environments").click()
     expect(page.get_by_label("Head", exact=True)).to_have_value("numpy1 on box-paired")
     expect(page.locator("#summary")).to_contain_text("4 slower")
-    expect(page.locator("#summary")).to_contain_text("geometric mean of the times 1.1")
+    expect(page.locator("#summary")).to_contain_text(re.compile(r"\+1\d\.\d% as the geometric mean of the 4 cases"))
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(page, served):

@@ -6,7 +6,7 @@ import pytest
 
 from pixtrack.cli import main
 from pixtrack.errors import CorruptFileError
-from pixtrack.model.acceptance import Acceptance, accepted_reason
+from pixtrack.model.acceptance import Acceptance, accepted_reason, ceiling_above
 from pixtrack.model.case import CaseId
 from pixtrack.storage.acceptances import FOLDER, Acceptances
 from tests.pixtrack.support.repo import Repo
@@ -30,7 +30,7 @@ def change(repo, name):
 
 
 def accept(*arguments, reason="Checks its input"):
-    assert main(["accept", "--bench", "parse", "--reason", reason, *arguments]) == 0
+    assert main(["accept", "--bench", "parse", "--reason", reason, "--up-to", "10", *arguments]) == 0
 
 
 def reasons(repo, base, head):
@@ -105,7 +105,7 @@ def test_it_needs_no_configuration(repo):
 
 
 def test_editing_a_spent_acceptance_covers_nothing_new(repo):
-    accept("--up-to", "10")
+    accept()
     change(repo, "slow")
     (path,) = (repo.root / FOLDER).iterdir()
     path.write_text(path.read_text().replace("10.0", "90.0"))
@@ -159,7 +159,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(repo, encoding):
     ],
 )
 def test_a_slip_is_named_and_costs_only_its_file(repo, old, new, message):
-    accept("--up-to", "10")
+    accept()
     (path,) = (repo.root / FOLDER).iterdir()
     path.write_text(path.read_text().replace(old, new))
     accept(reason="Sound")
@@ -175,7 +175,13 @@ def test_a_slip_is_named_and_costs_only_its_file(repo, old, new, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "--bench REGEX"), (["--bench", "x", "nope"], "no commit 'nope'"), (["--bench", "x"], "git ignores")],
+    [
+        ([], "--bench REGEX"),
+        (["--bench", "x", "nope"], "no commit 'nope'"),
+        (["--bench", "x", "--up-to", "5"], "git ignores"),
+        (["--bench", "x", "--reason", "Gr\udcf6\udcdfe"], "'Gr\\udcf6\\udcdfe' is not UTF-8"),
+        (["--bench", "\udcf6"], "is not UTF-8"),
+    ],
 )
 def test_a_refusal_writes_nothing(repo, capsys, arguments, message):
     repo.write({".gitignore": "*.json"})
@@ -195,3 +201,30 @@ def test_commits_of_an_upstream_that_origin_lags_behind_are_not_covered(repo, tm
     (file,) = (fork.root / FOLDER).iterdir()
     assert [each["subject"] for each in json.loads(file.read_text())["commits"]] == ["mine"]
     assert " mine\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("figures", "higher_is_better", "ceiling"),
+    [
+        ((1.1, 1.09, 1.11), False, 17),
+        ((1.1, 0.5, 90), False, 45),
+        ((0.5, 0.5, 0.6), True, 110),
+        ((0.9, 0, 1), False, 5),
+    ],
+)
+def test_the_default_ceiling_is_a_little_above_the_interval(figures, higher_is_better, ceiling):
+    assert ceiling_above(*figures, higher_is_better) == ceiling
+
+
+def test_a_merged_commit_gets_the_ceiling_of_its_recorded_step(archive):
+    archive.benchmark("suite.track_rate", higher_is_better=True)
+    commits = archive.commits([f"Change {n}" for n in range(5)])
+    for commit, rate in zip(commits, [30, 30, None, 20, 20], strict=True):
+        if rate:
+            archive.result(commit, {"suite.track_rate": [rate]})
+    assert "of up to 58%" in archive.run("pixtrack", "accept", commits[2], "--bench", "rate", "--reason", "Safer")
+
+
+def test_a_subject_cannot_turn_the_terminals_text_round(repo, capsys):
+    accept(change(repo, "safe\u202eexe.txt"))
+    assert "safe\\u202eexe.txt" in capsys.readouterr().out

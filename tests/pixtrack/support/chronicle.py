@@ -6,7 +6,8 @@ import random
 from pathlib import Path
 
 from pixtrack.model.case import CaseId
-from pixtrack.model.edition import Edition, Library
+from pixtrack.model.edition import Edition, Library, PlannedJob
+from pixtrack.model.explanation import Call, Function
 from pixtrack.model.standings import Entry, Standing
 from pixtrack.model.step import Step
 from pixtrack.storage import editions
@@ -81,9 +82,15 @@ class Chronicle(Archive):
         ledger.add_steps([slower, step(RESIZE, 1, SLOWER, 1200e-6, 1528e-6, 1.25)])
         ledger.add_steps([step(CHECK, 0, INTENDED, 0.004, 0.006, 1.5)])
         ledger.set_anchors([Anchor(slower.case, self.main[0], 300e-6)])
-        why = explanation(notes=(MARKUP,))
-        calls = (*why.calls[:2], dataclasses.replace(why.calls[2], function=f"<b>'{MARKUP}"))
-        ledger.add_explanation(slower.id, dataclasses.replace(why, calls=calls))
+        parse = Function("parse", "toy.py", 3, 100e-6, 190e-6, True, 2e-6, True, callee="loads")
+        calls = (
+            Call(None, "one call", "", 300e-6, 390e-6),
+            Call(0, "parse", "toy.py", 100e-6, 190e-6),
+            Call(0, f"<b>'{MARKUP}", "toy.py", 200e-6, 200e-6),
+            Call(1, "loads", "json/__init__.py", 20e-6, 150e-6),
+        )
+        why = explanation(ratio=1.3, base=300e-6, head=390e-6, functions=(parse,), calls=calls, notes=(MARKUP,))
+        ledger.add_explanation(slower.id, why)
 
     def _accept(self) -> None:
         self.run("pixtrack", "accept", self.main[INTENDED], "--bench", "time_check", "--reason", REASON)
@@ -106,9 +113,14 @@ class Chronicle(Archive):
             Standing("jobs.Crop.time_call", {}, "ours", [], {"the process": "it crashed"}),
             *self._study(),
         ]
+        planned = [PlannedJob("jobs.Blur.time_call", 6, False), PlannedJob("study_b.Other.time_call", 2, True)]
+        planned += [PlannedJob(f"jobs.{name}.time_call", 1, False) for name in ("Sharpen", "Alone", "Crop", "Warp")]
+        planned += [PlannedJob("study_a.Stages.time_call", 2, True)]
         for version, date, cases in ("2.0", "2024-02-01", contests), ("1.0", "2024-01-01", [lost]):
             libraries = [Library("cv", "cv-headless", version), Library("absent", "absent", None)]
-            editions.save(Edition("box", "Test CPU", "3.11", libraries, date, cases), self.root / "rivals/results")
+            editions.save(
+                Edition("box", "Test CPU", "3.11", libraries, date, cases, planned), self.root / "rivals/results"
+            )
         (self.root / "rivals/results/peers/box/broken.standings").write_text("[]")
 
     def _study(self):

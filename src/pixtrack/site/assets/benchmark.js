@@ -2,7 +2,7 @@
 "use strict";
 
 let view;
-let charts = []; // {benchmark, figure, plot, note}: the benchmark that the address names comes first
+let charts = []; // as newChart makes them. The benchmark that the address names comes first
 
 function filterChips({ key, label, values, labels, picked }) {
   const each = values.map((value, index) => ({
@@ -35,40 +35,29 @@ function showFilters() {
   );
 }
 
-function listen({ benchmark, figure, plot }) {
-  const tooltip = figure.appendChild(el("div.tooltip", { hidden: true }));
-  plot.on("plotly_hover", ({ points, event }) => {
-    refill(tooltip, tooltipFor(benchmark, view, points[0]));
-    tooltip.hidden = false;
-    const box = figure.getBoundingClientRect();
-    const left = event.clientX - box.left - tooltip.offsetWidth / 2;
-    tooltip.style.left = `${Math.max(0, Math.min(left, box.width - tooltip.offsetWidth))}px`;
-    tooltip.style.top = `${event.clientY - box.top + 20}px`;
-  });
-  plot.on("plotly_unhover", () => (tooltip.hidden = true));
-  followPointers(plot, figure.appendChild(el("div.selection", { hidden: true })));
-}
-
 function newChart(benchmark, isMain) {
   const ariaLabel = `${benchmark.title} over commits. The arrow keys choose the commit that the table shows. Plus and minus zoom.`;
   const plot = el("div.plot", { tabIndex: 0, role: "application", ariaLabel, onkeydown: followKey });
   const heading = el(isMain ? "b" : "a", {}, benchmark.measure);
   const note = el("span.muted");
-  const figure = el("figure.panel", {}, el("figcaption", {}, heading, note), plot);
-  return { benchmark, figure, plot, heading, note };
+  const [absence, tooltip, band] = ["p.absence", "div.tooltip", "div.selection"].map((tag) => el(tag, { hidden: true }));
+  const figure = el("figure.panel", {}, el("figcaption", {}, heading, note), plot, absence, tooltip, band);
+  const chart = { benchmark, figure, plot, heading, note, absence, tooltip, band };
+  followPointers(chart);
+  return chart;
 }
 
 async function drawCharts() {
   await script("assets/plotly.min.js");
-  for (const chart of charts) {
-    const { benchmark, figure, plot, heading, note } = chart;
-    const scale = await drawChart(plot, benchmark, view);
+  for (const { benchmark, plot, heading, note, absence } of charts) {
+    if (heading.matches("a")) heading.href = address.with({}, benchmark.name);
+    plot.hidden = !view.lines.some((line) => readingsOf(benchmark, line, view.commits).length);
+    showIfAny(absence, plot.hidden && "Not measured");
+    const scale = plot.hidden ? null : await drawChart(plot, benchmark, view);
     const unit = !["seconds", "bytes", "unit"].includes(benchmark.unit) && benchmark.unit;
     const remark = { relative: "relative to each line's first value", log: "log scale" }[scale];
-    const refusal = scale !== view.scale && "linear, as not every value is above 0";
-    note.textContent = [unit, remark, refusal].filter(Boolean).join(" · ");
-    if (heading.matches("a")) heading.href = address.with({}, benchmark.name);
-    if (!figure.querySelector(".tooltip")) listen(chart);
+    const refusal = scale && scale !== view.scale && "linear, as not every value is above 0";
+    note.textContent = [unit, benchmark.higherIsBetter && "higher is better", remark, refusal].filter(Boolean).join(" · ");
   }
 }
 
@@ -83,7 +72,7 @@ async function openBenchmark(index) {
   refill($("#charts"), charts.map(({ figure }) => figure));
   refill($("#title"), dotted(benchmark.title));
   const cases = counted(casesOf(benchmark).length, "case");
-  refill($("#about"), facts(benchmark.title !== benchmark.name && benchmark.name, cases, "lower is better"));
+  refill($("#about"), facts(benchmark.title !== benchmark.name && benchmark.name, cases, `${benchmark.higherIsBetter ? "higher" : "lower"} is better`));
   document.title = `${benchmark.title} · ${site.project} performance`;
   showSource(benchmark);
 }
@@ -119,9 +108,22 @@ async function show() {
   await drawCharts();
 }
 
-// One drawing at a time: each waits for data, and a later one must not overtake it.
+// One drawing at a time: each waits for data, and a later one must not overtake it. One that has not begun yet serves
+// all who ask meanwhile, as a held key does.
 let drawing = Promise.resolve();
-const showInTurn = () => (drawing = drawing.catch(() => {}).then(show));
+let isQueued = false;
+
+function showInTurn() {
+  if (isQueued) return drawing;
+  isQueued = true;
+  drawing = drawing.catch(() => {}).then(async () => {
+    await new Promise((resolve) => setTimeout(resolve));
+    isQueued = false;
+    await show();
+  });
+  return drawing;
+}
+
 const redraw = () => attempt(showInTurn);
 for (const event of ["hashchange", "themechange", "resize"]) addEventListener(event, redraw);
 script("assets/plotly.min.js").catch(() => {}); // The slowest to load starts first. Drawing reports a failure.

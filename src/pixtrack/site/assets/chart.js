@@ -3,6 +3,7 @@
 "use strict";
 
 const MOST_MARKERS = 60;
+const MOST_IN_TOOLTIP = 3;
 const STRIP = { failed: 1, skipped: 0 };
 
 /** A CSS colour variable in the current theme, as Plotly wants it. */
@@ -10,12 +11,6 @@ function colour(variable, opacity = 1) {
   const probe = $("#probe") ?? document.body.appendChild(el("i", { id: "probe", hidden: true }));
   probe.style.color = `var(${variable})`;
   return getComputedStyle(probe).color.replace("rgb(", "rgba(").replace(")", `, ${opacity})`);
-}
-
-/** A line's readings. Commits at which it was not measured are left out, so the line runs across them. */
-function readingsOf(benchmark, line, commits) {
-  const points = benchmark.points[line.source.index] ?? {};
-  return commits.map((commit, x) => ({ x, ...reading(points[commit], line.case) })).filter((r) => r.value !== null);
 }
 
 /** The uncertainty: one closed outline for each unbroken stretch. */
@@ -36,7 +31,6 @@ function bandTrace(line, readings, scaled) {
     mode: "none",
     fill: "toself",
     fillcolor: colour(line.colour, 0.16),
-    hoverinfo: "skip",
   };
 }
 
@@ -50,7 +44,6 @@ function lineTrace(line, readings, scaled, withMarkers) {
     line: { color, width: withMarkers ? 1.8 : 1.2, dash: line.dash },
     marker: { color, symbol: line.symbol, size: 7, line: { width: 0 }, maxdisplayed: withMarkers ? 0 : 12 },
     cliponaxis: false,
-    hoverinfo: "none",
   };
 }
 
@@ -61,7 +54,7 @@ function stripTraces(series) {
     const x = [...new Set(series.flatMap(({ readings }) => readings.filter((r) => r.value === state).map((r) => r.x)))];
     const marker = { symbol, size: 8, color: colour(variable), line: { width: 1.8, color: colour(variable) } };
     const y = x.map(() => STRIP[state]);
-    return x.length ? [{ meta: { role: state }, x, y, yaxis: "y2", mode: "markers", marker, hoverinfo: "none" }] : [];
+    return x.length ? [{ meta: { role: state }, x, y, yaxis: "y2", mode: "markers", marker }] : [];
   });
 }
 
@@ -107,13 +100,13 @@ function drawChart(element, benchmark, view) {
   const scale = values.every((value) => value > 0) ? view.scale : "linear";
   const smallest = values.reduce((least, value) => Math.min(least, value), largest);
   const typical = scale === "log" ? Math.sqrt(smallest * largest) : largest;
-  const [unit, size] = scale === "relative" ? ["×", 1] : scaleFor(typical, benchmark.unit);
-  const suffix = `${unit && unit !== "×" ? " " : ""}${unit} `;
+  const [unit, size] = scale === "relative" ? ["", 1] : scaleFor(typical, benchmark.unit);
+  const suffix = unit ? ` ${unit} ` : " ";
   const isPlain = Boolean(unit) || !typical || (typical >= 1e-3 && typical < 1e6); // or else every tick has an exponent
 
   const scaledFor = (readings) => {
     const divisor = scale === "relative" ? readings.find((each) => isNumber(each.value))?.value : size;
-    return (value) => (isNumber(value) && (scale !== "log" || value > 0) ? value / divisor : null);
+    return (value) => (isNumber(value) && (scale !== "log" || value > 0) ? value / divisor - (scale === "relative") : null);
   };
   const strips = stripTraces(series);
   const traces = [
@@ -122,24 +115,24 @@ function drawChart(element, benchmark, view) {
     ...strips,
   ];
   const stripHeight = strips.length ? 34 / (element.clientHeight - 70) : 0;
+  const marks = marksOf(benchmark, view, width);
   const layout = {
-    margin: { l: 62, r: 8, t: 2 * ROW_PIXELS + 6, b: 44 },
+    margin: { l: 62, r: 8, t: marks.rows * ROW_PIXELS + 6, b: 44 },
     width: element.clientWidth,
     height: element.clientHeight,
     font: { family: getComputedStyle(element).fontFamily, size: 11, color: colour("--muted") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,
-    hovermode: "closest",
-    hoverdistance: 60,
-    dragmode: false, // zoom.js does it, for a finger too
+    hovermode: false, // zoom.js follows the pointer, and a finger too
+    dragmode: false,
     xaxis: { ...commitAxis(view.commits, width), anchor: strips.length ? "y2" : "y" },
     yaxis: {
       type: scale === "log" ? "log" : "linear",
       domain: [stripHeight * 1.3, 1],
-      ...(largest ? { rangemode: scale === "linear" ? "tozero" : "normal" } : { range: [-0.1, 1], tickvals: [0] }),
+      ...(largest ? { rangemode: scale === "linear" ? "tozero" : "normal" } : { range: [-0.1, 1], tickvals: values.length ? [0] : [] }),
       ticksuffix: suffix,
-      tickformat: isPlain ? ",.4~r" : ".3~e",
+      tickformat: scale === "relative" ? "+,.1~%" : isPlain ? ",.4~r" : ".3~e",
       ...(scale === "log" && logTicks(smallest / size, largest / size, isPlain, suffix)),
       nticks: element.clientHeight > 250 ? 8 : 4,
       fixedrange: true,
@@ -156,23 +149,29 @@ function drawChart(element, benchmark, view) {
       showgrid: false,
       zeroline: false,
     },
-    ...marksOf(benchmark, view, width),
+    shapes: marks.shapes,
+    annotations: marks.annotations,
   };
   const config = { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false };
   return Plotly.react(element, traces, layout, config).then(() => scale);
 }
 
-/** What the pointer is on: the commit, and the value there. `point` is Plotly's. */
-function tooltipFor(benchmark, view, point) {
-  const commit = view.commits[point.x];
-  const { role, id } = point.data.meta;
-  const at = (line) => reading(benchmark.points[line.source.index]?.[commit], line.case);
-  const lines = view.lines.filter((line) => !line.hidden && (role === "line" ? line.id === id : at(line).value === role));
+/** A commit, and the values there of the lines nearest to `height`, which is in the page's pixels. */
+function tooltipFor({ benchmark, plot }, view, commit, height) {
+  const { top, bottom } = plot.querySelector(".nsewdrag").getBoundingClientRect();
+  const { range, type } = plot.layout.yaxis;
+  const pointed = range[0] + ((bottom - height) / (bottom - top)) * (range[1] - range[0]);
+  const distance = (line) => {
+    const trace = plot.data.find(({ meta }) => meta.id === line.id);
+    const y = trace?.y[trace.x.indexOf(view.commits.indexOf(commit))];
+    return isNumber(y) ? Math.abs((type === "log" ? Math.log10(y) : y) - pointed) : Number.MAX_VALUE;
+  };
+  const lines = view.lines.filter((line) => !line.hidden).sort((a, b) => distance(a) - distance(b));
   return [
     el("b", {}, site.commits[commit].subject),
     commitFacts(commit),
-    lines.slice(0, 4).map((line) => el("p", {}, swatch(line), line.label, ": ", valueOn(benchmark, line, commit))),
-    lines.length > 4 && el("p.muted", {}, `and ${lines.length - 4} more`),
+    lines.slice(0, MOST_IN_TOOLTIP).map((line) => el("p", {}, swatch(line), line.label, ": ", valueOn(benchmark, view, line, commit))),
+    lines.length > MOST_IN_TOOLTIP && el("p.muted", {}, `and ${lines.length - MOST_IN_TOOLTIP} more`),
     contextChangesAt(view, commit).map((text) => el("p.muted", {}, `◇ ${text}`)),
   ];
 }

@@ -1,17 +1,17 @@
 // The compare page: two commits in one environment, or two environments at one commit.
 "use strict";
 
-const THRESHOLD = 1.05;
 const SORTS = {
   benchmark: (row) => row.benchmark.title,
   base: (row) => row.base.value,
   head: (row) => row.head.value,
-  ratio: (row) => row.ratio,
+  change: (row) => (row.benchmark.higherIsBetter && row.ratio !== null ? 1 / row.ratio : row.ratio),
   verdict: (row) => row.verdict,
 };
 
-const TONES = { slower: "worse", higher: "worse", failed: "worse", faster: "better", lower: "better" };
+const TONES = { slower: "worse", worse: "worse", failed: "worse", faster: "better", better: "better" };
 const VERDICTS = [...Object.keys(TONES), "within noise", "same", "no ratio"];
+const LEAST_NET_STEP = 1.03; // Steps that come to less than this have taken each other back.
 
 let compared = { key: null, rows: [] };
 
@@ -20,15 +20,8 @@ async function pointsAt({ source, commit }) {
   return file[commit] ?? {};
 }
 
-const direction = (benchmark, isUp) => (benchmark.kind === "time" ? ["faster", "slower"] : ["lower", "higher"])[Number(isUp)];
-
-function verdictOf(benchmark, base, head) {
-  if (head.value === "failed") return "failed";
-  if (!isNumber(base.value) || !isNumber(head.value)) return "no ratio";
-  const [low, high] = [base, head].sort((a, b) => a.value - b.value);
-  if (high.value - low.value <= Math.max((THRESHOLD - 1) * Math.abs(low.value), benchmark.tolerance)) return "same";
-  if ((low.high ?? low.value) >= (high.low ?? high.value)) return "within noise";
-  return direction(benchmark, high === head);
+function direction({ kind, higherIsBetter }, isUp) {
+  return (kind === "time" ? ["faster", "slower"] : ["better", "worse"])[Number(isUp !== higherIsBetter)];
 }
 
 function ratioOf({ value: before }, { value: after }) {
@@ -36,18 +29,59 @@ function ratioOf({ value: before }, { value: after }) {
   return before > 0 || after > 0 ? after / before : null;
 }
 
-/** The steps that the other pages show between exactly these two sides, turned round if the sides are. */
+/** The steps that the other pages show between the two sides, turned round if the sides are. */
 function stepsBetween(base, head) {
+  const [old, recent] = [base.commit, head.commit].sort((a, b) => a - b);
+  const branch = branchCommits().find((commits) => commits.has(old) && commits.has(recent));
   const source = base.source === head.source && site.sources.indexOf(base.source);
-  const steps = site.changes.filter((step) => step.source === source);
-  const forward = steps.filter((step) => step.base === base.commit && step.commit === head.commit);
-  const backward = steps.filter((step) => step.base === head.commit && step.commit === base.commit);
-  return [...forward, ...backward.map((step) => ({ ...step, ratio: step.ratio && 1 / step.ratio, worse: !step.worse }))];
+  return site.changes
+    .filter((step) => step.source === source && branch?.has(step.commit) && step.commit <= recent)
+    .filter((step) => (step.drift ? step.base >= old : step.commit > old))
+    .map((step) => ({ ...step, isWhole: step.base === old && step.commit === recent }))
+    .map((step) => (base.commit === old ? step : { ...step, ratio: step.ratio && 1 / step.ratio, up: !step.up }));
 }
 
-/** Where a case has a step, its ratio and its status are those of the step. */
+/** A judgement is {verdict, why}, with the `step` whose status it has, and a `ratio` if that is not the stored one. */
+function byValues(benchmark, index, base, head) {
+  if (head.value === "failed") return { verdict: "failed" };
+  if (!isNumber(base.value) || !isNumber(head.value)) return { verdict: "no ratio" };
+  const [low, high] = [base, head].sort((a, b) => a.value - b.value);
+  const [gap, threshold] = [high.value - low.value, benchmark.thresholds[index]];
+  if (gap <= threshold * Math.abs(low.value)) {
+    return { verdict: "same", why: gap > 0.01 * Math.abs(low.value) && `No step, and within the threshold of ${number(100 * threshold)}%.` };
+  }
+  if (gap <= benchmark.tolerance) return { verdict: "same", why: "Within the benchmark's tolerance." };
+  if ((low.high ?? low.value) >= (high.low ?? high.value)) return { verdict: "within noise", why: "The two intervals overlap." };
+  return { verdict: direction(benchmark, high === head), step: { status: "unchecked", cause: [] } };
+}
+
+/** Null where the steps do not settle it. */
+function bySteps(benchmark, steps, stored) {
+  const [step] = steps;
+  if (steps.length === 1 && step.isWhole) {
+    const ratio = step.ratio || stored;
+    const differs = step.basis && stored !== null && change(stored) !== change(ratio);
+    const why = [step.upgrade && `${step.upgrade}.`, differs && `Change: ${step.basis}. These two stored results alone give ${change(stored)}.`];
+    const verdict = step.status === "noise" && !step.cause.length ? "same" : direction(benchmark, step.up);
+    return { verdict, step, ratio, why: why.filter(Boolean).join(" ") };
+  }
+  const real = steps.filter(({ blamed, cause }) => blamed || cause.length);
+  const net = real.reduce((product, { ratio, up }) => product * (ratio ?? (up ? Infinity : 0)), 1);
+  const isOneWay = real.every(({ up }) => up === real[0].up);
+  const agrees = stored !== null && stored !== 1 && stored > 1 === net > 1;
+  if (!real.length || !agrees || !(isOneWay || Math.max(net, 1 / net) > LEAST_NET_STEP)) return null;
+  const leading = real.filter(({ up }) => up === net > 1);
+  return { verdict: direction(benchmark, net > 1), step: leading.find(({ status }) => status === "confirmed") ?? leading[0], why: stepsText(real) };
+}
+
+function stepsText(steps) {
+  const text = (step) => `${step.ratio === null ? step.size : change(step.ratio)} ${step.drift ? "up to" : "at"} ${shortHash(step.commit).slice(0, 8)}`;
+  const named = steps.slice(0, 3).map((step) => text(step) + (step.upgrade ? ` (${step.upgrade})` : ""));
+  return `${steps.length > 1 ? "Steps" : "Step"} between them: ${named.join(", ")}${steps.length > 3 ? ` and ${steps.length - 3} more` : ""}.`;
+}
+
 function rowsOf(basePoints, headPoints, base, head) {
-  const steps = stepsBetween(base, head);
+  const between = stepsBetween(base, head);
   return site.benchmarks.flatMap((benchmark, number) =>
     casesOf(benchmark).flatMap(({ index, places, label }) => {
       const [before, after] = [basePoints, headPoints].map((points) => reading(points[number], index));
@@ -57,43 +91,29 @@ function rowsOf(basePoints, headPoints, base, head) {
         ...(base.source === head.source && site.sources.length > 1 ? Object.entries(sourceKeys(head.source)) : []),
         ["commits", shortHash(head.commit)],
       ]);
-      const step = steps.find((each) => each.name === benchmark.name && each.case === index);
-      const stored = ratioOf(before, after);
-      const stepVerdict = step && (step.status === "noise" && !step.cause.length ? "same" : direction(benchmark, step.worse));
-      return {
-        benchmark,
-        label,
-        link: `benchmark.html#${encodeURIComponent(benchmark.name)}?${query}`,
-        base: before,
-        head: after,
-        step,
-        stored,
-        ratio: step?.ratio || stored,
-        verdict: stepVerdict ?? verdictOf(benchmark, before, after),
-      };
+      const steps = between.filter((step) => step.name === benchmark.name && step.case === index);
+      const ratio = ratioOf(before, after);
+      const blamed = steps.filter((step) => step.blamed);
+      const judgement = bySteps(benchmark, steps, ratio) ?? { ...byValues(benchmark, index, before, after), ...(blamed.length && { why: stepsText(blamed) }) };
+      const link = `benchmark.html#${encodeURIComponent(benchmark.name)}?${query}`;
+      return { benchmark, label, link, base: before, head: after, ratio, ...judgement };
     }),
   );
 }
 
-const ratioText = (ratio) => (ratio === Infinity ? "from 0" : ratio < 100 ? ratio.toFixed(2) : number(ratio));
-
-function cellsOf({ benchmark, label, link, base, head, step, stored, ratio, verdict }) {
+function cellsOf({ benchmark, label, link, base, head, step, ratio, verdict, why }) {
   const tone = TONES[verdict] ?? "muted";
-  const sign = verdict === "failed" ? "✕ " : { worse: "▲ ", better: "▼ ", muted: "" }[tone];
+  const isUp = (tone === "worse") !== benchmark.higherIsBetter;
+  const sign = verdict === "failed" ? "✕ " : tone === "muted" ? "" : isUp ? "▲ " : "▼ ";
   const reach = ratio === null ? 0 : Math.max(-1, Math.min(1, Math.log2(ratio))) * 50;
   const bar = el(`i.${tone}`, { style: `left: ${50 + Math.min(0, reach)}%; width: ${Math.abs(reach)}%` });
-  const differs = step?.basis && stored !== null && ratioText(stored) !== ratioText(ratio);
-  const known = step ?? (tone !== "muted" && verdict !== "failed" && { status: "unchecked", cause: [] });
+  const about = [label, benchmark.higherIsBetter && "higher is better"].filter(Boolean).join(" · ");
   return [
-    [
-      el("a", { href: link }, dotted(benchmark.title)),
-      label && el("p.muted", {}, label),
-      differs && el("p.basis", {}, `Ratio: ${step.basis}. These two stored results alone give ${ratioText(stored)}.`),
-    ],
+    [el("a", { href: link }, dotted(benchmark.title)), about && el("p.muted", {}, about), why && el("p.basis", {}, why)],
     readingText(base, benchmark.unit),
     readingText(head, benchmark.unit),
-    ratio !== null && el("div.ratio", {}, el("span.balance", { ariaHidden: "true" }, bar), el("b", {}, ratioText(ratio))),
-    [el(`span.verdict.${tone}`, {}, sign + verdict), " ", known && statusOf(known)],
+    ratio !== null && el("div.ratio", {}, el("span.balance", { ariaHidden: "true" }, bar), el("b", {}, change(ratio))),
+    [el(`span.verdict.${tone}`, {}, sign + verdict), " ", step && statusOf(step)],
   ];
 }
 
@@ -117,15 +137,16 @@ function showSummary(rows) {
     const status = !confirmed ? "unchecked" : confirmed < some.length ? `${confirmed} confirmed` : "confirmed";
     return some.length > 0 && `${some.length} ${verdict}${verdict === "failed" ? "" : ` (${status})`}`;
   });
-  const logs = rows.filter((row) => row.benchmark.kind === "time" && row.ratio).map((row) => Math.log(row.ratio));
+  const logs = rows.filter((row) => row.benchmark.unit === "seconds").map((row) => Math.log(row.ratio)).filter(Number.isFinite);
   const mean = Math.exp(logs.reduce((sum, each) => sum + each, 0) / logs.length);
-  const overall = Number.isFinite(mean) && `geometric mean of the times ${mean.toFixed(2)}`;
+  const which = logs.length < rows.length ? `the ${counted(logs.length, "case")} with a time on both sides` : "their times";
+  const overall = logs.length > 0 && `${change(mean)} as the geometric mean of ${which}`;
   refill($("#summary"), el("span.facts", {}, facts(counted(rows.length, "case"), ...tally, overall)));
 }
 
 function showRows() {
   const query = address.query;
-  const sort = Object.hasOwn(SORTS, query.get("sort")) ? query.get("sort") : "ratio";
+  const sort = Object.hasOwn(SORTS, query.get("sort")) ? query.get("sort") : "change";
   const isText = (key) => key === "benchmark" || key === "verdict";
   const isAscending = query.has("order") ? query.get("order") === "up" : isText(sort);
   const found = compared.rows.filter((row) => matchesSearch(`${row.benchmark.name} ${row.benchmark.title} ${row.label}`));
@@ -133,7 +154,8 @@ function showRows() {
   const shown = found.filter((row) => !picked.length || picked.includes(row.verdict));
   const isSortable = (row) => isText(sort) || isNumber(SORTS[sort](row));
   const compare = (a, b) => (isText(sort) ? a.localeCompare(b) : a === b ? 0 : a - b) * (isAscending ? 1 : -1);
-  const sorted = shown.filter(isSortable).sort((a, b) => compare(SORTS[sort](a), SORTS[sort](b)));
+  const byUnit = (a, b) => (sort === "base" || sort === "head") && b.benchmark.unit.localeCompare(a.benchmark.unit);
+  const sorted = shown.filter(isSortable).sort((a, b) => byUnit(a, b) || compare(SORTS[sort](a), SORTS[sort](b)));
 
   const headings = Object.keys(SORTS).map((key) => {
     const onclick = () => address.update({ sort: key, order: key === sort ? (isAscending ? "down" : "up") : null });
@@ -149,7 +171,7 @@ function showRows() {
 
 function caveatFor(base, head) {
   if (base.source !== head.source) {
-    return "Each side was measured at another moment, so the ratios include the machine's drift.";
+    return "Each side was measured at another moment, so the changes include the machine's drift.";
   }
   const precedes = (commit, side) => commit <= side.commit && sharesBranch(commit, side.commit);
   const contextChanges = Object.entries(base.source.contextChanges).filter(
@@ -159,7 +181,7 @@ function caveatFor(base, head) {
   if (contextChanges.length) {
     return [`Between these commits: ${contextChanges.flatMap(([, texts]) => texts).join(", ")}. For the code alone, run `, gate];
   }
-  return !base.source.paired && ["These results are unpaired, so the ratios include the machine's drift. To be sure, run ", gate];
+  return !base.source.paired && ["These results are unpaired, so the changes include the machine's drift. To be sure, run ", gate];
 }
 
 async function show() {
@@ -172,7 +194,7 @@ async function show() {
   const choices = [...possible.keys()].map((name) => ({
     label: `Two ${name}`,
     on: name === mode,
-    pick: () => address.update({ of: name, machine: null, env: null }),
+    pick: () => name !== mode && address.update({ of: name, machine: null, env: null }),
   }));
   const impossible = { problem: `This site has no two ${mode} to compare.`, way: { of: null } };
   const { base, head, controls, problem, way } = possible.get(mode)?.() ?? impossible;

@@ -28,6 +28,14 @@ function quantity(value, unit) {
   return `${(value / size).toFixed(decimals)} ${name}`;
 }
 
+/** A ratio of new over old: a percentage, or a factor where that would pass three digits. */
+function change(ratio) {
+  if (ratio === Infinity) return "from 0";
+  if (ratio >= 10.995) return `${ratio >= 999.5 ? ratio.toExponential(2) : ratio.toFixed(ratio >= 99.95 ? 0 : 1)}x`;
+  const size = Math.abs(ratio - 1);
+  return `${ratio < 1 ? "-" : "+"}${(100 * size).toFixed(size < 0.9995 ? 1 : 0)}%`;
+}
+
 /** One case of a stored point, as {value, low, high}. The value is a number, "failed", "skipped" or null. */
 function reading(point, index) {
   return { value: point?.[0][index] ?? null, low: point?.[1]?.[index] ?? null, high: point?.[2]?.[index] ?? null };
@@ -52,16 +60,28 @@ function casesOf(benchmark) {
   }));
 }
 
-/** The one commit whose hash starts so, or null. */
+/** The commit with that tag, or the one whose hash starts so, or null. */
 function findCommit(start) {
+  const tagged = site.commits.findIndex(({ tags }) => tags.includes(start));
+  if (tagged >= 0) return tagged;
   const fits = ({ hash }) => start && hash.startsWith(start.toLowerCase());
   const index = site.commits.findIndex(fits);
   return index >= 0 && index === site.commits.findLastIndex(fits) ? index : null;
 }
 
 /** What is known of a step, as the overview says it. */
-function statusOf({ cause, status }) {
-  return cause.length ? el("span.status", {}, "not the commit") : el(`span.status.${status}`, {}, status);
+function statusOf({ cause, status, upgrade }) {
+  return cause.length && !upgrade ? el("span.status", {}, "not the commit") : el(`span.status.${status}`, {}, status);
+}
+
+/** Shows `tooltip` under a pointer, or over a finger, and within the width of its parent. */
+function placeTooltip(tooltip, { clientX, clientY, pointerType }) {
+  tooltip.hidden = false;
+  const box = tooltip.parentElement.getBoundingClientRect();
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const isAbove = clientY > height + 28 && (pointerType === "touch" || clientY + 20 + height > innerHeight);
+  tooltip.style.left = `${Math.max(0, Math.min(clientX - box.left - width / 2, box.width - width))}px`;
+  tooltip.style.top = `${clientY - box.top + (isAbove ? -height - 24 : 20)}px`;
 }
 
 /** A dotted name that may wrap after each dot. */

@@ -17,16 +17,18 @@ function filterOf(key, label, values, labels = values) {
   return { key, label, values, labels, picked, admits: (value) => !picked.length || picked.includes(value) };
 }
 
+/** asv's links give a range, as OLD-NEW. */
+const linkedCommit = (text) => findCommit(text) ?? findCommit(text?.split("-").at(-1));
+
 /** What the address asks for and the view does not have, in words. */
 function unmatchedIn(filters, branch) {
-  const isOnBranch = (hash) => branch.commits.includes(findCommit(hash));
   return [...address.query].flatMap(([key, value]) => {
     const filter = filters.find((each) => each.key === key);
     if (filter) return filter.values.includes(value) ? [] : `${filter.label} ${value}`;
     if (key.startsWith("p-")) return `${key.slice(2)} ${value}`;
     if (key === "branch") return value === branch.name ? [] : `branch ${value}`;
-    const hash = ["commits", "from", "to"].includes(key) && value.split("-").at(-1);
-    return hash && !isOnBranch(hash) ? `commit ${hash} on ${branch.name}` : [];
+    const isLost = ["commits", "from", "to"].includes(key) && value && !branch.commits.includes(linkedCommit(value));
+    return isLost ? `commit ${value} on ${branch.name}` : [];
   });
 }
 
@@ -74,8 +76,7 @@ function viewOf(benchmark, family) {
     }),
   );
 
-  // asv's links give a range as commits=OLD-NEW.
-  const linked = findCommit(query.get("commits")?.split("-").at(-1));
+  const linked = linkedCommit(query.get("commits"));
   const hasPoint = (commit) => sources.some(({ index }) => family.some((member) => member.points[index]?.[commit]));
   const branch =
     site.branches.find(({ name }) => name === query.get("branch")) ??
@@ -86,6 +87,7 @@ function viewOf(benchmark, family) {
   const [from, to] = [findCommit(query.get("from")) ?? 0, findCommit(query.get("to")) ?? Infinity];
   const within = all.filter((commit) => commit >= from && commit <= to);
   const commits = within.length ? within : all;
+  const wanted = branch.commits.includes(linked) ? linked : commits.at(-1);
   const filters = [...params, envs, machines];
   const emptyRange = all.length > 0 && !within.length ? ["that range of commits"] : [];
 
@@ -97,23 +99,29 @@ function viewOf(benchmark, family) {
     branch,
     all,
     commits,
-    chosen: branch.commits.includes(linked) ? linked : commits.at(-1),
+    chosen: wanted < from ? commits[0] : wanted > to ? commits.at(-1) : wanted, // the table stays on the chart
     scale: ["log", "relative"].includes(query.get("scale")) ? query.get("scale") : "linear",
   };
 }
 
-/** The steps of `benchmark` on the lines in view, each with its line. */
-function changesIn(view, benchmark) {
+/** A line's readings. Commits at which it was not measured are left out, so the line runs across them. */
+function readingsOf(benchmark, line, commits) {
+  const points = benchmark.points[line.source.index] ?? {};
+  return commits.map((commit, x) => ({ x, ...reading(points[commit], line.case) })).filter((r) => r.value !== null);
+}
+
+/** The steps of `benchmark` on the lines that are shown, each with its line. */
+function changesIn(view, benchmark, commits = view.commits) {
   const lines = new Map(view.lines.filter((line) => !line.hidden).map((line) => [line.id, line]));
   const onBranch = new Set(view.branch.commits);
   return site.changes
-    .filter(({ name, commit }) => name === benchmark.name && onBranch.has(commit) && commit >= view.commits[0])
-    .map((change) => ({
-      ...change,
-      line: lines.get(`${change.source}.${change.case}`),
-      seenAt: view.commits.find((commit) => commit >= change.commit), // a bisected commit may have no result
+    .filter(({ name, commit }) => name === benchmark.name && onBranch.has(commit) && commit >= commits[0])
+    .map((step) => ({
+      ...step,
+      line: lines.get(`${step.source}.${step.case}`),
+      seenAt: commits.find((commit) => commit >= step.commit), // a bisected commit may have no result
     }))
-    .filter((change) => change.line && change.seenAt !== undefined);
+    .filter((step) => step.line && step.seenAt !== undefined);
 }
 
 /** How the machine or the packages of the lines in view changed just before `commit`. */
@@ -121,15 +129,20 @@ function contextChangesAt(view, commit) {
   return [...new Set(view.lines.flatMap((line) => (line.hidden ? [] : (line.source.contextChanges[commit] ?? []))))];
 }
 
-/** A line's value at a commit. That of its anchor is what the others are measured against. */
-function valueOn(benchmark, line, commit) {
-  const text = readingText(reading(benchmark.points[line.source.index]?.[commit], line.case), benchmark.unit);
+/** A line's value at a commit, with its change on a relative scale. The others are measured against an anchor's. */
+function valueOn(benchmark, view, line, commit) {
+  const found = reading(benchmark.points[line.source.index]?.[commit], line.case);
+  const first = view.scale === "relative" && readingsOf(benchmark, line, view.commits).find(({ value }) => isNumber(value));
   const title = "Every other commit was timed against this one";
-  return [text, site.anchors[`${line.id}.${benchmark.name}`] === commit && el("small.muted", { title }, " anchor")];
+  return [
+    first?.value > 0 && isNumber(found.value) && [el("b", {}, change(found.value / first.value)), " "],
+    readingText(found, benchmark.unit),
+    site.anchors[`${line.id}.${benchmark.name}`] === commit && el("small.muted", { title }, " anchor"),
+  ];
 }
 
-function stepMark({ worse, status }) {
-  return (status === "confirmed" ? "▼▲" : "▽△")[Number(worse)];
+function stepMark({ up, status }) {
+  return (status === "confirmed" ? "▼▲" : "▽△")[Number(up)];
 }
 
 function swatch(line) {

@@ -1,20 +1,21 @@
-// What a chart marks along its top: steps and drifts first, then changes of machine or packages, then tags where there is room.
+// What a chart marks along its top: steps, drifts and changes of machine or packages, and above those the tags that have room.
 "use strict";
 
 const ROW_PIXELS = 15;
 const LETTER_PIXELS = 7.5;
-const TAG_GAP_PIXELS = 60;
+const TAG_GAP_PIXELS = 24;
 
 const escaped = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** The change to mark at each commit, the weightiest first. */
 function markedChanges(benchmark, view) {
-  const weight = (change) => (change.ratio ? Math.abs(Math.log(change.ratio)) : 1e3) + 1e4 * (change.status === "confirmed");
+  const weight = (step) => (step.ratio ? Math.abs(Math.log(step.ratio)) : 1e3) + 1e4 * (step.status === "confirmed");
   const changes = changesIn(view, benchmark).filter(({ blamed }) => blamed).sort((a, b) => weight(b) - weight(a));
-  return changes.filter((change, place) => changes.findIndex(({ seenAt }) => seenAt === change.seenAt) === place);
+  return changes.filter((step, place) => changes.findIndex(({ seenAt }) => seenAt === step.seenAt) === place);
 }
 
-/** Each mark is {x, sign, text, variable}. A sign is always drawn. Its text goes beside it, or above it, if there is room. */
+/** Each mark is {x, sign, text, variable}. A sign is always drawn. Its text goes beside it, or above it, if there is room.
+ * A tag has no sign, and a row of its own. */
 function labelsOf(marks, count, width) {
   const pixels = (x) => 32 + (x * (width - 64)) / Math.max(1, count - 1);
   const signs = marks.filter(({ sign }) => sign).map((mark) => ({ mark, row: 0, text: mark.sign }));
@@ -31,41 +32,54 @@ function labelsOf(marks, count, width) {
     const beside = { mark, row: 0, text: `${mark.sign} ${mark.text}`.trim() };
     const above = { mark, row: 1, text: mark.text };
     const sign = signs.find((label) => label.mark === mark);
-    if (!sign) labels.push(...(fits(beside, TAG_GAP_PIXELS) ? [beside] : []));
+    if (!sign) labels.push(...[{ ...above, row: 2 }].filter((tag) => fits(tag, TAG_GAP_PIXELS)));
     else if (fits(beside, 4)) sign.text = beside.text;
     else if (fits(above, 4)) labels.push(above);
   }
   return labels;
 }
 
-/** The shapes and annotations of Plotly's layout. */
+/** The roundest numbers first, then the newest. A tag whose commit has no point stands between its neighbours. */
+function tagMarks({ commits, branch }) {
+  const zeros = ({ text }) => text.match(/(\.0)*$/)[0].length;
+  return branch.commits
+    .filter((commit) => site.commits[commit].tags.length && commit >= commits[0] && commit <= commits.at(-1))
+    .map((commit) => {
+      const [tag] = site.commits[commit].tags;
+      const next = commits.findIndex((each) => each >= commit);
+      const text = tag.length > 20 ? `${tag.slice(0, 19)}…` : tag;
+      return { x: commits[next] === commit ? next : next - 0.5, sign: "", text, variable: "--muted" };
+    })
+    .sort((a, b) => zeros(b) - zeros(a) || b.x - a.x);
+}
+
+/** The shapes and annotations of Plotly's layout, and how many rows of labels those take. */
 function marksOf(benchmark, view, width) {
   const { commits, chosen } = view;
   const changes = markedChanges(benchmark, view);
-  const steps = changes.map((change) => ({
-    x: commits.indexOf(change.seenAt),
-    sign: stepMark(change),
-    text: change.drift ? `${change.size} drift` : change.size,
-    variable: change.worse ? "--worse" : "--better",
+  const steps = changes.map((step) => ({
+    x: commits.indexOf(step.seenAt),
+    sign: stepMark(step),
+    text: step.drift ? `${step.size} drift` : step.size,
+    variable: step.worse ? "--worse" : "--better",
   }));
-  const others = commits.flatMap((commit, x) => {
-    if (steps.some((step) => step.x === x)) return [];
-    if (contextChangesAt(view, commit).length) return { x, sign: "◇", text: "", variable: "--muted" };
-    const tag = site.commits[commit].tags[0];
-    return tag ? { x, sign: "", text: tag.length > 20 ? `${tag.slice(0, 19)}…` : tag, variable: "--muted" } : [];
-  });
-  const labels = labelsOf([...steps, ...others.reverse()], commits.length, width);
+  const others = commits
+    .map((commit, x) => ({ x, sign: contextChangesAt(view, commit).length ? "◇" : "", text: "", variable: "--muted" }))
+    .filter(({ x, sign }) => sign && !steps.some((step) => step.x === x));
+  const labels = labelsOf([...steps, ...others, ...tagMarks(view)], commits.length, width);
 
   const across = (x0, x1) => ({ layer: "below", x0, x1, yref: "paper", y0: 0, y1: 1 });
   const rule = (x, line) => ({ type: "line", ...across(x, x), line });
   const stretch = ({ base, seenAt }) => across(commits.findIndex((commit) => commit >= base), commits.indexOf(seenAt));
   const shade = { type: "rect", fillcolor: colour("--worse", 0.07), line: { width: 0 } };
+  const rows = [...new Set([0, ...labels.map(({ row }) => row)])].sort();
   return {
+    rows: rows.length,
     shapes: [
       ...changes.filter(({ drift }) => drift).map((drift) => ({ ...shade, ...stretch(drift) })),
       ...(commits.includes(chosen) ? [rule(commits.indexOf(chosen), { color: colour("--accent", 0.13), width: 14 })] : []),
       ...labels
-        .filter(({ row }) => row === 0)
+        .filter(({ row }) => row !== 1)
         .map(({ mark }) => rule(mark.x, { color: colour(mark.variable, mark.sign ? 0.6 : 0.25), width: 1, dash: "2px,3px" })),
     ],
     annotations: labels.map(({ mark, row, text }) => ({
@@ -74,7 +88,7 @@ function marksOf(benchmark, view, width) {
       yref: "paper",
       xanchor: "center",
       yanchor: "bottom",
-      yshift: row * ROW_PIXELS,
+      yshift: rows.indexOf(row) * ROW_PIXELS,
       text: escaped(text),
       showarrow: false,
       font: { color: colour(mark.variable), size: 12 },

@@ -1,6 +1,8 @@
 // The two sides of the compare page, worked out from its address. What that asks for is never replaced by something else.
 "use strict";
 
+const MOST_OPTIONS = 50;
+
 const sourceKeys = (source, prefix = "") => ({ [`${prefix}machine`]: source.machine, [`${prefix}env`]: source.env });
 
 const branchCommits = () => site.branches.map(({ commits }) => new Set(commits));
@@ -21,25 +23,81 @@ function chosenCommit(among, key, fallback) {
   return { value, missing: Boolean(hash) && !among.includes(value) && hash };
 }
 
-function picker(label, choices, { value, missing }, text, changes) {
-  const options = choices.map((each) => el("option", { selected: each === value }, text(each)));
-  const stray = !choices.includes(value) && el("option", { selected: true, disabled: true }, missing ? `${missing} (no results)` : "");
-  const onchange = ({ target }) => address.update(changes(choices[target.selectedIndex]));
-  const select = keyed(label, el("select", { onchange, ariaLabel: label }, options, stray));
-  return el("label", {}, el("span", {}, label), select);
+/** The commits of `among` that `text` names, newest first: by tag or hash, and then by all its words. */
+function commitsMatching(among, text) {
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const named = findCommit(text.trim());
+  const fits = (commit) => {
+    const { hash, tags, subject } = site.commits[commit];
+    return words.every((word) => hash.startsWith(word) || [...tags, subject].join(" ").toLowerCase().includes(word));
+  };
+  return [...new Set([...among.filter((commit) => commit === named), ...among.filter(fits).reverse()])];
+}
+
+function commitText(index) {
+  const commit = site.commits[index];
+  return [commit.hash.slice(0, 8), day(commit), ...commit.tags.map((tag) => `(${tag})`), commit.subject].join(" ");
+}
+
+/** A box that searches `among`. `changes` gives the address's keys for a commit, so that the other pickers keep theirs. */
+function commitPicker(label, among, { value, missing }, changes) {
+  const id = `options-${label.replace(" ", "-")}`;
+  const shown = missing ? `${missing} (no results)` : isNumber(value) ? commitText(value) : "";
+  const list = el("ul.panel", { id, role: "listbox", ariaLabel: `Commits for ${label}`, hidden: true });
+  const input = el("input", { type: "text", role: "combobox", ariaLabel: label, ariaExpanded: false, value: shown, autocomplete: "off" });
+  input.placeholder = "A hash, a tag, or words of a subject";
+  input.setAttribute("aria-controls", id);
+  let [found, active] = [[], 0];
+
+  const close = () => {
+    Object.assign(input, { value: shown, ariaExpanded: false }).removeAttribute("aria-activedescendant");
+    list.hidden = true;
+  };
+  const pick = (commit) => {
+    close();
+    address.update(changes(commit));
+  };
+  const open = (place) => {
+    found = commitsMatching(among, input.value === shown ? "" : input.value);
+    active = Math.max(0, Math.min(place, found.length - 1, MOST_OPTIONS - 1));
+    const option = (commit, at) =>
+      el("li", { id: `${id}-${at}`, role: "option", ariaSelected: at === active, onclick: () => pick(commit) }, commitText(commit));
+    const more = found.length - MOST_OPTIONS;
+    const note = found.length ? more > 0 && `${more} more. Type to find them.` : "No measured commit matches.";
+    refill(list, found.slice(0, MOST_OPTIONS).map(option), note && el("li.muted", { role: "option", ariaDisabled: true }, note));
+    list.hidden = false;
+    input.ariaExpanded = true;
+    input.setAttribute("aria-activedescendant", `${id}-${active}`);
+    list.children[active].scrollIntoView({ block: "nearest" });
+  };
+  const keys = {
+    ArrowDown: () => open(list.hidden ? 0 : active + 1),
+    ArrowUp: () => open(active - 1),
+    Enter: () => !list.hidden && found.length > 0 && pick(found[active]),
+    Escape: close,
+  };
+  input.onkeydown = (event) => {
+    if (!Object.hasOwn(keys, event.key)) return;
+    event.preventDefault();
+    keys[event.key]();
+  };
+  input.onfocus = () => input.select();
+  input.onclick = () => {
+    if (list.hidden) input.select();
+    open(0);
+  };
+  input.oninput = () => open(0);
+  input.onblur = close;
+  list.onmousedown = (event) => event.preventDefault(); // or the box would lose the focus, and close, before the click
+  return el("div.picker", {}, el("label", {}, el("span", {}, label), keyed(label, input)), list);
 }
 
 /** `shown` goes into the address with each change, so that the other pickers keep what they show. */
-function commitPicker(label, key, commits, choice, shown) {
-  const text = (index) => {
-    const commit = site.commits[index];
-    return [commit.hash.slice(0, 8), day(commit), ...commit.tags.map((tag) => `(${tag})`), commit.subject].join(" ");
-  };
-  return picker(label, commits.toReversed(), choice, text, (commit) => ({ ...shown, [key]: shortHash(commit) }));
-}
-
-function sourcePicker(label, prefix, sources, choice, shown) {
-  return picker(label, sources, choice, (source) => source.label, (source) => ({ ...shown, ...sourceKeys(source, prefix) }));
+function sourcePicker(label, prefix, sources, { value, missing }, shown) {
+  const options = sources.map((each) => el("option", { selected: each === value }, each.label));
+  const stray = !sources.includes(value) && el("option", { selected: true, disabled: true }, missing ? `${missing} (no results)` : "");
+  const onchange = ({ target }) => address.update({ ...shown, ...sourceKeys(sources[target.selectedIndex], prefix) });
+  return el("label", {}, el("span", {}, label), keyed(label, el("select", { onchange, ariaLabel: label }, options, stray)));
 }
 
 const keysOfCommit = (key, { value }) => (isNumber(value) ? { [key]: shortHash(value) } : {});
@@ -64,6 +122,9 @@ function twoCommits(sources) {
   const base = chosenCommit(commits, "base", earlier ?? commits.find((commit) => commit !== head.value));
   const shown = { ...keysOfSource("", source), ...keysOfCommit("base", base), ...keysOfCommit("head", head) };
   const missing = [base.missing, head.missing].filter(Boolean).join(" or ");
+  const measured = [...new Set(sources.flatMap((each) => each.commits))].sort((a, b) => a - b);
+  // A commit that this environment lacks lets the page choose one that has both.
+  const picking = (key) => (commit) => ({ ...shown, [key]: shortHash(commit), ...(!commits.includes(commit) && { machine: null, env: null }) });
   return {
     base: { source: source.value, commit: base.value },
     head: { source: source.value, commit: head.value },
@@ -72,8 +133,8 @@ function twoCommits(sources) {
       : missing && `There are no results for ${missing} in ${source.value.label}.`,
     way: source.missing ? { machine: null, env: null } : { base: null, head: null },
     controls: [
-      commitPicker("Base", "base", commits, base, shown),
-      commitPicker("Head", "head", commits, head, shown),
+      commitPicker("Base", measured, base, picking("base")),
+      commitPicker("Head", measured, head, picking("head")),
       sourcePicker("Measured in", "", sources, source, shown),
     ],
   };
@@ -100,7 +161,7 @@ function twoEnvironments(holders, commits) {
     controls: [
       sourcePicker("Base", "base-", sources, base, shown),
       sourcePicker("Head", "", sources, head, shown),
-      commitPicker("At commit", "head", commits, commit, shown),
+      commitPicker("At commit", commits, commit, (each) => ({ ...shown, head: shortHash(each) })),
     ],
   };
 }

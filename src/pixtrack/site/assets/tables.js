@@ -11,7 +11,7 @@ function showValues(benchmarks) {
   const rows = view.lines.map((line) => {
     const onchange = () => address.toggle("hide", line.id);
     const box = keyed(line.id, el("input", { type: "checkbox", checked: !line.hidden, onchange }));
-    const values = benchmarks.map((benchmark) => valueOn(benchmark, line, view.chosen));
+    const values = benchmarks.map((benchmark) => valueOn(benchmark, view, line, view.chosen));
     return [el("label.line", {}, box, swatch(line), el("span", {}, line.label)), ...values];
   });
   const headings = [["Stored results", "wide"], ...benchmarks.map(({ measure }) => [measure, "number"])];
@@ -20,46 +20,49 @@ function showValues(benchmarks) {
 }
 
 /** A link that chooses the step's commit, and takes the reader and the focus to its chart. */
-function stepLink({ commit }, plot) {
+function stepLink({ commit, upgrade }, plot) {
   const onclick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     plot.focus({ preventScroll: true });
     plot.parentElement.scrollIntoView();
   };
   const { subject, hash } = site.commits[commit];
-  return keyed(`step ${commit}`, el("a", { href: address.with({ commits: shortHash(commit) }), onclick }, subject || hash));
+  return keyed(`step ${commit}`, el("a", { href: address.with({ commits: shortHash(commit) }), onclick }, upgrade || subject || hash));
 }
 
-function stepCells(change, { benchmark, plot }) {
+function stepCells(step, { benchmark, plot }) {
   const hashOf = (commit) => el("span.hash", {}, site.commits[commit].hash.slice(0, 8));
-  const tone = !change.blamed ? "dismissed" : change.worse ? "worse" : "better";
+  const tone = !step.blamed ? "dismissed" : step.worse ? "worse" : "better";
   const details = facts(
-    hashOf(change.commit),
-    change.span > 1 && `${change.drift ? "drift over" : "somewhere in"} ${change.span} commits up to this one`,
-    change.remains,
-    change.fixedBy !== null && ["fixed by ", hashOf(change.fixedBy)],
-    change.accepted && `accepted: ${change.accepted}`,
-    change.cause.length > 0 && `◇ ${change.cause.join(", ")}`,
-    change.why && el("a", { href: change.why }, "Why?"),
+    hashOf(step.commit),
+    step.span > 1 && !step.upgrade && `${step.drift ? "drift over" : "somewhere in"} ${step.span} commits up to this one`,
+    step.remains,
+    step.fixedBy !== null && ["fixed by ", hashOf(step.fixedBy)],
+    step.accepted && `accepted: ${step.accepted}`,
+    step.cause.length > 0 && !step.upgrade && `◇ ${step.cause.join(", ")}`,
+    step.why && el("a", { href: step.why }, "Why?"),
   );
   return [
-    el(`span.size.${tone}`, {}, `${stepMark(change)} ${change.size}`),
-    statusOf(change),
-    [stepLink(change, plot), el("p.facts", {}, details)],
-    [swatch(change.line), change.line.label],
+    el(`span.size.${tone}`, {}, `${stepMark(step)} ${step.size}`),
+    statusOf(step),
+    [stepLink(step, plot), el("p.facts", {}, details)],
+    [swatch(step.line), step.line.label],
     [
       el("span.muted", {}, `${benchmark.measure} `),
-      change.levels,
-      change.basis && el("p.muted", {}, `${change.basis}; ${change.stored}`),
+      step.levels,
+      step.basis && el("p.muted", {}, `${step.basis}; ${step.stored}`),
     ],
   ];
 }
 
 function showSteps(charts) {
   const rows = charts
-    .flatMap((chart) => changesIn(view, chart.benchmark).map((change) => [change, chart]))
+    .flatMap((chart) => changesIn(view, chart.benchmark).map((step) => [step, chart]))
     .sort(([a], [b]) => b.commit - a.commit)
-    .map((step) => stepCells(...step));
-  $("#steps").hidden = !rows.length;
-  refill($("#steps table"), tableOf([["Step"], ["Status"], ["Commit", "wide"], ["Line", "wide"], ["Values", "wide"]], rows));
+    .map((row) => stepCells(...row));
+  const outside = charts.flatMap(({ benchmark }) => changesIn(view, benchmark, view.all)).length - rows.length;
+  const widen = el("button.chip", { type: "button", onclick: showAll }, "Show all commits");
+  const note = outside > 0 && el("caption", {}, `Outside the commits in view: ${counted(outside, "step")}. `, widen);
+  $("#steps").hidden = !rows.length && !note;
+  refill($("#steps table"), note, rows.length > 0 && tableOf([["Step"], ["Status"], ["Commit", "wide"], ["Line", "wide"], ["Values", "wide"]], rows));
 }

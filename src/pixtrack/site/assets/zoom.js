@@ -2,6 +2,7 @@
 "use strict";
 
 const LEAST_DRAG_PIXELS = 12;
+const SNAP_PIXELS = 4;
 const RECENT = [200, 30];
 
 /** The place in `view.all` of a commit, or of the next that has a point. */
@@ -61,35 +62,50 @@ function followKey(event) {
   KEYS[event.key]();
 }
 
-/** A tap chooses, a sideways drag or a pinch zooms, and a double click undoes that. An upright drag scrolls the page. */
-function followPointers(plot, band) {
+/** Pointing reads a commit, and a tap chooses the same one. A sideways drag or a pinch zooms, and a double click undoes that.
+ * An upright drag scrolls the page. */
+function followPointers(chart) {
+  const { benchmark, plot, band, tooltip } = chart;
+  const chosenBefore = []; // each tap, since a double click is two taps and must choose nothing
   const pointers = new Map(); // where each went down and where it is now, in pixels
   const positionAt = (pixel) => {
     const { left, width } = plot.querySelector(".nsewdrag").getBoundingClientRect();
     const [low, high] = plot.layout.xaxis.range;
     return Math.max(0, Math.min(view.commits.length - 1, low + ((pixel - left) / width) * (high - low)));
   };
+  // Where commits lie closer than anyone can point, a step draws the pointer to its own.
+  const commitAt = (pixel) => {
+    const [low, high] = [-SNAP_PIXELS, SNAP_PIXELS].map((by) => view.commits[Math.round(positionAt(pixel + by))]);
+    const nearest = view.commits[Math.round(positionAt(pixel))];
+    const isDense = view.commits.length * 2 * SNAP_PIXELS > plot.clientWidth;
+    return (isDense && markedChanges(benchmark, view).find(({ seenAt }) => seenAt >= low && seenAt <= high)?.seenAt) || nearest;
+  };
+  const describe = (event) => {
+    refill(tooltip, tooltipFor(chart, view, commitAt(event.clientX), event.clientY));
+    placeTooltip(tooltip, event);
+  };
   const cancel = () => {
     pointers.clear();
     band.hidden = true;
   };
   plot.addEventListener("pointerdown", (event) => {
-    if (event.button) return;
+    if (event.button || !plot.layout) return;
     event.preventDefault(); // or Plotly would lay a sheet over the page, which takes the second of two clicks
     plot.focus({ preventScroll: true });
     plot.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, { down: event.clientX, now: event.clientX });
   });
-  plot.addEventListener("pointermove", ({ pointerId, clientX }) => {
-    const pointer = pointers.get(pointerId);
-    if (!pointer) return;
-    pointer.now = clientX;
+  plot.addEventListener("pointermove", (event) => {
+    const pointer = pointers.get(event.pointerId);
+    if (!pointer) return plot.layout && describe(event);
+    tooltip.hidden = true;
+    pointer.now = event.clientX;
     const width = Math.abs(pointer.now - pointer.down);
     band.hidden = pointers.size > 1 || width < LEAST_DRAG_PIXELS;
     band.style.left = `${Math.min(pointer.down, pointer.now) - band.parentElement.getBoundingClientRect().left}px`;
     band.style.width = `${width}px`;
   });
-  plot.addEventListener("pointerup", () => {
+  plot.addEventListener("pointerup", (event) => {
     const [one, other] = pointers.values();
     cancel();
     if (!one) return;
@@ -98,14 +114,22 @@ function followPointers(plot, band) {
       const apart = (when) => Math.max(LEAST_DRAG_PIXELS, Math.abs(one[when] - other[when]));
       zoomBy(apart("now") / apart("down"), first + positionAt((one.down + other.down) / 2));
     } else if (Math.abs(one.now - one.down) < LEAST_DRAG_PIXELS) {
-      choose(view.commits[Math.round(positionAt(one.down))]);
+      chosenBefore.push(address.query.get("commits"));
+      choose(commitAt(one.down));
+      describe({ clientX: one.down, clientY: event.clientY, pointerType: event.pointerType });
     } else {
       const [start, end] = [one.down, one.now].map(positionAt).sort((a, b) => a - b);
       showRange(first + Math.ceil(start), Math.floor(end) - Math.ceil(start) + 1);
     }
   });
   plot.addEventListener("pointercancel", cancel);
-  plot.addEventListener("dblclick", showAll);
+  plot.addEventListener("pointerleave", ({ pointerType }) => (tooltip.hidden ||= pointerType !== "touch"));
+  for (const event of ["blur", "keydown"]) plot.addEventListener(event, () => (tooltip.hidden = true));
+  plot.addEventListener("dblclick", () => {
+    tooltip.hidden = true;
+    address.update({ commits: chosenBefore.at(-2) });
+    showAll();
+  });
 }
 
 function rangeChips() {
