@@ -1,5 +1,8 @@
 import subprocess
+import venv
+from pathlib import Path
 
+import pympler
 import pytest
 from uv import find_uv_bin
 
@@ -54,3 +57,13 @@ def sample(tmp_path_factory):
     project = Sample(tmp_path_factory.mktemp("site") / "sample")
     project.publish()
     return project
+
+
+@pytest.fixture(scope="session")
+def bare_python(tmp_path_factory):
+    """That of an environment with only what asv installs for `mem_` benchmarks, which is quick to make and to start."""
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "pympler").symlink_to(Path(pympler.__file__).parent)
+    return folder / "bin/python"

@@ -13,7 +13,7 @@ from pixtrack.model.case import cases_of, require_some
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.paired import discovery
 from pixtrack.paired.trial import Trial
-from pixtrack.report import calibrate_terminal
+from pixtrack.report import gate as gate_report
 from pixtrack.report.terminal import Progress
 from pixtrack.storage import atomic
 
@@ -39,7 +39,7 @@ def execute(options: Options) -> ExitCode:
             progress.say(failure)
     if not rows:
         raise TrackerError("no timed benchmark ran, so there is nothing to calibrate on")
-    calibrate_terminal.show(rows, this_cpu())
+    gate_report.show_noise(rows, this_cpu())
     if options.json:
         document = {"version": 1, "cpu": this_cpu(), "cases": [dataclasses.asdict(row) for row in rows]}
         atomic.write(options.json, json.dumps(document, indent=1).encode())

@@ -10,7 +10,7 @@ from pixtrack.errors import TrackerError
 from pixtrack.forge import comments, pulls
 from pixtrack.forge.api import GitHub
 from pixtrack.model.exit_code import ExitCode
-from pixtrack.report import gate_markdown
+from pixtrack.report import gate as gate_report
 from pixtrack.report.terminal import console
 from pixtrack.shards import join_shards
 from pixtrack.storage import reports
@@ -34,11 +34,11 @@ def execute(options: Options) -> ExitCode:
         comparison = join_shards(reports.read_all(options.reports))
     except TrackerError as error:
         if event.workflow_run:  # Or else the verdict on an earlier commit would stand for this one.
-            failure = gate_markdown.render_error(f"{error}\nThe log of the job that measured says why.")
+            failure = gate_report.error_as_markdown(f"{error}\nThe log of the job that measured says why.")
             _put(github, pulls.find(github, options.pr, event), failure)
         raise
     found = pulls.find(github, options.pr, event)
-    _put(github, found and pulls.owners_of(github, comparison.head, found), gate_markdown.render(comparison))
+    _put(github, found and pulls.owners_of(github, comparison.head, found), gate_report.as_markdown(comparison))
     return ExitCode.OK
 
 

@@ -23,7 +23,7 @@ from pixtrack.history import tracking
 from pixtrack.model.comparison import Comparison
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.model.shard import Shard
-from pixtrack.report import gate_json, gate_markdown, gate_terminal
+from pixtrack.report import gate as gate_report
 from pixtrack.storage import atomic
 
 
@@ -190,13 +190,13 @@ class VerdictOptions(MarkdownOption, JsonOption):
             comparison = compare()
         except TrackerError as error:
             if self.markdown:
-                atomic.write(self.markdown, gate_markdown.render_error(str(error)).encode())
+                atomic.write(self.markdown, gate_report.error_as_markdown(str(error)).encode())
             raise
-        gate_terminal.show(comparison, unfold=self.all)
+        gate_report.show(comparison, unfold=self.all)
         if self.markdown:
-            atomic.write(self.markdown, gate_markdown.render(comparison).encode())
+            atomic.write(self.markdown, gate_report.as_markdown(comparison).encode())
         if self.json:
-            atomic.write(self.json, gate_json.render(comparison).encode())
+            atomic.write(self.json, gate_report.as_json(comparison).encode())
         return comparison.exit_code(strict=self.strict)
 
 

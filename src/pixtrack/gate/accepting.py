@@ -9,7 +9,6 @@ from pixtrack.gate.candidates import Say
 from pixtrack.model.acceptance import Acceptance, AuthoredCommit, accepted_reason
 from pixtrack.model.case import CaseId
 from pixtrack.model.comparison import Row
-from pixtrack.model.verdict import Verdict
 from pixtrack.storage.acceptances import Acceptances
 from pixtrack.vcs import git
 
@@ -40,7 +39,7 @@ def acceptances_of(project: Project, base: str, head: str) -> list[Acceptance]:
 
 def with_acceptance(row: Row, case: CaseId, covering: Sequence[Acceptance]) -> Row:
     naming = [each for each in covering if each.names(case)]
-    if row.verdict is not Verdict.SLOWER or not naming:
+    if not row.needs_acceptance or not naming:
         return row
     if reason := accepted_reason(naming, case, row.worsening):
         return replace(row, accepted=reason)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from pixtrack.model.case import plain_params
-from pixtrack.model.noise import Noise
+from pixtrack.model.comparison import Noise
 from pixtrack.model.side import Side
 from pixtrack.paired import stats
 from pixtrack.paired.engine import OnPair, Rounds

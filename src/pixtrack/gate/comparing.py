@@ -18,7 +18,6 @@ from pixtrack.gate import candidates
 from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
 from pixtrack.gate.candidates import Candidates
 from pixtrack.gate.explaining import with_explanations
-from pixtrack.gate.rows import row_of
 from pixtrack.gate.suites import Suite, find_suite, judge_suite
 from pixtrack.model.acceptance import Acceptance
 from pixtrack.model.case import Case
@@ -141,7 +140,7 @@ def judge_on(
         if not parts:
             raise
         joined, unmeasured = shards.join(parts), Judgement(Verdict.INCONCLUSIVE, note="not measured")
-        missing = [row_of(Outcome(Trial(case), unmeasured)) for case in left if case not in done]
+        missing = [Outcome(Trial(case), unmeasured).row() for case in left if case not in done]
         return replace(joined, rows=[*joined.rows, *missing], interrupted=True)
     saved.clear()
     return shards.join(parts)
@@ -177,7 +176,7 @@ def _prepared(host: Host, sides: Sides) -> Candidates:
 
 def _find(host: Host, request: Request) -> tuple[Suite, list[str]]:
     prepared, warnings = _prepared(host, request.sides), list[str]()
-    return find_suite(prepared.base, prepared.head, request.bench, warnings.append), warnings
+    return find_suite(prepared.base, prepared.head, request.bench, host.project.thresholds, warnings.append), warnings
 
 
 def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Acceptance]) -> Comparison:
@@ -201,7 +200,7 @@ def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Accept
     started = time.monotonic()
 
     def report(outcomes: Sequence[Outcome]) -> Comparison:
-        rows = [with_acceptance(row_of(each), each.trial.case.id, accepted) for each in outcomes]
+        rows = [with_acceptance(each.row(), each.trial.case.id, accepted) for each in outcomes]
         return replace(blank, seconds=time.monotonic() - started, rows=rows)
 
     try:

@@ -7,7 +7,6 @@ from pixtrack.asvlink.project import Project
 from pixtrack.errors import TrackerError
 from pixtrack.explain.explainer import BUDGET, Explainer, Timing
 from pixtrack.gate.candidates import Candidates
-from pixtrack.gate.rows import row_of
 from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.comparison import Comparison
 from pixtrack.model.explanation import Explanation
@@ -59,7 +58,7 @@ def explain_outcomes(
     explainer = Explainer(project, base.side, head.side, commits)
     found = {}
     for outcome in outcomes:
-        case, row = outcome.trial.case, row_of(outcome)
+        case, row = outcome.trial.case, outcome.row()
         if not row.base or not row.ratio:
             found[case] = explainer.unmeasured(outcome.trial)
             continue

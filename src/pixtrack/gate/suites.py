@@ -1,32 +1,43 @@
 """Both sides run the working tree's suite. The commits' own suites say which cases are new, and which are gone."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pixtrack.errors import TrackerError
 from pixtrack.gate.candidates import Candidate, Say
-from pixtrack.model.case import Case, cases_of, require_some
+from pixtrack.model.case import Case, Thresholds, cases_of, require_some
 from pixtrack.model.side import Side
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import discovery
 from pixtrack.paired.compare import Interrupted, Outcome, compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
+from pixtrack.report.text import count
 
 
 @dataclass(frozen=True)
 class Suite:
-    """The cases of a report. `old` and `new` are those of the base's and the head's own suites, by name."""
+    """The cases of a report. `old` and `new` are those of the base's and the head's own suites, by name.
+
+    The `settled` ones have their verdict already, and are not run.
+    """
 
     cases: list[Case]
     old: dict[str, Case]
     new: dict[str, Case]
+    settled: dict[Case, Judgement] = field(default_factory=dict)
     share: float = 1  # of the false alarms that the whole report is allowed
+
+    @property
+    def to_measure(self) -> list[Case]:
+        return [case for case in self.cases if case not in self.settled]
 
     def part(self, cases: Sequence[Case]) -> Self:
         """The shares of a suite's parts add up to its own, so their verdicts can simply be put together."""
-        return replace(self, cases=list(cases), share=self.share * len(cases) / len(self.cases))
+        part = replace(self, cases=list(cases))
+        return replace(part, share=self.share * len(part.to_measure) / max(len(self.to_measure), 1))
 
     def is_removed(self, case: Case) -> bool:
         return str(case) in self.old and str(case) not in self.new
@@ -35,23 +46,56 @@ class Suite:
         return str(case) in self.new and str(case) not in self.old
 
 
-def _own_cases(candidate: Candidate, patterns: Sequence[str], say: Say) -> dict[str, Case] | None:
-    if not candidate.own_suite:
-        return None
+def find_suite(base: Candidate, head: Candidate, patterns: Sequence[str], thresholds: Thresholds, say: Say) -> Suite:
+    def by_name(benchmarks: list[dict[str, object]]) -> dict[str, Case]:
+        return {str(case): case for case in cases_of(benchmarks, patterns, thresholds)}
+
+    def own_cases(candidate: Candidate) -> dict[str, Case] | None:
+        try:
+            return by_name(discovery.benchmarks(candidate.own_suite)) if candidate.own_suite else None
+        except TrackerError as error:
+            say(f"warning: cannot tell which benchmarks are new or removed. In {candidate.title}, pixtrack {error}")
+            return None
+
+    skipped: dict[str, str] = {}
+    on_head = discovery.benchmarks(head.side, skipped.__setitem__)
     try:
-        return {str(case): case for case in cases_of(discovery.benchmarks(candidate.own_suite), patterns)}
-    except TrackerError as error:
-        say(f"warning: cannot tell which benchmarks are new or removed. In {candidate.title}, pixtrack {error}")
-        return None
-
-
-def find_suite(base: Candidate, head: Candidate, patterns: Sequence[str], say: Say) -> Suite:
-    cases = {str(case): case for case in cases_of(discovery.benchmarks(head.side), patterns)}
-    old, new = _own_cases(base, patterns, say), _own_cases(head, patterns, say)
+        on_base = discovery.benchmarks(base.side, beside=on_head)
+    except TrackerError:
+        on_base = []  # Each case then fails on the base, and says why.
+    cases, old, new = by_name(on_head), own_cases(base), own_cases(head)
     if old is None or new is None:
         old, new = {}, {}
-    cases |= {name: case for name, case in old.items() if name not in new}
-    return Suite(require_some(list(cases.values()), patterns, head.side.suite), old, new)
+    settled = _lost(by_name(on_base), cases, skipped)
+    named = {case.name for case in settled} | {case.name for name, case in old.items() if name not in new}
+    settled |= _skipped({name: reason for name, reason in skipped.items() if name not in named})
+    cases |= {name: case for name, case in old.items() if name not in new} | {str(case): case for case in settled}
+    for pattern in patterns if cases else ():
+        if not any(re.search(pattern, name) for name in cases):
+            say(f"warning: no case matches --bench {pattern}")
+    return Suite(require_some(list(cases.values()), patterns, head.side.suite), old, new, settled)
+
+
+def _lost(on_base: dict[str, Case], on_head: dict[str, Case], skipped: dict[str, str]) -> dict[Case, Judgement]:
+    """The cases that one and the same suite has with the base's build, and not with the head's.
+
+    That blocks the change, unless the benchmark has other cases in their place, as when a parameter's repr changes.
+    """
+    renamed = {case.name for name, case in on_head.items() if name not in on_base}
+
+    def judgement(case: Case) -> Judgement:
+        reasons = (f"skipped on head: {why}" for name, why in skipped.items() if f"{case.name}.".startswith(f"{name}."))
+        note = next(reasons, "the suite has no such case with the head's build")
+        return Judgement(Verdict.REMOVED, note=note, blocking=case.name not in renamed)
+
+    return {case: judgement(case) for name, case in on_base.items() if name not in on_head}
+
+
+def _skipped(reasons: dict[str, str]) -> dict[Case, Judgement]:
+    """A case stands for each module or benchmark that was left out, whose own cases are unknown."""
+    described = [{"name": name, "params": [], "param_names": [], "version": ""} for name in reasons]
+    cases = cases_of(each | {"type": "time", "unit": "seconds"} for each in described)
+    return {case: Judgement(Verdict.SKIPPED, note=reasons[case.name]) for case in cases}
 
 
 def judge_suite(
@@ -66,32 +110,62 @@ def judge_suite(
     """On Ctrl-C it raises `Interrupted`, with the outcomes as they stand."""
     is_interrupted = False
 
-    def measure(base_side: Side, cases: Sequence[Case]) -> dict[Case, Outcome]:
+    def measure(sides: tuple[Side, Side], cases: Sequence[Case]) -> dict[Case, Outcome]:
         nonlocal is_interrupted
         if is_interrupted or not cases:
             return {}
         try:
-            outcomes = compare(base_side, head.side, cases, threshold, budget, on_pair, share=suite.share)
+            outcomes = compare(*sides, cases, threshold, budget, on_pair, share=suite.part(cases).share)
         except Interrupted as interruption:
             outcomes, is_interrupted = interruption.so_far, True
         return {outcome.trial.case: outcome for outcome in outcomes}
 
-    kept = [case for case in suite.cases if not suite.is_removed(case)]
-    say(f"Measuring {len(kept)} case{'s' * (len(kept) != 1)}")
-    outcomes = measure(base.side, kept)
+    kept = [case for case in suite.to_measure if not suite.is_removed(case)]
+    say(f"Measuring {count(len(kept), 'case')}")
+    outcomes = measure((base.side, head.side), kept)
+    outcomes |= {case: _as_new(outcomes[case]) for case in filter(suite.is_added, kept)}
 
-    # A module that now imports something new fails on the base as a whole. That must not excuse its old benchmarks.
-    trials = [outcome.trial for outcome in outcomes.values()]
-    head_only = [t.case for t in trials if t.base.problem and not t.head.problem and t.case in suite.old.values()]
     if base.own_suite:
-        outcomes |= measure(base.own_suite, head_only)
+        # A module that now imports something new fails on the base as a whole. That must not excuse its old benchmarks.
+        trials = [outcome.trial for outcome in outcomes.values() if outcome.trial.case in suite.old.values()]
+        outcomes |= measure(
+            (base.own_suite, head.side), [t.case for t in trials if t.base.problem and not t.head.problem]
+        )
 
-    for case in filter(suite.is_added, kept):
-        trial, judgement = outcomes[case].trial, outcomes[case].judgement
-        if judgement.verdict not in (Verdict.FAILED, Verdict.ADDED) and not trial.head.problem:
-            outcomes[case] = Outcome(trial, replace(judgement, verdict=Verdict.ADDED, note="new benchmark"))
-    gone = Judgement(Verdict.REMOVED, note="not in the head's suite")
-    judged = [*outcomes.values(), *(Outcome(Trial(case), gone) for case in filter(suite.is_removed, suite.cases))]
+        # Nor may a change hide a slowdown by deleting or skipping its benchmark, so both builds run the base's suite.
+        removed = list(filter(suite.is_removed, suite.to_measure))
+        skipped = [
+            case for case in kept if outcomes[case].judgement.verdict is Verdict.SKIPPED and str(case) in suite.old
+        ]
+        old_suite = base.own_suite, replace(head.side, suite=base.own_suite.suite, imports={})
+        again = measure(old_suite, [suite.old[str(case)] for case in [*removed, *skipped]])
+        for case in [*removed, *skipped]:
+            outcome = _as_removed(again.get(suite.old[str(case)]), case)
+            if case in removed or outcome.judgement.blocking:
+                outcomes[case] = outcome
+
+    judged = [outcomes.get(case) or Outcome(Trial(case), suite.settled[case]) for case in suite.cases]
     if is_interrupted:
         raise Interrupted(judged)
     return judged
+
+
+def _as_new(outcome: Outcome) -> Outcome:
+    """A new or renamed benchmark that runs on both sides is judged like any other."""
+    judgement = outcome.judgement
+    if outcome.trial.stopped or judgement.verdict in (Verdict.FAILED, Verdict.SKIPPED):
+        return outcome
+    verdict = Verdict.ADDED if judgement.verdict is Verdict.UNCHANGED else judgement.verdict
+    note = ", ".join(filter(None, ["new benchmark", judgement.note]))
+    return replace(outcome, judgement=replace(judgement, verdict=verdict, note=note))
+
+
+def _as_removed(outcome: Outcome | None, case: Case) -> Outcome:
+    """`outcome` is that of the base's own benchmark. One that no longer runs went with the code that it measured."""
+    note = "the head's suite does not run it"
+    if not outcome or outcome.trial.stopped:
+        return Outcome(Trial(case), Judgement(Verdict.REMOVED, note=note))
+    judgement = outcome.judgement
+    blocking = judgement.verdict is Verdict.SLOWER or judgement.blocking
+    note += f", and in the base's suite it is {judgement.verdict.label}" * blocking
+    return replace(outcome, judgement=replace(judgement, verdict=Verdict.REMOVED, note=note, blocking=blocking))

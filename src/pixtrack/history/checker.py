@@ -149,7 +149,7 @@ def status_of(suspect: Suspect, judgement: Judgement) -> Status:
     """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen."""
     if judgement.verdict.is_change:
         return "confirmed"
-    if judgement.verdict is Verdict.UNCHANGED and not judgement.note:
+    if judgement.verdict is Verdict.UNCHANGED:
         return "noise"
     low, high = judgement.low, judgement.high
     if judgement.verdict is not Verdict.INCONCLUSIVE or low is None or high is None or suspect.before <= 0:

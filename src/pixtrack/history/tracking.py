@@ -131,7 +131,9 @@ def _discover(host: Host, commits: list[str]) -> list[dict[str, Any]]:
     errors = []
     for commit in commits:
         try:
-            return discovery.benchmarks(host.builds.side(commit))
+            return discovery.benchmarks(
+                host.builds.side(commit), lambda name, reason: host.progress.say(f"Skipped {name}: {reason}")
+            )
         except TrackerError as error:
             errors.append(error)
     raise errors[0]

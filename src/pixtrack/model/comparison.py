@@ -1,4 +1,4 @@
-"""What the gate found."""
+"""What the gate and `calibrate` found."""
 
 import collections
 import math
@@ -34,6 +34,7 @@ class Row:
     note: str
     accepted: str | None = None  # why a slowdown is intended
     explanation: Explanation | None = None
+    blocking: bool = False  # as in `Judgement`
     higher_is_better: bool = False
     threshold: float | None = None  # in percent, if the case has one of its own
 
@@ -41,10 +42,28 @@ class Row:
     def worsening(self) -> float | None:
         return worsening(self.ratio, self.higher_is_better)
 
+    @property
+    def needs_acceptance(self) -> bool:
+        """Whether it stops a change that does not accept it. A failure cannot be accepted."""
+        return self.verdict is Verdict.SLOWER or self.blocking
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it ended with an interval or a value."""
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return self.low is not None and self.high is not None
+        return self.pairs > 0 and self.verdict is not Verdict.SKIPPED
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it needs more measuring before the change can pass."""
+        return self.verdict is Verdict.INCONCLUSIVE and self.blocking and not self.accepted
+
     def exit_code(self, *, strict: bool = False) -> ExitCode:
-        if self.accepted and self.verdict is Verdict.SLOWER:
+        if self.accepted and self.needs_acceptance:
             return ExitCode.OK
-        return self.verdict.strict_exit_code if strict else self.verdict.exit_code
+        is_strict = strict or (self.blocking and self.verdict is Verdict.REMOVED)
+        return self.verdict.strict_exit_code if is_strict else self.verdict.exit_code
 
     @property
     def magnitude(self) -> float:
@@ -84,9 +103,23 @@ class Comparison:
     interrupted: bool = False  # so its verdicts are those so far, and it is no pass
 
     def exit_code(self, *, strict: bool) -> ExitCode:
+        """0 only if a slowdown was ruled out or accepted. A regression outranks what was not measured."""
         if self.interrupted:
             return ExitCode.INTERRUPTED
-        return max((row.exit_code(strict=strict) for row in self.rows), default=ExitCode.OK)
+        if self.measured_nothing and not any(row.exit_code() for row in self.rows):
+            return ExitCode.FAILURE
+        worst = max((row.exit_code(strict=strict) for row in self.rows), default=ExitCode.OK)
+        return worst or (ExitCode.FAILURE if any(row.is_open for row in self.rows) else ExitCode.OK)
+
+    @property
+    def measured_nothing(self) -> bool:
+        """A shard may get only skipped cases, or none at all. `merge` then asks this of the whole."""
+        if self.shard and self.shard.count > 1:
+            return False
+        return not any(row.is_measured or row.accepted for row in self.rows)
+
+    def having(self, verdict: Verdict) -> list[Row]:
+        return [row for row in self.rows if row.verdict is verdict]
 
     def ordered(self) -> list[Row]:
         """Regressions first, the largest at the top."""
@@ -129,3 +162,19 @@ class Comparison:
     def _may_have_changed(self, row: Row) -> bool:
         near = row.ratio is not None and abs(row.ratio - 1) * 100 < (row.threshold or self.threshold)
         return row.verdict is Verdict.INCONCLUSIVE and not near
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The noise of one case.
+
+    `unpaired` and `paired` are standard deviations of a ratio whose true value is 1. All three are fractions.
+    """
+
+    name: str
+    params: dict[str, str]
+    seconds: float
+    pairs: int
+    unpaired: float
+    paired: float
+    detectable: float

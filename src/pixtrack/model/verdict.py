@@ -17,6 +17,7 @@ class Verdict(enum.StrEnum):
     FASTER = "faster", ExitCode.OK, ExitCode.OK
     INCONCLUSIVE = "inconclusive", ExitCode.OK, ExitCode.REGRESSION
     ADDED = "added", ExitCode.OK, ExitCode.OK
+    SKIPPED = "skipped", ExitCode.OK, ExitCode.OK
     UNCHANGED = "unchanged", ExitCode.OK, ExitCode.OK
 
     label: str  # in reports and in JSON
@@ -45,10 +46,15 @@ class Verdict(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Judgement:
-    """`ratio`, `low` and `high` are head over base, where those exist."""
+    """`ratio`, `low` and `high` are head over base, where those exist.
+
+    A `blocking` case does not pass, though its verdict would: it is inconclusive and may well be slower, or the head
+    has stopped running it.
+    """
 
     verdict: Verdict
     ratio: float | None = None
     low: float | None = None
     high: float | None = None
     note: str = ""
+    blocking: bool = False

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
-from pixtrack.model.case import Case, worsening
+from pixtrack.model.case import Case, plain_params, worsening
+from pixtrack.model.comparison import Row
 from pixtrack.model.side import Side
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import stats
 from pixtrack.paired.engine import OnPair, Rounds
-from pixtrack.paired.judging import EXACT_AFTER, is_exact, judge
+from pixtrack.paired.judging import EXACT_AFTER, is_exact, judge, middle
 from pixtrack.paired.trial import Trial
 
 # With no budget, the time is a multiple of what the first look took, within these bounds. A run that would leave many
@@ -22,6 +23,7 @@ _SHORTEST_BUDGET, _LONGEST_BUDGET = 15.0, 170.0
 _FEW_UNDECIDED = 0.075  # of the cases
 # A budget too short for any verdict must not pass a plain regression. So many such cases may overrun it, for so long.
 _FAR_SLOWER, _MOST_OVERRUNNING, _LONGEST_OVERRUN = 1.25, 10, 60.0
+_FIRST_PAIRS_OVERRUN = 30.0  # One pair of each case shows which those are.
 
 _T = TypeVar("_T")
 
@@ -44,6 +46,24 @@ class Outcome:
     @property
     def worsening(self) -> float | None:
         return worsening(self.judgement.ratio, self.trial.case.higher_is_better)
+
+    def row(self) -> Row:
+        trial = self.trial
+        return Row(
+            name=trial.case.name,
+            params=plain_params(trial.case.params),
+            unit=trial.case.unit,
+            timed=trial.case.timed,
+            base=middle(trial.base),
+            head=middle(trial.head),
+            base_spread=stats.spread(trial.base.values),
+            head_spread=stats.spread(trial.head.values),
+            pairs=trial.pairs,
+            threads=max(trial.base.threads, trial.head.threads),
+            higher_is_better=trial.case.higher_is_better,
+            threshold=trial.case.threshold and round(100 * trial.case.threshold, 9),
+            **vars(self.judgement),
+        )
 
 
 class AddPairs(Protocol):
@@ -108,7 +128,7 @@ def decide(
     longest: float | None = None,
     share: float = 1,
 ) -> list[Judgement]:
-    """The stopping rule. Every case gets one pair and, unless `budget` says otherwise, a verdict or its first look.
+    """The stopping rule. Unless `budget` says otherwise, every case gets a verdict or its first look.
 
     Without a budget, the later looks end `longest` seconds after the start, at the latest. With neither, the cases
     that seem slower may overrun the default limit, which a large or noisy suite has used up before their turn comes.
@@ -117,8 +137,8 @@ def decide(
     started = time.monotonic()
     deadline = math.inf if budget is None else started + budget
     for pairs in range(EXACT_AFTER):
-        until = deadline if pairs else math.inf
-        if (due := list(filter(_needs_statistics, trials))) and (not pairs or time.monotonic() < until):
+        until = deadline if pairs else deadline + _FIRST_PAIRS_OVERRUN
+        if (due := list(filter(_needs_statistics, trials))) and time.monotonic() < until:
             add_pairs(due, deadline=until, revisit=False)
     count = max(sum(map(_needs_statistics, trials)), 1)
     plan = stats.plan(math.ceil(count / share))
@@ -145,7 +165,7 @@ def _overrunning(threshold: float, pairs: int) -> Callable[[list[Outcome]], list
 
     def choose(outcomes: list[Outcome]) -> list[Outcome]:
         far = _with_fewer(pairs, _seeming_slower(lambda own: _FAR_SLOWER + own, threshold, outcomes))
-        for each in sorted(far, key=lambda each: -(each.worsening or 0)):
+        for each in sorted((each for each in far if each.trial.pairs), key=lambda each: -(each.worsening or 0)):
             if len(chosen) < _MOST_OVERRUNNING:
                 chosen.add(id(each.trial))
         return [each for each in far if id(each.trial) in chosen]

@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,10 +14,10 @@ from pixtrack.paired.process import Worker, WorkerError
 _IMPORT_SECONDS = 600.0  # asv's default for a discovery
 
 
-def _ask(side: Side, action: str, doing: str, **variables: str) -> dict[str, Any]:
+def _ask(side: Side, doing: str, variables: dict[str, str], **request: Any) -> dict[str, Any]:
     with contextlib.closing(Worker(replace(side, environ=variables | side.environ), plain=True)) as worker:
         try:
-            worker.begin(action=action)
+            worker.begin(**request)
             reply = worker.receive(_IMPORT_SECONDS)
         except WorkerError as error:
             reply = {"error": str(error)}
@@ -27,18 +27,30 @@ def _ask(side: Side, action: str, doing: str, **variables: str) -> dict[str, Any
     return reply
 
 
-def benchmarks(side: Side) -> list[dict[str, Any]]:
+def benchmarks(
+    side: Side,
+    on_skip: Callable[[str, str], None] = lambda name, reason: None,
+    *,
+    beside: Sequence[dict[str, Any]] | None = None,
+) -> list[dict[str, Any]]:
     """asv's description of each benchmark of the side's suite, with keys that hold in every process.
+
+    `on_skip` hears of each module or benchmark that is left out, and why. `beside` is what another build has of the
+    same suite: a module that only that build can import is then no error.
 
     A second process, with another hash seed, shows which parameters have no steady repr.
     """
     if not side.runs_pytest and not (side.suite / "__init__.py").is_file():
         raise TrackerError(f"{side.suite} is no benchmark suite: it needs an __init__.py")
     doing = f"import the benchmarks in {side.suite}"
-    reply = _ask(side, "discover", doing, PYTHONHASHSEED="1")
+    request = {"action": "discover", "lenient": beside is not None}
+    reply = _ask(side, doing, {"PYTHONHASHSEED": "1"}, **request)
     found: dict[str, dict[str, Any]] = reply["benchmarks"]
-    if any(benchmark["params"] for benchmark in found.values()):
-        for name, again in _ask(side, "discover", doing, PYTHONHASHSEED="2")["benchmarks"].items():
+    for name, reason in reply["skipped"].items():
+        on_skip(name, reason)
+    steady = {benchmark["name"]: benchmark["params"] for benchmark in beside or ()}
+    if any(benchmark["params"] not in ([], steady.get(name)) for name, benchmark in found.items()):
+        for name, again in _ask(side, doing, {"PYTHONHASHSEED": "2"}, **request)["benchmarks"].items():
             if name in found:
                 axes = zip(found[name]["params"], again["params"], reply["positions"][name], strict=False)
                 found[name]["params"] = [_steady_keys(*axis) for axis in axes]
@@ -64,5 +76,5 @@ def _share_cache_timeouts(found: Iterable[dict[str, Any]], default: float) -> No
 
 def packages(side: Side) -> dict[str, str]:
     """The installed version of each distribution, and of Python."""
-    found = _ask(side, "list_packages", f"list the packages of {side.python}")["packages"]
+    found = _ask(side, f"list the packages of {side.python}", {}, action="list_packages")["packages"]
     return {package_key(name): version for name, version in sorted(found.items())}

@@ -3,8 +3,9 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from pixtrack.model.case import worsening
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import stats
 from pixtrack.paired.trial import Readings, Trial
@@ -14,6 +15,7 @@ _UNEXPLAINED_MEAN = math.log(1.15)
 # Two builds differ a little in every case, by where their code and data lie, and no number of pairs averages that out.
 # So a change has to be shown to exceed this share of the threshold, and not just zero.
 _ALLOWANCE = 2 / 3
+_FAR_BEYOND = 0.1  # the threshold. An estimate this high blocks a change, however wide its interval.
 
 
 def middle(readings: Readings) -> float | None:
@@ -36,23 +38,23 @@ def judge(trial: Trial, threshold: float, alpha: float) -> Judgement:
     if trial.head.problem and not trial.head.problem.skipped:
         return Judgement(Verdict.FAILED, note=trial.head.problem.text)
     if not (base or head or trial.pairs):
-        return Judgement(Verdict.INCONCLUSIVE, note="not measured")
+        return Judgement(Verdict.INCONCLUSIVE, note="not measured", blocking=True)
     if head and base:
-        return Judgement(Verdict.UNCHANGED, note="skipped on both sides")
+        return Judgement(Verdict.SKIPPED, note=_why(trial.head))
+    if head and not trial.head.problem:  # A wrong answer often shows as an error of NaN, which must not pass as a skip.
+        return Judgement(Verdict.FAILED, note="returned NaN")
     if head:
-        # A wrong answer often shows as an error of NaN, which must not pass as a skip.
-        skipped = trial.head.problem is not None
-        return (
-            Judgement(Verdict.REMOVED, note="skipped on head")
-            if skipped
-            else Judgement(Verdict.FAILED, note="returned NaN")
-        )
+        return Judgement(Verdict.REMOVED, note=f"skipped on head: {_why(trial.head)}", blocking=True)
     if base:
-        problem = trial.base.problem
-        failed = problem and not problem.skipped
-        note = f"fails on base: {problem.text.splitlines()[-1]}" if problem and failed else "skipped on base"
-        return Judgement(Verdict.ADDED, note=note)
-    return _judge_times(trial, threshold, alpha) if trial.case.timed else _judge_values(trial, threshold, alpha)
+        what = "fails" if trial.base.problem and not trial.base.problem.skipped else "skipped"
+        return Judgement(Verdict.ADDED, note=f"{what} on base: {_why(trial.base)}")
+    judgement = _judge_times(trial, threshold, alpha) if trial.case.timed else _judge_values(trial, threshold, alpha)
+    is_far = (worsening(judgement.ratio, trial.case.higher_is_better) or 0) >= 1 + threshold + _FAR_BEYOND
+    return replace(judgement, blocking=True) if is_far and judgement.verdict is Verdict.INCONCLUSIVE else judgement
+
+
+def _why(readings: Readings) -> str:
+    return readings.problem.text.rpartition("\n")[2] if readings.problem else "it returned NaN"
 
 
 def _not_a_number(readings: Readings) -> bool:
@@ -70,10 +72,16 @@ def classify(shift: stats.Estimate, below: float, above: float) -> Verdict:
 
 @dataclass(frozen=True)
 class _Evidence:
-    """A verdict, and the interval that it rests on."""
+    """A verdict, and the interval that it rests on. An inconclusive one also has what the usual interval `leans` to."""
 
     verdict: Verdict
     shift: stats.Estimate
+    leans: Verdict | None = None
+
+    def blocks(self, worse: Verdict = Verdict.SLOWER) -> bool:
+        """Whether it is undecided, and either seems worse or has too few pairs for any interval."""
+        has_no_interval = not self.leans and math.isinf(self.shift.high)
+        return self.verdict is Verdict.INCONCLUSIVE and (self.leans is worse or has_no_interval)
 
 
 def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -> _Evidence:
@@ -83,13 +91,13 @@ def _weigh(samples: Sequence[float], alpha: float, below: float, above: float) -
     if verdict.is_change and (usual.low > _ALLOWANCE * above or usual.high < _ALLOWANCE * below):
         return _Evidence(verdict, strict)
     lenient = classify(usual, below, above)
-    return _Evidence(Verdict.INCONCLUSIVE, strict) if lenient.is_change else _Evidence(lenient, usual)
+    return _Evidence(Verdict.INCONCLUSIVE, strict, lenient) if lenient.is_change else _Evidence(lenient, usual)
 
 
 def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
-    def in_ratios(verdict: Verdict, shift: stats.Estimate, note: str = "") -> Judgement:
+    def in_ratios(verdict: Verdict, shift: stats.Estimate, note: str = "", blocking: bool = False) -> Judgement:
         ratio, low, high = (math.exp(x) if math.isfinite(x) else None for x in shift)
-        return Judgement(verdict, ratio, low, high, note)
+        return Judgement(verdict, ratio, low, high, note, blocking)
 
     margin = math.log1p(threshold)
     typical = _weigh(trial.typical, alpha, -margin, margin)
@@ -99,10 +107,9 @@ def _judge_times(trial: Trial, threshold: float, alpha: float) -> Judgement:
     if typical.verdict in (Verdict.UNCHANGED, Verdict.FASTER) and (
         min(trial.mean) > margin or statistics.fmean(trial.mean) > margin + _UNEXPLAINED_MEAN
     ):
-        return in_ratios(
-            Verdict.INCONCLUSIVE, mean, "in the mean: some calls or processes were much slower than the rest"
-        )
-    return in_ratios(typical.verdict, typical.shift)
+        note = "in the mean: some calls or processes were much slower than the rest"
+        return in_ratios(Verdict.INCONCLUSIVE, mean, note, blocking=min(trial.mean) > margin)
+    return in_ratios(typical.verdict, typical.shift, blocking=typical.blocks())
 
 
 def margins(base: float, threshold: float, tolerance: float) -> tuple[float, float]:
@@ -118,7 +125,8 @@ def _judge_values(trial: Trial, threshold: float, alpha: float) -> Judgement:
     exact = stats.Estimate(*[differences[-1]] * 3)
     evidence = _Evidence(classify(exact, *limits), exact) if is_exact(trial) else _weigh(differences, alpha, *limits)
     verdict = evidence.verdict.opposite if trial.case.higher_is_better else evidence.verdict
+    blocking = evidence.blocks(Verdict.FASTER if trial.case.higher_is_better else Verdict.SLOWER)
     if not 0 < base < math.inf:
-        return Judgement(verdict)
+        return Judgement(verdict, blocking=blocking)
     ratio, low, high = (1 + x / base if math.isfinite(x) else None for x in evidence.shift)
-    return Judgement(verdict, ratio, low, high)
+    return Judgement(verdict, ratio, low, high, blocking=blocking)

@@ -48,11 +48,23 @@ def rehearse() -> None:
 
 
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    """Each benchmark as asv describes it, and the keys to fall back on for its parameters."""
-    from asv_runner.discovery import disc_benchmarks
+    """Each benchmark as asv describes it, the keys to fall back on for its parameters, and why any is left out.
 
-    described, positions = {}, {}
-    for benchmark in disc_benchmarks(root):  # As in asv, a name that comes twice is one benchmark.
+    A "lenient" request passes over the modules that cannot be imported.
+    """
+    from asv_runner import discovery
+
+    described, positions, skipped = {}, {}, {}
+    get_benchmark = discovery._get_benchmark
+
+    def get_or_note(name: str, module: Any, owner: Any, function: Any) -> Any:
+        if getattr(function, "skip_benchmark", False):
+            path = [*module.__name__.split(".")[1:], *([owner.__name__] if owner else []), name]
+            skipped[getattr(function, "benchmark_name", ".".join(path))] = "it is marked with skip_benchmark"
+        return get_benchmark(name, module, owner, function)
+
+    discovery._get_benchmark = get_or_note
+    for benchmark in discovery.disc_benchmarks(root, request["lenient"]):  # A name that comes twice is one benchmark.
         public = {key: value for key, value in vars(benchmark).items() if not key.startswith("_")}
         public.pop("higher_is_better", None)
         described[benchmark.name] = {
@@ -64,7 +76,7 @@ def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, 
             "params": list(map(case_keys.by_repr, benchmark._params)),
         }
         positions[benchmark.name] = list(map(case_keys.by_position, benchmark._params))
-    return {"benchmarks": described, "positions": positions}
+    return {"benchmarks": described, "positions": positions, "skipped": skipped}
 
 
 def list_packages(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:

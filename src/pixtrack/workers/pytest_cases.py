@@ -6,29 +6,27 @@ test's other fixtures, `with` blocks and assertions surround it as they do under
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import hashlib
-import importlib
 import inspect
 import os
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
-    from pixtrack.workers import case_keys, pytest_fixture, pytest_imports
+    from pixtrack.workers import case_keys, pytest_imports, pytest_plugins
     from pixtrack.workers.fork_server import Channel
 
     Action = Callable[[str, dict[str, Any], Channel], dict[str, Any]]
 else:
     import case_keys
-    import pytest_fixture
     import pytest_imports
+    import pytest_plugins
 
 _FIXTURES = {"benchmark", "codspeed_benchmark"}
 _MISSING_PACKAGE = """
@@ -36,7 +34,7 @@ Add its package to a dependency group `test` in pyproject.toml, or to the "matri
 _OPTIONS = [
     *("--quiet", "--no-header", "--capture=no", "--tb=short", "--color=no"),
     "--assert=plain",  # Rewriting a module's assertions takes longer than measuring a pair.
-    *(f"-pno:{plugin}" for plugin in ("benchmark", "codspeed", "cacheprovider", "faulthandler")),
+    *(f"-pno:{plugin}" for plugin in (*pytest_plugins.PLUGINS, "cacheprovider", "faulthandler")),
     # A project's own options serve its tests: they add coverage, skip the benchmarks, or need the plugins above.
     *(f"--override-ini={key}=" for key in ("addopts", "required_plugins", "filterwarnings")),
     *(f"--override-ini={key}=false" for key in ("strict_config", "strict_markers")),
@@ -46,7 +44,7 @@ _OPTIONS = [
 def handle(action: Action, root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
     """Takes the place of `action(root, request, channel)`."""
     if request["action"] == "discover":
-        return _Discovery(Path(root)).run()
+        return _Discovery(Path(root)).run(request["lenient"])
     if "name" not in request:
         return action(root, request, channel)
     return _Measurement(Path(root), request, channel, functools.partial(action, root)).run()
@@ -63,7 +61,8 @@ class _Session:
     def _run_pytest(self, *options: str) -> None:
         pytest_imports.link_project_files(self._tests, Path.cwd())
         self._imports.install()
-        status = pytest.main([str(self._tests), f"--basetemp={Path.cwd() / '.tmp'}", *_OPTIONS, *options], [self])
+        arguments = [str(self._tests), f"--basetemp={Path.cwd() / '.tmp'}", *_OPTIONS, *options]
+        status = pytest.main(arguments, [self, pytest_plugins.Presence()])
         if not self._problem and status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             # pytest has printed the cause, which is shown for a child that ends without a reply.
             print(flush=True)
@@ -80,10 +79,6 @@ class _Session:
                 found.setdefault(name, []).append(item)
         return found
 
-    def pytest_addhooks(self, pluginmanager: Any) -> None:
-        with contextlib.suppress(ImportError):  # A conftest.py may implement them.
-            pluginmanager.add_hookspecs(importlib.import_module("pytest_benchmark.hookspec"))
-
     def pytest_configure(self, config: Any) -> None:
         for name in _FIXTURES:
             config.addinivalue_line("markers", f"{name}: measured by pixtrack")
@@ -92,22 +87,35 @@ class _Session:
     def pytest_pycollect_makemodule(self, module_path: Path) -> None:
         self._imports.test_files.add(module_path.resolve())
 
-    def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            self._problem.setdefault("error", report.longreprtext)
-
 
 class _Discovery(_Session):
-    def run(self) -> dict[str, Any]:
-        """As fork_child.discover."""
+    def run(self, lenient: bool) -> dict[str, Any]:
+        """As fork_child.discover. A module that lacks a package is skipped, unless that leaves no benchmark."""
         self._found: dict[str, list[Any]] = {}
+        self._skipped: dict[str, str] = {}
+        self._errors: list[str] = []
         self._run_pytest("--collect-only", "--quiet")
-        if "ModuleNotFoundError" in self._problem.get("error", ""):
-            self._problem["error"] += _MISSING_PACKAGE
-        return self._problem or {
+        fatal = [error for error in self._errors if not (self._found and _lacks_package(error))]
+        if fatal and not lenient:
+            return {"error": fatal[0] + _MISSING_PACKAGE * _lacks_package(fatal[0])}
+        return {
+            "skipped": {name: reason for name, reason in self._skipped.items() if name not in self._found},
             "benchmarks": {name: self._describe(name, items) for name, items in self._found.items()},
             "positions": {name: list(map(case_keys.by_position, _axes(items))) for name, items in self._found.items()},
         }
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.failed:
+            self._problem = {"error": report.longreprtext}
+            self._errors.append(report.longreprtext)
+        if not report.passed:
+            place = collector.path if collector.path != self._top else self._tests
+            self._skipped[".".join([_dotted(place, self._top), *collector.nodeid.split("::")[1:]])] = _reason(report)
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        self._skipped.update(dict.fromkeys(self._cases(items), "it was deselected"))
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._found = self._cases(session.items)
@@ -158,16 +166,15 @@ class _Measurement(_Session):
         if "error" in self._reply:
             self._problem = self._reply
 
-    def _fixture(self, item: Any) -> pytest_fixture.Fixture:
-        mark = item.get_closest_marker("benchmark")
-        return pytest_fixture.Fixture(item.name, mark.kwargs if mark else {}, self._measure)
+    def _fixture(self, item: Any) -> pytest_plugins.Fixture:
+        return pytest_plugins.Fixture(item, self._measure)
 
     @pytest.fixture
-    def benchmark(self, request: Any) -> pytest_fixture.Fixture:
+    def benchmark(self, request: Any) -> pytest_plugins.Fixture:
         return self._fixture(request.node)
 
     @pytest.fixture
-    def codspeed_benchmark(self, request: Any) -> pytest_fixture.Fixture:
+    def codspeed_benchmark(self, request: Any) -> pytest_plugins.Fixture:
         return self._fixture(request.node)
 
     @pytest.hookimpl(tryfirst=True)
@@ -194,7 +201,20 @@ class _Measurement(_Session):
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.passed and not self._problem:
-            self._problem = {"error" if report.failed else "skipped": report.longreprtext}
+            self._problem = {"error": report.longreprtext} if report.failed else {"skipped": _reason(report)}
+
+
+def _reason(report: Any) -> str:
+    """Why a test or a module did not run, in one line."""
+    if hasattr(report, "wasxfail"):
+        return f"it is expected to fail: {report.wasxfail}".rstrip(": ")
+    if isinstance(report.longrepr, tuple):
+        return re.sub("^Skipped: ", "", report.longrepr[2])
+    return re.sub(r"^E\s+", "", report.longreprtext.strip().rpartition("\n")[2])
+
+
+def _lacks_package(error: str) -> bool:
+    return "ModuleNotFoundError" in error
 
 
 def _dotted(path: Path, top: Path) -> str:

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from pixtrack.cli import main
 from pixtrack.forge.comments import MARK
 from pixtrack.model.shard import Shard
-from pixtrack.report import gate_json
+from pixtrack.report import gate as gate_report
 from tests.pixtrack.support.explanations import explanation
 from tests.pixtrack.support.github import BOT
 from tests.pixtrack.support.reports import comparison, row
@@ -43,7 +43,7 @@ def workflow_run(monkeypatch):
 
 
 def write(*rows, path="gate.json", **changes):
-    Path(path).write_text(gate_json.render(replace(comparison(*rows), **{"head": HEAD} | changes)))
+    Path(path).write_text(gate_report.as_json(replace(comparison(*rows), **{"head": HEAD} | changes)))
 
 
 def comment(number=7):

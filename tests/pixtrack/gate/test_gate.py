@@ -102,14 +102,13 @@ def test_errors_hangs_and_crashes_on_the_head_fail_and_the_rest_is_reported(toy)
         assert message in output
 
 
-def test_new_and_removed_benchmarks_fail_only_when_strict(toy):
+def test_the_commits_own_suites_say_what_is_new_and_what_is_removed(toy):
     toy.write("benchmarks/suite.py", OLD_SUITE)
     base = toy.commit("base", "NEW = False")
-    toy.write("benchmarks/suite.py", OLD_SUITE.replace("track_dropped(): return 1", "track_new(): return 1 + toy.NEW"))
+    toy.write("benchmarks/suite.py", OLD_SUITE.replace("track_dropped(): return 1", "track_new(): return 1"))
     toy.commit("head", "NEW = True")
     expected = {"track_new": "added", "track_fixed": "added", "track_dropped": "removed", "track_skipped": "removed"}
-    assert verdicts(toy.gate(base)[1]) == expected
-    toy.gate(base, "--strict", code=1)
+    assert verdicts(toy.gate(base, code=1)[1]) == expected
 
 
 def test_a_new_import_does_not_excuse_the_old_benchmarks_of_its_module(counter):

@@ -1,9 +1,6 @@
 import os
 import textwrap
-import venv
-from pathlib import Path
 
-import pympler
 import pytest
 
 from pixtrack.model.case import cases_of
@@ -11,16 +8,6 @@ from pixtrack.model.side import Side
 from pixtrack.paired import discovery
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
-
-
-@pytest.fixture(scope="session")
-def bare_python(tmp_path_factory):
-    """That of an environment with only what asv installs for `mem_` benchmarks, which is quick to make and to start."""
-    folder = tmp_path_factory.mktemp("bare")
-    venv.create(folder, symlinks=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    (packages / "pympler").symlink_to(Path(pympler.__file__).parent)
-    return folder / "bin/python"
 
 
 @pytest.fixture

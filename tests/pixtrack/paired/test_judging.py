@@ -84,3 +84,13 @@ def test_a_change_has_to_be_shown_to_exceed_most_of_the_threshold(sign, scatter,
     judgement = judge(Trial(case(), Readings([1] * 12), Readings([1] * 12), logs, logs), 0.03, 1e-3)
     assert not judgement.low <= 1 <= judgement.high
     assert judgement.verdict.is_change == is_change
+
+
+@pytest.mark.parametrize(
+    ("pairs", "shift", "scatter", "blocking"),
+    [(3, 0, 0.01, True), (12, 0.01, 0.1, False), (12, 0.11, 0.1, True), (12, -0.11, 0.1, False), (12, 0.2, 1, True)],
+)
+def test_an_inconclusive_case_blocks_if_it_has_no_interval_or_seems_slower(pairs, shift, scatter, blocking):
+    logs = (np.linspace(-scatter, scatter, pairs) + shift).tolist()
+    judgement = judge(Trial(case(), Readings([1] * pairs), Readings([1] * pairs), logs, logs), 0.03, 1e-4)
+    assert (judgement.verdict, judgement.blocking) == ("inconclusive", blocking)

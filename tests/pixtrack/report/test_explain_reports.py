@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 
 from pixtrack.model.explanation import Instructions
-from pixtrack.report import explain, gate_json, gate_markdown
+from pixtrack.report import explain
+from pixtrack.report import gate as gate_report
 from pixtrack.storage import reports
 from tests.pixtrack.report.test_gate_reports import ODD, as_html
 from tests.pixtrack.support.explanations import explanation
@@ -60,16 +61,16 @@ def test_all_text_of_an_explanation_stays_text(text):
 def test_a_strangers_figures_break_no_report(figure):
     function = replace(explanation().functions[0], base=figure, head=-figure)
     found = explanation(ratio=figure, base=figure, functions=(function,), instructions=Instructions(figure, 1))
-    assert "`parse → loads`" in gate_markdown.render(comparison(explained(found)))
+    assert "`parse → loads`" in gate_report.as_markdown(comparison(explained(found)))
 
 
 def test_explanations_survive_the_gates_json_and_fit_a_comment(tmp_path):
     long = explanation(functions=(replace(explanation().functions[0], function="f" * 5000),) * 30, notes=("n" * 5000,))
     report = comparison(*(explained(long, name=f"case{number}") for number in range(12)), row())
-    (tmp_path / "gate.json").write_text(gate_json.render(report))
+    (tmp_path / "gate.json").write_text(gate_report.as_json(report))
     assert reports.read(tmp_path / "gate.json").explanations() == [long] * 12
-    assert json.loads(gate_json.render(report))["cases"][-1]["explanation"] is None
-    text = gate_markdown.render(report)
+    assert json.loads(gate_report.as_json(report))["cases"][-1]["explanation"] is None
+    text = gate_report.as_markdown(report)
     assert (len(text) < 20_000, "The JSON report has 2 more explanations." in text) == (True, True)
 
 

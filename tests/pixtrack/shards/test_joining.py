@@ -6,7 +6,7 @@ import pytest
 
 from pixtrack.cli import main
 from pixtrack.model.shard import Shard
-from pixtrack.report import gate_json
+from pixtrack.report import gate as gate_report
 from pixtrack.storage import reports
 from tests.pixtrack.support.reports import comparison, row
 
@@ -22,7 +22,7 @@ def shards(tmp_path, monkeypatch):
 
 def write(name, index, *rows, **changes):
     report = replace(comparison(*rows), **{"shard": Shard(index, 3, "abc")} | changes)
-    Path(name).write_text(gate_json.render(report))
+    Path(name).write_text(gate_report.as_json(report))
 
 
 def test_the_shards_give_one_verdict_in_any_order():
@@ -98,7 +98,7 @@ def test_a_damaged_report_is_named(capsys, old, new, message):
 
 
 def test_a_report_of_the_first_release_opens():
-    document = json.loads(gate_json.render(comparison(row("slower", 2))))
+    document = json.loads(gate_report.as_json(comparison(row("slower", 2))))
     del document["shard"], document["cases"][0]["accepted"]
     Path("old").write_text(json.dumps(document), encoding="utf-16")
     assert reports.read(Path("old")) == comparison(row("slower", 2))

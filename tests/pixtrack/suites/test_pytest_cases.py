@@ -133,6 +133,7 @@ def test_skips_and_wrong_answers_are_told_apart(measure):
     """
     found = measure({"tests/test_a.py": HEADER + textwrap.dedent(source)})
     assert [problem.skipped for problem in found.values()] == [True, True, False]
+    assert found["tests.test_a.test_skipped"].text == "not today"
     assert "assert lib.COST == 2" in found["tests.test_a.test_wrong"].text
 
 
@@ -178,3 +179,57 @@ def test_a_suite_that_cannot_be_collected_says_why(tmp_path, side, file):
     write(tmp_path / "repo", {file: "import absent_module"})
     with pytest.raises(TrackerError, match="No module named 'absent_module'"):
         discovery.benchmarks(side(2))
+
+
+def test_a_suite_finds_what_it_expects_of_its_plugin(measure):
+    conftest = """
+        def pytest_addoption(parser): parser.addoption("--benchmark-skip", action="store_true")
+        def pytest_benchmark_update_json(config, benchmarks, output_json): pass
+        def pytest_collection_modifyitems(config, items):
+            assert config.pluginmanager.hasplugin("benchmark") and config.pluginmanager.hasplugin("codspeed")
+            assert config.getoption("--codspeed") and config.getoption("benchmark_only")
+            assert not config.getoption("--benchmark-disable") and not config.option.benchmark_skip
+    """
+    source = """
+        pytest.importorskip("pytest_benchmark")
+        from pytest_benchmark.fixture import BenchmarkFixture
+        from pytest_codspeed import BenchmarkFixture
+        @pytest.mark.parametrize("n", [5])
+        def test_it(benchmark, n):
+            benchmark(lib.work, n)
+            assert benchmark.stats.stats.mean == benchmark.stats["max"] == benchmark.stats.get("q3") == n * lib.COST
+            assert (benchmark.param, benchmark.params) == ("5", {"n": 5})
+    """
+    found = measure({"tests/conftest.py": conftest, "tests/test_a.py": HEADER + textwrap.dedent(source)})
+    assert found == {"tests.test_a.test_it('5')": (10, 15)}
+
+
+def test_lazy_calls_do_their_work_and_the_test_gets_their_result(measure):
+    source = """
+        import asyncio
+        async def later(times):
+            await asyncio.sleep(0)
+            return lib.work(times)
+        def items(): yield lib.work(4)
+        def test_coroutine(benchmark): assert benchmark(later, 4) == 4
+        def test_pedantic(benchmark):
+            assert benchmark.pedantic(later, [4]) == 4
+            assert benchmark.stats.stats.rounds == 1
+        def test_generator(benchmark): assert list(benchmark.pedantic(items, rounds=9)) == [4]
+        def test_inside_a_loop(benchmark):
+            async def test(): assert await benchmark(later, 4) == 4
+            asyncio.run(test())
+    """
+    assert list(measure({"tests/test_a.py": HEADER + textwrap.dedent(source)}).values()) == [(8, 12)] * 4
+
+
+def test_modules_that_cannot_run_are_named_and_the_rest_is_found(tmp_path, side):
+    files = {
+        "tests/test_a.py": SIMPLE,
+        "tests/test_b.py": "import pytest\npytest.skip('no GPU', allow_module_level=True)",
+        "tests/test_c.py": "import absent_module",
+    }
+    write(tmp_path / "repo", files)
+    skipped = {}
+    assert [each["name"] for each in discovery.benchmarks(side(2), skipped.__setitem__)] == ["tests.test_a.test_it"]
+    assert skipped == {"tests.test_b": "no GPU", "tests.test_c": "ModuleNotFoundError: No module named 'absent_module'"}
