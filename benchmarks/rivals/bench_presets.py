@@ -28,6 +28,10 @@ MODELS: dict[str, tuple[str, dict[str, Any], dict[str, Any] | None]] = {
     "qwen2-vl": ("Qwen2VL", {}, None),
 }
 CONTENDERS = ["pixprep", "transformers_torchvision", "transformers_pil", "timm"]
+PROCESSORS = [
+    *("Siglip2", "Gemma3", "SmolVLM", "LlavaNext", "LlavaOnevision", "Pixtral", "Mllama", "GotOcr2"),
+    *("Blip", "DINOv3ViT", "Sam2", "RTDetr", "DPT", "Qwen2VL", "CLIP"),
+]
 
 
 def processor(model: str, backend: str) -> Any:
@@ -119,3 +123,31 @@ class PresetFromJpeg(Presets):
         torch, decode_jpeg = library("torch"), library("torchvision.io").decode_jpeg
         tensors = [torch.frombuffer(bytearray(data), dtype=torch.uint8) for data in self.files]
         return lambda: decode_jpeg(tensors)
+
+
+class AcceleratedProcessor(Contest):
+    """Four decoded photos of 375x500 through one of transformers' default processors, with its default settings."""
+
+    param_names = ["processor", "contender"]
+    params = [PROCESSORS, ["pixprep", "transformers"]]
+
+    def prepare(self, name: str) -> None:
+        self.name = name
+        self.images = [Image.open(io.BytesIO(data)).convert("RGB") for data in photos.jpegs("375x500 q90")]
+
+    def exact(self) -> NDArray:
+        return self.by_transformers()().numpy()
+
+    def by_pixprep(self) -> Call:
+        """The same processor, through `accelerate`."""
+        return self.call_of(pixprep.accelerate(self.original()))
+
+    def by_transformers(self) -> Call:
+        return self.call_of(self.original())
+
+    def original(self) -> Any:
+        library("torchvision")
+        return getattr(library("transformers"), f"{self.name}ImageProcessor")()
+
+    def call_of(self, process: Any) -> Call:
+        return lambda: process(self.images, return_tensors="pt")["pixel_values"]

@@ -7,7 +7,7 @@ from pixprep._inputs.arguments import type_name
 
 
 def accelerate(thing: Any) -> Any:
-    """Gives the same answers as a torchvision or timm pipeline, sooner. `thing` is left as it was.
+    """Gives the same answers as a torchvision or timm pipeline or a transformers processor, sooner.
 
     >>> from torchvision import transforms as T
     >>> recipe = T.Compose([T.RandomResizedCrop(224), T.TrivialAugmentWide(), T.ToTensor()])
@@ -18,15 +18,23 @@ def accelerate(thing: Any) -> Any:
     holds `Compose`s for several views, it makes a picklable callable. That takes what the original takes, and files
     too, which it reads as `Image.open(file).convert("RGB")` would. From an `ImageFolder` it makes a dataset of the same
     samples. The libraries still draw the parameters, so one seed gives the original's results.
+
+    From one of transformers' image processors, or a processor that holds one, it makes an instance of the same class,
+    which takes encoded bytes too. `thing` is always left as it was.
     """
+    if _is_transformers(thing):
+        from pixprep import _processors
+
+        return _processors.accelerate(thing)
     if "torchvision" in sys.modules:
         from pixprep._recipes import entry
 
         if (faster := entry.accelerate(thing)) is not None:
             return faster
     raise TypeError(
-        "accelerate takes a torchvision Compose, transform or ImageFolder, a timm transform, or an object that holds "
-        f"Composes; got {type_name(thing)}. Put a function or a list of steps into a Compose first"
+        "accelerate takes a torchvision Compose, transform or ImageFolder, a timm transform, an object that holds "
+        f"Composes, or a transformers image processor; got {type_name(thing)}. "
+        "Put a function or a list of steps into a Compose first"
     )
 
 
@@ -40,6 +48,14 @@ def describe(fast: Any) -> str:
       RandomPerspective  as it is: pixprep has no kernels for it
     """
     fast = accelerate(fast)
+    if _is_transformers(fast):
+        from pixprep import _processors
+
+        return _processors.describe(fast)
     from pixprep._recipes import entry
 
     return entry.describe(fast)
+
+
+def _is_transformers(thing: object) -> bool:
+    return any(kind.__module__.startswith("transformers.") for kind in type(thing).__mro__)

@@ -14,15 +14,15 @@ Exact: TypeAlias = bool | Literal["torchvision"]
 FILTERS = get_args(Filter)
 TORCH_FILTERS = ("bilinear", "bicubic", "lanczos")  # those that torch has a kernel for uint8 with
 
-_PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
+PILLOW_NUMBERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 
 
 def filter_named(interpolation: Any) -> str:
     """From our name, Pillow's enum or integer, or torchvision's InterpolationMode."""
     if isinstance(interpolation, enum.Enum):
         interpolation = interpolation.name.lower().removesuffix("_exact")
-    elif type(interpolation) is int and 0 <= interpolation < len(_PILLOW_NUMBERS):
-        interpolation = _PILLOW_NUMBERS[interpolation]
+    elif type(interpolation) is int and 0 <= interpolation < len(PILLOW_NUMBERS):
+        interpolation = PILLOW_NUMBERS[interpolation]
     return one_of(interpolation, "interpolation", FILTERS)
 
 

@@ -26,6 +26,8 @@ class Resizing:
     exact: bool = False  # with Pillow's arithmetic, or torch's
     rows_first: bool = False  # the order of the passes, where it is exact
     as_torch: bool = False  # the exact arithmetic is that of torch's own kernel for uint8
+    # Bytes are resized as torch resizes float32: with positions in single precision, and not rounded before scaling.
+    in_floats: bool = False
 
     def passes(self) -> list[tuple[int, int, int]]:
         """In order: the axis of (N, C, H, W), its resized length, and where the target starts along it."""

@@ -1,9 +1,9 @@
 """What a pretrained model's preprocessing computes: its geometry, its values, and how it lays out a batch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,17 +14,23 @@ from pixprep._plans.geometry import Arithmetic, Geometry, Resizing
 from pixprep._plans.pipeline import Plan, Request
 from pixprep._plans.scaling import Values
 
+Resampler: TypeAlias = Literal["pillow", "torch-uint8", "torch-float32"]  # whose pixels a resize gives
+
+# What processors that can cut an image into tiles say of one that they leave whole.
+_OF_AN_UNCUT_IMAGE = {"num_crops": 0, "num_patches": 1, "grids": (1, 1)}
+
 
 class Crop(NamedTuple):
     """About the centre. Where the picture is too small, it is padded."""
 
     sides: Sides
     rounds: bool  # a margin of half a pixel, as torchvision does. transformers floors it
+    pads_after: bool = False  # an odd pixel of padding, where it does not round. Otherwise that comes before
 
     def start(self, axis: int, length: int) -> int:
         spare = length - self.sides[axis]
         if not self.rounds:
-            return spare // 2
+            return int(spare / 2) if self.pads_after else spare // 2
         return round(spare / 2) if spare >= 0 else -(-spare // 2)
 
 
@@ -36,7 +42,7 @@ class ResizeAndCrop:
     filter: str
     crops: tuple[Crop, ...]
     fill: Stats = (0.0,)
-    as_torch: bool = False
+    resampler: Resampler = "pillow"
 
     def check_pixels(self, dtype: np.dtype[Any], channels: int) -> None:
         if dtype != np.uint8:
@@ -47,8 +53,12 @@ class ResizeAndCrop:
         if not 0 < min(whole) <= max(whole) <= LONGEST_SIDE:
             raise ValueError(f"an image of height and width {source} is too thin: it would be resized to {whole}")
         (top, above, height), (left, before, width) = (self._kept(axis, whole[axis]) for axis in (0, 1))
-        rows_first = numbers.rows_first(source, whole) and not self.as_torch
-        resizing = Resizing(self.filter, True, *whole, top, left, True, rows_first, self.as_torch)
+        resizing = Resizing(self.filter, True, *whole, top, left, True)
+        if self.resampler == "pillow":
+            resizing = replace(resizing, rows_first=numbers.rows_first(source, whole))
+        elif whole != source:
+            in_floats = self.resampler == "torch-float32"
+            resizing = replace(resizing, exact=not in_floats, as_torch=not in_floats, in_floats=in_floats)
         sides = self.crops[-1].sides if self.crops else whole
         return Geometry(source, resizing, sides, Box(above, before, height, width))
 
@@ -120,7 +130,9 @@ class Recipe:
         return shapes[0]
 
     def table(self, key: str, plans: Sequence[Plan]) -> Array:
-        """One of the batch's entries that have a row of sizes for each image."""
+        """One of the batch's entries that have a row of sizes or a count for each image."""
+        if key in _OF_AN_UNCUT_IMAGE:
+            return np.array([_OF_AN_UNCUT_IMAGE[key]] * len(plans), np.int64)
         geometries = [plan.geometry for plan in plans if plan.geometry]
         if key == "original_sizes":
             return np.array([geometry.source for geometry in geometries], np.int64)

@@ -2,6 +2,7 @@
 
 configs      finds and reads the file
 huggingface  transformers' shared steps, over a small description of each processor in `families`
+departures   what such a description can say
 timm         timm's three crop modes
 sizes        each processor's rounding of a resized image's sides
 preset       the callable, which sends a `Recipe` to the back ends
@@ -11,13 +12,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from pixprep.presets.preset import Preset as Preset
 
 
-def from_config(config: Mapping[str, Any] | str | os.PathLike[str], **overrides: Any) -> Preset:
-    """The preprocessing of a Hugging Face or timm model, with the values that its Pillow-based processor gives.
+class Processor(Protocol):
+    """One of transformers' image processors, or a processor that holds one."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def from_config(config: Mapping[str, Any] | str | os.PathLike[str] | Processor, **overrides: Any) -> Preset:
+    """The preprocessing of a Hugging Face or timm model, with the values that the library gives.
 
     >>> import numpy as np
     >>> prepare = from_config({"image_processor_type": "CLIPImageProcessor", "size": 336, "crop_size": 336})
@@ -31,8 +38,10 @@ def from_config(config: Mapping[str, Any] | str | os.PathLike[str], **overrides:
 
     Args:
         config: A model's folder, its preprocessor_config.json, a timm config.json, or a dict of either, such as
-            `processor.to_dict()` or `model.pretrained_cfg`.
+            `model.pretrained_cfg`; a name on the Hugging Face Hub, where huggingface_hub is installed; or a processor.
         **overrides: Settings of the config, under its own names, and these:
+            backend: Which of transformers' two processors to match, "pil" or "torchvision". Left out, it is that of
+                a processor that is given; otherwise "pil", where the model has one.
             device: Give torch tensors on this device. `return_tensors="pt"` stands for "cpu".
             dtype: Of the pixel values: "float32", "float16", "float64", "bfloat16" for torch, or "uint8" for
                 the levels before they are rescaled and normalised.

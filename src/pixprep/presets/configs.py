@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from pixprep.presets.timm import is_timm
 
 _LARGEST = 2**25  # bytes. A config with 21,000 labels is a tenth of this
 _PROCESSOR, _IMAGE_PROCESSOR, _MODEL = "processor_config.json", "preprocessor_config.json", "config.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.json)")
 
 
 class Config(NamedTuple):
@@ -28,16 +30,44 @@ class Config(NamedTuple):
 def config_from(config: object) -> Config:
     if isinstance(config, Mapping):
         return Config(_image_settings(dict(config)))
-    if not isinstance(config, (str, os.PathLike)):
-        advice = "; pass its to_dict()" if hasattr(config, "to_dict") else ""
-        advice = "; pass its pretrained_cfg" if hasattr(config, "pretrained_cfg") else advice
-        raise TypeError(f"config must be a dict, a JSON file or a model's folder, got {type_name(config)}{advice}")
+    if isinstance(config, (str, os.PathLike)):
+        return _from_path(config)
+    return _from_processor(getattr(config, "image_processor", config))
+
+
+def _from_processor(processor: Any) -> Config:
+    if not hasattr(processor, "to_dict") or "image_processor_type" not in (settings := processor.to_dict()):
+        advice = "; pass its pretrained_cfg" if hasattr(processor, "pretrained_cfg") else ""
+        raise TypeError(
+            f"config must be a dict, a JSON file, a model's folder, its name on the Hugging Face Hub or an image "
+            f"processor, got {type_name(processor)}{advice}"
+        )
+    if not type(processor).__module__.startswith("transformers.models."):
+        raise ValueError(f"{type_name(processor)} has code of its own, which only pixprep.accelerate can follow")
+    return Config(settings | {"backend": getattr(processor, "backend", None)})
+
+
+def _downloaded(name: str) -> Path:
+    """The folder of the Hub's cache that holds this model's configs."""
+    missing = f"there is no file or folder {name!r}"
+    try:
+        import huggingface_hub
+    except ImportError:
+        raise FileNotFoundError(
+            f"{missing}. If it is a model on the Hugging Face Hub, install huggingface_hub"
+        ) from None
+    try:
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=[_PROCESSOR, _IMAGE_PROCESSOR, _MODEL]))
+    except (OSError, ValueError) as error:
+        raise FileNotFoundError(f"{missing}, and the Hugging Face Hub gave no such model: {error}") from error
+
+
+def _from_path(config: str | os.PathLike[str]) -> Config:
     path = Path(os.fsdecode(config)).expanduser()
     if not path.exists():
-        raise FileNotFoundError(
-            f"there is no file or folder {str(path)!r}. For a model on the Hugging Face Hub, pass "
-            "huggingface_hub.snapshot_download(name, allow_patterns='*config.json')"
-        )
+        if not isinstance(config, str) or not _HUB_NAME.fullmatch(config):
+            raise FileNotFoundError(f"there is no file or folder {str(path)!r}")
+        path = _downloaded(config)
     if not path.is_dir():
         settings = _image_settings(_read(path))
         if "model_type" in settings and not is_timm(settings):

@@ -1,190 +1,179 @@
-"""transformers' image processors: the defaults of each, and where it departs from the shared steps."""
+"""transformers' image processors as rows: the defaults of each, and where it departs from the shared steps."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from pixprep._inputs.sizes import Sides
-from pixprep._plans.presets import Padding, Patches
-from pixprep.presets import sizes
-from pixprep.presets.settings import IMAGENET, Settings, before_crop, flag, positive, side
+from pixprep.presets import departures as own
+from pixprep.presets.departures import Family
+from pixprep.presets.settings import IMAGENET, Settings
 
 
-class Sizing(NamedTuple):
-    rule: Callable[[Sides], Sides]
-    crop: Sides | None = None
-
-
-def size_in(settings: Settings, name: str, square: bool = True) -> dict[str, int]:
-    """As a dict, from any spelling. A lone number is a square, or else the shortest edge."""
-    size: Any = settings.get(name)
-    if isinstance(size, (list, tuple)) and len(size) == 2:
-        size = {"height": size[0], "width": size[1]}
-    elif not hasattr(size, "items"):
-        edge = side(size, name)
-        size = {"height": edge, "width": edge} if square else {"shortest_edge": edge}
-    return {key: side(value, f"{key} in {name}") for key, value in size.items() if value is not None}
-
-
-def sides_in(settings: Settings, name: str) -> Sides:
-    height, width = _only(size_in(settings, name), name, "height", "width")
-    return height, width
-
-
-def _only(size: dict[str, int], name: str, *keys: str) -> list[int]:
-    if set(size) != set(keys):
-        raise ValueError(f"{name} must have {' and '.join(keys)} for this processor, and no more; got {size}")
-    return [size[key] for key in keys]
-
-
-def _any_resize(size: dict[str, int], settings: Settings) -> Sizing:
-    match size:
-        case {"height": height, "width": width, **rest} if not rest:
-            return Sizing(sizes.Fixed((height, width)))
-        case {"shortest_edge": shortest, **rest} if not rest:
-            return Sizing(sizes.ShortestEdge(shortest))
-        case {"shortest_edge": shortest, "longest_edge": longest, **rest} if not rest:
-            return Sizing(sizes.BothEdges(shortest, longest))
-        case {"max_height": height, "max_width": width, **rest} if not rest:
-            return Sizing(sizes.Within((height, width)))
-    raise ValueError(
-        f"size must have height and width, shortest_edge with or without longest_edge, or max_height and max_width; "
-        f"got {size}"
-    )
-
-
-def _convnext_resize(size: dict[str, int], settings: Settings) -> Sizing:
-    (edge,) = _only(size, "size", "shortest_edge")
-    if edge >= 384:
-        return Sizing(sizes.Fixed((edge, edge)))
-    return Sizing(sizes.ShortestEdge(before_crop(edge, positive(settings["crop_pct"], "crop_pct"))), (edge, edge))
-
-
-def _sam_resize(size: dict[str, int], settings: Settings) -> Sizing:
-    return Sizing(sizes.LongestEdge(*_only(size, "size", "longest_edge")))
-
-
-def _qwen_resize(size: dict[str, int], settings: Settings) -> Sizing:
-    fewest, most = _only(size, "size", "shortest_edge", "longest_edge")
-    patches = _patches(settings)
-    return Sizing(sizes.PixelCount(fewest, most, patches.side * patches.merge))
-
-
-def _padding(settings: Settings) -> Padding | None:
-    if not flag(settings, "do_pad"):
-        return None
-    return Padding(None if settings.get("pad_size") is None else sides_in(settings, "pad_size"))
-
-
-def _patches(settings: Settings) -> Patches:
-    return Patches(*(side(settings[name], name) for name in ("patch_size", "merge_size", "temporal_patch_size")))
-
-
-# Each of these takes a config or the overrides, and what was set before it, and gives it in today's spelling.
-
-
-def _as_spelled(given: Settings, before: Settings) -> Settings:
-    return given
-
-
-def _clip_spelling(given: Settings, before: Settings) -> Settings:
-    if not flag(given, "use_square_size"):
-        return given
-    size = size_in({**before, **given}, "size", False)
-    return {**given, "size": [size["shortest_edge"]] * 2 if "shortest_edge" in size else size}
-
-
-def _detr_spelling(given: Settings, before: Settings) -> Settings:
-    size = given.get("size")
-    if not isinstance(size, (dict, list, tuple)) and (size is not None or given.get("max_size") is not None):
-        earlier = size_in(before, "size")
-        shortest = earlier.get("shortest_edge") if size is None else size
-        size = {"shortest_edge": shortest, "longest_edge": given.get("max_size", earlier.get("longest_edge"))}
-    padding = {"do_pad": given["pad_and_return_pixel_mask"]} if "pad_and_return_pixel_mask" in given else {}
-    return {**padding, **given, "size": before["size"] if size is None else size}
-
-
-def _qwen_spelling(given: Settings, before: Settings) -> Settings:
-    """Its two "edges" are counts of pixels."""
-    size = size_in(before if given.get("size") is None else given, "size", False)
-    for old, new in ("min_pixels", "shortest_edge"), ("max_pixels", "longest_edge"):
-        inner = size.pop(old, None)
-        if (count := inner if given.get(old) is None else given[old]) is not None:
-            size[new] = side(count, old)
-    return {**given, "size": size}
-
-
-@dataclass(frozen=True)
-class Family:
-    name: str
-    defaults: Settings
-    also: tuple[str, ...] = ()  # more settings: old spellings, and those that bear on labels only
-    lacks: tuple[str, ...] = ()  # shared steps that the processor has not got
-    resize: Callable[[dict[str, int], Settings], Sizing] = _any_resize
-    respelled: Callable[[Settings, Settings], Settings] = _as_spelled
-    packing: Callable[[Settings], Padding | Patches | None] = _padding
-    keys: tuple[str, ...] = ()
-
-
-def _defaults(size: Any, resample: str, stats: tuple[Any, Any], square: bool, **more: Any) -> Settings:
+def _defaults(size: Any, resample: str, stats: tuple[Any, Any], square: bool = True, **more: Any) -> Settings:
     steps = {"do_resize": True, "do_rescale": True, "rescale_factor": 1 / 255, "do_normalize": True}
     values = {"resample": resample, "image_mean": stats[0], "image_std": stats[1]}
     return {**steps, **values, "size": size, "default_to_square": square, **more}
 
 
-_HALVES = (0.5,) * 3, (0.5,) * 3
+def _like(family: Family, name: str, has_pil: bool = True, **defaults: Any) -> Family:
+    return replace(family, name=name, has_pil=has_pil, defaults={**family.defaults, **defaults})
+
+
+def _edges(shortest: int, longest: int) -> dict[str, int]:
+    return {"shortest_edge": shortest, "longest_edge": longest}
+
+
+_HALVES, _ONES, _NO_STATS = ((0.5,) * 3,) * 2, ((1.0,) * 3,) * 2, (None, None)
 _OPENAI = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
-_CLIP = _defaults({"shortest_edge": 224}, "bicubic", _OPENAI, False, do_center_crop=True, crop_size=224)
+_RGB: dict[str, Any] = {"do_convert_rgb": True}
+_CROP: dict[str, Any] = {"do_center_crop": True, "crop_size": 224}
+_CLIP = _defaults({"shortest_edge": 224}, "bicubic", _OPENAI, False, **_CROP, **_RGB)
+_BLIP = _defaults([384, 384], "bicubic", _OPENAI, **_RGB)
+_MOBILENET = _defaults({"shortest_edge": 256}, "bilinear", _HALVES, False, **_CROP)
+_CROP_AND_PAD = "do_center_crop", "do_pad"
+_OF_LABELS = "do_reduce_labels", "reduce_labels"
+_OF_ANNOTATIONS = "format", "do_convert_annotations", "return_segmentation_masks"
+_OF_MASKS = "mask_size", "mask_pad_size"
+_OF_TILES = "min_patches", "max_patches"
+
+_DETR = Family(
+    "Detr",
+    _defaults(_edges(800, 1333), "bilinear", IMAGENET, False, do_pad=True),
+    also=("max_size", "pad_and_return_pixel_mask", *_OF_ANNOTATIONS),
+    lacks=("do_center_crop",),
+    respelled=own.detr_spelling,
+    keys=("pixel_mask",),
+)
+_QWEN = Family(
+    "Qwen2VL",
+    _defaults(
+        _edges(3136, 1003520), "bicubic", _OPENAI, False, **_RGB, patch_size=14, merge_size=2, temporal_patch_size=2
+    ),
+    also=("min_pixels", "max_pixels"),
+    lacks=_CROP_AND_PAD,
+    resize=own.qwen_resize,
+    respelled=own.qwen_spelling,
+    packing=own.patch_rows,
+    keys=("image_grid_thw",),
+)
+_SAM2 = Family(
+    "Sam2",
+    _defaults([1024, 1024], "bilinear", IMAGENET, **_RGB),
+    also=_OF_MASKS,
+    keys=("original_sizes",),
+    has_pil=False,
+)
+_TIPS = Family("Tipsv2", _defaults([448, 448], "bilinear", _NO_STATS, do_normalize=False, **_RGB), has_pil=False)
 
 _FAMILIES = [
-    Family("ViT", _defaults([224, 224], "bilinear", _HALVES, True)),
-    Family("DeiT", _defaults([256, 256], "bicubic", _HALVES, True, do_center_crop=True, crop_size=224)),
+    Family("Beit", _defaults([224, 224], "bicubic", _HALVES, crop_size=224), also=_OF_LABELS, lacks=("do_pad",)),
+    Family("Bit", _CLIP),
+    Family("Blip", _BLIP),
+    Family(
+        "Chameleon",
+        _defaults(
+            {"shortest_edge": 512}, "lanczos", _ONES, False, rescale_factor=0.0078, **_RGB, **_CROP | {"crop_size": 512}
+        ),
+    ),
+    Family("ChineseCLIP", _CLIP),
+    Family("CLIP", _CLIP, also=("use_square_size",), respelled=own.clip_spelling),
+    _like(_QWEN, "CohereCompass"),
+    _like(_DETR, "ConditionalDetr"),
     Family(
         "ConvNext",
         _defaults({"shortest_edge": 384}, "bicubic", _HALVES, False, crop_pct=0.875),
         lacks=("do_pad",),
-        resize=_convnext_resize,
+        resize=own.convnext_resize,
     ),
-    Family("CLIP", {**_CLIP, "do_convert_rgb": True}, also=("use_square_size",), respelled=_clip_spelling),
-    Family("Siglip", _defaults([224, 224], "bicubic", _HALVES, False, do_convert_rgb=True)),
-    Family("Bit", {**_CLIP, "do_convert_rgb": True}),
+    _like(_DETR, "DeformableDetr"),
+    Family("DeiT", _defaults([256, 256], "bicubic", _HALVES, **_CROP)),
+    _DETR,
     Family(
-        "Detr",
-        _defaults({"shortest_edge": 800, "longest_edge": 1333}, "bilinear", IMAGENET, False, do_pad=True),
-        also=("max_size", "pad_and_return_pixel_mask", "format", "do_convert_annotations", "return_segmentation_masks"),
+        "DINOv3ViT",
+        _defaults([224, 224], "bilinear", IMAGENET),
+        lacks=("do_pad",),
+        has_pil=False,
+        on_torchvision="torch-float32",
+    ),
+    Family(
+        "DPT",
+        _defaults([384, 384], "bicubic", _HALVES, ensure_multiple_of=1, keep_aspect_ratio=False),
+        also=(*_OF_LABELS, "size_divisor"),
+        unfollowed=_CROP_AND_PAD,
+        resize=own.dpt_resize,
+    ),
+    Family(
+        "Gemma3",
+        _defaults([224, 224], "bilinear", _HALVES, **_RGB),
+        also=tuple(f"pan_and_scan_{name}" for name in ("min_crop_size", "max_num_crops", "min_ratio_to_activate")),
+        lacks=_CROP_AND_PAD,
+        unfollowed=("do_pan_and_scan",),
+        keys=("num_crops",),
+    ),
+    Family(
+        "GotOcr2", _BLIP, also=_OF_TILES, lacks=_CROP_AND_PAD, unfollowed=("crop_to_patches",), keys=("num_patches",)
+    ),
+    _like(_DETR, "GroundingDino"),
+    Family("Llava", _CLIP, unfollowed=("do_pad",)),
+    _like(_QWEN, "MiniMaxM3VL", False, size=_edges(3136, 451584)),
+    Family("MobileNetV1", _MOBILENET),
+    Family("MobileNetV2", _MOBILENET, also=_OF_LABELS, lacks=("do_pad",)),
+    Family(
+        "Ovis2",
+        _BLIP,
+        also=(*_OF_TILES, "use_covering_area_grid"),
+        lacks=("do_pad",),
+        unfollowed=("crop_to_patches",),
+        keys=("grids",),
+    ),
+    Family(
+        "OwlViT",
+        _defaults([768, 768], "bicubic", _OPENAI, crop_size=768, **_RGB),
+        also=("rescale",),
+        respelled=own.owl_spelling,
+    ),
+    Family(
+        "PI0",
+        _defaults({"max_height": 224, "max_width": 224}, "bicubic", _HALVES, False, do_pad=True, pad_size=224, **_RGB),
+        has_pil=False,
+    ),
+    Family("PPChart2Table", _defaults([1024, 1024], "bicubic", _OPENAI)),
+    Family("Pvt", _defaults([224, 224], "bicubic", IMAGENET)),
+    _QWEN,
+    Family(
+        "RTDetr",
+        _defaults([640, 640], "bilinear", IMAGENET, False, do_normalize=False),
+        also=_OF_ANNOTATIONS,
         lacks=("do_center_crop",),
-        respelled=_detr_spelling,
         keys=("pixel_mask",),
     ),
     Family(
-        "Segformer",
-        _defaults([512, 512], "bilinear", IMAGENET, True),
-        also=("do_reduce_labels", "reduce_labels"),
-        lacks=("do_center_crop", "do_pad"),
-    ),
-    Family(
         "Sam",
-        _defaults({"longest_edge": 1024}, "bilinear", IMAGENET, True, do_convert_rgb=True, do_pad=True, pad_size=1024),
-        also=("mask_size", "mask_pad_size"),
-        resize=_sam_resize,
+        _defaults({"longest_edge": 1024}, "bilinear", IMAGENET, do_pad=True, pad_size=1024, **_RGB),
+        also=_OF_MASKS,
+        resize=own.sam_resize,
         keys=("original_sizes", "reshaped_input_sizes"),
     ),
+    _SAM2,
+    _like(_SAM2, "Sam3", False, size=[1008, 1008], image_mean=_HALVES[0], image_std=_HALVES[1]),
     Family(
-        "Qwen2VL",
-        {
-            **_defaults({"shortest_edge": 3136, "longest_edge": 1003520}, "bicubic", _OPENAI, False),
-            "do_convert_rgb": True,
-            "patch_size": 14,
-            "merge_size": 2,
-            "temporal_patch_size": 2,
-        },
-        also=("min_pixels", "max_pixels"),
-        lacks=("do_center_crop", "do_pad"),
-        resize=_qwen_resize,
-        respelled=_qwen_spelling,
-        packing=_patches,
-        keys=("image_grid_thw",),
+        "Sapiens2",
+        _defaults([1024, 768], "bilinear", IMAGENET, crop_size=224),
+        also=(*_OF_LABELS, "keypoint_heatmap_downscale_factor", "keypoint_heatmap_sigma"),
+        unfollowed=("do_pad",),
+        has_pil=False,
     ),
+    Family("Segformer", _defaults([512, 512], "bilinear", IMAGENET), also=_OF_LABELS, lacks=_CROP_AND_PAD),
+    Family("Siglip", _defaults([224, 224], "bicubic", _HALVES, False, **_RGB)),
+    Family(
+        "SuperPoint",
+        _defaults([480, 640], "bilinear", _NO_STATS, False, do_normalize=False),
+        lacks=(*_CROP_AND_PAD, "do_normalize"),
+        unfollowed=("do_grayscale",),
+    ),
+    _TIPS,
+    _like(_TIPS, "Tipsv2Dpt", False),
+    Family("ViT", _defaults([224, 224], "bilinear", _HALVES)),
+    replace(_like(_QWEN, "Ernie4_5_VLMoe", size=_edges(3136, 4842768), temporal_patch_size=1), also=()),
 ]
 FAMILIES = {family.name: family for family in _FAMILIES}
 

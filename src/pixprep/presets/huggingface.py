@@ -3,12 +3,14 @@
 import re
 
 from pixprep._inputs.arguments import one_of
+from pixprep._plans.filters import TORCH_FILTERS
 from pixprep._plans.presets import Crop, Recipe, ResizeAndCrop
 from pixprep._plans.scaling import Values
-from pixprep.presets.families import FAMILIES, MODEL_TYPES, Family, sides_in, size_in
+from pixprep.presets.departures import Family, sides_in, size_in
+from pixprep.presets.families import FAMILIES, MODEL_TYPES
 from pixprep.presets.settings import Settings, filter_in, flag, positive, refuse_unknown, stats
 
-_STEPS = ("do_convert_rgb", "do_center_crop", "crop_size", "do_pad", "pad_size", "data_format")
+_STEPS = ("do_convert_rgb", "do_center_crop", "crop_size", "do_pad", "pad_size", "data_format", "backend")
 _NAMES = ("image_processor_type", "feature_extractor_type", "auto_map")
 _NOT_OF_PIXELS = (
     "processor_class",
@@ -26,12 +28,16 @@ def recipe_of(config: Settings, overrides: Settings, model_type: object) -> tupl
     """And the processor's name."""
     family = _family_of(config, overrides, model_type)
     name, settings = f"{family.name}ImageProcessor", dict(family.defaults)
-    refuse_unknown({**config, **overrides}, [*settings, *family.also, *_STEPS, *_NAMES, *_NOT_OF_PIXELS], name)
+    known = [*settings, *family.also, *family.unfollowed, *_STEPS, *_NAMES, *_NOT_OF_PIXELS]
+    refuse_unknown({**config, **overrides}, known, name)
     for given in config, overrides:
         settings.update(family.respelled(given, settings))
     for step in family.lacks:
         if flag(settings, step):
             raise ValueError(f"{step} is set, but {name} has no such step; pass {step}=False")
+    for step in family.unfollowed:
+        if flag(settings, step):
+            raise ValueError(f"{step} is set, and pixprep cannot follow that step of {name}; use pixprep.accelerate")
     if settings.get("data_format") is not None:
         one_of(settings["data_format"], "data_format", ["channels_first"])
     on_white, packing = flag(settings, "do_convert_rgb"), family.packing(settings)
@@ -45,11 +51,13 @@ def _family_of(config: Settings, overrides: Settings, model_type: object) -> Fam
         if isinstance(classes, dict) and kind in classes:
             raise ValueError(f"auto_map names the model's own code, {classes[kind]!r}, which pixprep cannot follow")
     named = next((given[key] for given in (overrides, config) for key in _NAMES[:2] if given.get(key)), None)
-    known = ", ".join(f"{name}ImageProcessor" for name in FAMILIES)
+    known = f"{', '.join(FAMILIES)}, each followed by ImageProcessor"
     if named is not None:
         stem = re.sub(r"(ImageProcessor|FeatureExtractor)(Fast|Pil)?$", "", str(named))
         if stem not in FAMILIES:
-            raise ValueError(f"pixprep does not know the processor {named!r}; it knows {known}")
+            raise ValueError(
+                f"from_config does not know the processor {named!r}; pixprep.accelerate takes any. It knows {known}"
+            )
         return FAMILIES[stem]
     if str(model_type) in MODEL_TYPES:
         return FAMILIES[MODEL_TYPES[str(model_type)]]
@@ -61,12 +69,17 @@ def _family_of(config: Settings, overrides: Settings, model_type: object) -> Fam
 
 def _reshaping(family: Family, settings: Settings) -> ResizeAndCrop:
     rule, filter_, crops = None, "nearest", []
+    backends = ("pil", "torchvision") if family.has_pil else ("torchvision",)
+    on_pil = one_of(settings.get("backend") or backends[0], "backend", backends) == "pil"
     if flag(settings, "do_resize"):
         rule, crop = family.resize(size_in(settings, "size", flag(settings, "default_to_square")), settings)
         filter_, crops = filter_in(settings, "resample"), [crop] if crop else []
+        if not on_pil:
+            one_of(filter_, "with the torchvision back end, resample", TORCH_FILTERS)
     if flag(settings, "do_center_crop"):
         crops.append(sides_in(settings, "crop_size"))
-    return ResizeAndCrop(rule, filter_, tuple(Crop(sides, rounds=False) for sides in crops))
+    cuts = tuple(Crop(sides, rounds=False, pads_after=not on_pil) for sides in crops)
+    return ResizeAndCrop(rule, filter_, cuts, resampler="pillow" if on_pil else family.on_torchvision)
 
 
 def _values(settings: Settings) -> Values:

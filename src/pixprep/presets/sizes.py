@@ -95,6 +95,26 @@ class KeepRatio:
 
 
 @dataclass(frozen=True)
+class NearestScale:
+    """DPT's: multiples of `block` near the frame's sides. To keep the ratio, both take the scale that is nearer 1."""
+
+    frame: Sides
+    block: int
+    keeps_ratio: bool
+
+    def __call__(self, source: Sides) -> Sides:
+        down, across = self.frame[0] / source[0], self.frame[1] / source[1]
+        if self.keeps_ratio:
+            down = across = across if abs(1 - across) < abs(1 - down) else down
+        block = self.block
+        return round(down * source[0] / block) * block, round(across * source[1] / block) * block
+
+    def __str__(self) -> str:
+        ratio = ", keeping the ratio" if self.keeps_ratio else ""
+        return spelled(self.frame) + ratio + (f", in multiples of {self.block}" if self.block > 1 else "")
+
+
+@dataclass(frozen=True)
 class PixelCount:
     """Qwen2-VL's: whole blocks, as near the image's own size as the bounds on the count allow."""
 

@@ -13,8 +13,9 @@ CLIP = {"image_processor_type": "CLIPImageProcessor", "size": 24, "crop_size": 2
 DETR = {"image_processor_type": "DetrImageProcessor", "size": 24, "max_size": 40}
 SAM = {"image_processor_type": "SamImageProcessor", "size": {"longest_edge": 32}, "pad_size": 32}
 QWEN = {"image_processor_type": "Qwen2VLImageProcessor", "patch_size": 4, "min_pixels": 64, "max_pixels": 1000}
+DINO = {"image_processor_type": "DINOv3ViTImageProcessor", "size": 22}  # which resizes floats
 BORDER = {"input_size": [3, 20, 24], "crop_mode": "border"}
-SMALL = {"clip": CLIP, "detr": DETR, "sam": SAM, "qwen": QWEN, "border": BORDER}
+SMALL = {"clip": CLIP, "detr": DETR, "sam": SAM, "qwen": QWEN, "border": BORDER, "dino": DINO}
 
 
 def noise(*shape):

@@ -1,6 +1,7 @@
 """Finding, reading and checking a config."""
 
 import json
+import sys
 
 import pytest
 
@@ -84,7 +85,10 @@ def test_overrides(config, overrides, step):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"image_processor_type": "BeitImageProcessor"}, "does not know the processor 'BeitImageProcessor'"),
+        ({"image_processor_type": "AriaImageProcessor"}, "does not know the processor 'AriaImageProcessor'"),
+        ({"image_processor_type": "Gemma3ImageProcessor", "do_pan_and_scan": True}, "cannot follow that step"),
+        ({"image_processor_type": "Sam2ImageProcessor", "backend": "pil"}, "backend must be one of 'torchvision'"),
+        (CLIP | {"backend": "torchvision", "resample": 0}, "torchvision back end, resample must be one of"),
         ({"size": 224}, "names no processor; pass image_processor_type="),
         ({}, "names no processor"),
         (CLIP | {"auto_map": {"AutoImageProcessor": "own.Processor"}}, "own code, 'own.Processor'"),
@@ -122,10 +126,13 @@ def test_what_is_not_known_is_named_with_its_file(tmp_path, config, message):
         from_config(folder_with(tmp_path, preprocessor_config=config))
 
 
-def test_what_is_no_config(tmp_path):
-    with pytest.raises(FileNotFoundError, match="snapshot_download"):
+def test_what_is_no_config(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(FileNotFoundError, match="on the Hugging Face Hub, install huggingface_hub"):
         from_config("google/vit-base-patch16-224")
-    with pytest.raises(TypeError, match="a dict, a JSON file or a model's folder, got int"):
+    with pytest.raises(FileNotFoundError, match=r"no file or folder 'model/config\.json'$"):
+        from_config("model/config.json")
+    with pytest.raises(TypeError, match=r"a dict, a JSON file, .* or an image processor, got int"):
         from_config(224)
     with pytest.raises(FileNotFoundError, match=r"holds no preprocessor_config\.json"):
         from_config(folder_with(tmp_path, config={"model_type": "beit"}))

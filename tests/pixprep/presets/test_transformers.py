@@ -1,6 +1,7 @@
-"""The same keys and shapes as transformers' Pillow-based processors, and values within 1e-5."""
+"""The same keys and shapes as transformers' processors, and values within 1e-5."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 
 from pixprep import from_config
 from pixprep.presets import sizes
+from pixprep.presets.departures import qwen_resize
 from pixprep.presets.families import FAMILIES, MODEL_TYPES
 from tests.pixprep.presets.support import assert_alike, downloaded, noise
 from tests.pixprep.support import optional
@@ -18,8 +20,9 @@ def transformers():
     return optional("transformers")
 
 
-def processor_of(transformers, family, **settings):
-    return getattr(transformers, f"{family}ImageProcessorPil")(**json.loads(json.dumps(settings)))
+def processor_of(transformers, family, backend=None, **settings):
+    suffix = "Pil" if FAMILIES[family].has_pil and backend != "torchvision" else ""
+    return getattr(transformers, f"{family}ImageProcessor{suffix}")(**json.loads(json.dumps(settings)))
 
 
 def compare(prepare, processor, images):
@@ -31,19 +34,50 @@ def compare_each(prepare, processor, images):
         compare(prepare, processor, [image])
 
 
+# One of each way to size and to pack. The others are rows of the same steps, and are given fewer pictures.
+MAIN = ["ViT", "DeiT", "ConvNext", "CLIP", "Detr", "Sam", "Qwen2VL", "DINOv3ViT", "DPT"]
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_defaults(transformers, pictures, family):
     prepare = from_config({"image_processor_type": f"{family}ImageProcessor"})
-    compare_each(prepare, processor_of(transformers, family), pictures[::2] if family in ("Detr", "Sam") else pictures)
+    chosen = pictures[6::4] if family not in MAIN else pictures[::2] if family in ("Detr", "Sam") else pictures
+    compare_each(prepare, processor_of(transformers, family), chosen)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("suffix", ["", "Pil"])
-def test_what_a_processor_saves(transformers, tmp_path, family, suffix):
-    processor = getattr(transformers, f"{family}ImageProcessor{suffix}")()
-    processor.save_pretrained(tmp_path)
+def test_what_a_processor_saves(transformers, tmp_path, family):
+    assert hasattr(transformers, f"{family}ImageProcessorPil") == FAMILIES[family].has_pil
     steps = repr(from_config({"image_processor_type": f"{family}ImageProcessor"}))
-    assert repr(from_config(tmp_path)) == repr(from_config(processor.to_dict())) == steps
+    for backend in "pil", "torchvision":
+        processor = processor_of(transformers, family, backend)
+        processor.save_pretrained(tmp_path)
+        assert repr(from_config(tmp_path)) == repr(from_config(processor.to_dict())) == steps
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_switch_is_followed_or_refused(transformers, family):
+    """With either back end, which is that of the processor that is given."""
+    images, defaults = [Image.fromarray(noise(32, 64, 3))], FAMILIES[family].defaults
+    size = (
+        {"size": dict.fromkeys(defaults["size"], 28 * 28 * 4 if "patch_size" in defaults else 30)}
+        if isinstance(defaults["size"], dict)
+        else {"size": [30, 36]}
+    )
+    small = size | {"crop_size": 35, "pad_size": 64, "image_mean": 0.3, "image_std": 0.4}
+    for backend in "pil", "torchvision":
+        processor = processor_of(transformers, family, backend, **small)
+        kinds = processor.valid_kwargs.__annotations__
+        for switch in [None, *(name for name in kinds if "bool" in str(kinds[name]) and name != "do_rescale")]:
+            changed = processor_of(
+                transformers, family, backend, **small, **{switch: not getattr(processor, switch)} if switch else {}
+            )
+            try:
+                ours = from_config(changed).batch(images)
+            except ValueError as error:
+                assert switch and switch in str(error)
+            else:
+                assert_alike(ours, changed(images, return_tensors="np"), 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +89,7 @@ def test_published_configs(transformers, pictures, photo_files, model):
     assert type(processor).__name__.endswith("Pil")
     compare(prepare, processor, pictures[1:7:2] if "detr" in model else pictures)
     compare(prepare, processor, list(map(str, photo_files[:2])))
+    assert repr(from_config(model)) == repr(from_config(processor)) == repr(prepare)
     assert repr(from_config(json.loads((folder / "preprocessor_config.json").read_text()))) == repr(prepare)
 
 
@@ -78,6 +113,10 @@ SETTINGS = [
     ("CLIP", {"size": 45, "crop_size": 44}),
     ("CLIP", {"size": {"shortest_edge": 224}, "use_square_size": True}),
     ("Siglip", {"size": 30}),
+    ("DPT", {"size": 70, "keep_aspect_ratio": True, "ensure_multiple_of": 2, "size_divisor": 32}),
+    ("OwlViT", {"size": 30, "rescale": True}),
+    ("DINOv3ViT", {"size": [300, 50], "resample": 3}),
+    ("ViT", {"size": {"shortest_edge": 31}, "do_center_crop": True, "crop_size": 40, "backend": "torchvision"}),
     ("Bit", {"size": {"shortest_edge": 45}, "do_center_crop": False}),
     ("Detr", {"size": 80, "max_size": 133, "format": "coco_panoptic"}),
     ("Detr", {"size": 80}),
@@ -132,15 +171,21 @@ def test_a_grey_model(transformers, mean):
 
 def test_the_rounding_of_sizes_over_many_shapes(transformers):
     shared, utils = optional("transformers.image_transforms"), optional("transformers.image_utils")
-    qwen = optional("transformers.models.qwen2_vl.image_processing_pil_qwen2_vl")
     sam = processor_of(transformers, "Sam")
+    qwens = [
+        sys.modules[type(processor_of(transformers, name)).__module__]
+        for name, family in FAMILIES.items()
+        if family.resize is qwen_resize
+    ]
     rng = np.random.default_rng(0)
     shapes = [*rng.integers(30, 3000, (20000, 2)).tolist(), *([800, width] for width in range(1300, 1400))]
     for sides in map(tuple, shapes):
         assert sizes.BothEdges(800, 1333)(sides) == shared.get_size_with_aspect_ratio(sides, 800, 1333)
         assert sizes.Within((640, 600))(sides) == utils.get_image_size_for_max_height_width(sides, 640, 600)
         assert sizes.LongestEdge(1024)(sides) == sam._get_preprocess_shape(sides, 1024)
-        assert sizes.PixelCount(200704, 1003520, 28)(sides) == qwen.smart_resize(*sides, 28, 200704, 1003520)
+        assert {each.smart_resize(*sides, 28, 200704, 1003520) for each in qwens} == {
+            sizes.PixelCount(200704, 1003520, 28)(sides)
+        }
 
 
 def test_the_model_types_are_transformers_own(transformers):

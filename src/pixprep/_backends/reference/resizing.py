@@ -1,5 +1,7 @@
 """Resizing in float64, one axis and one tap at a time."""
 
+from typing import Any
+
 import numpy as np
 
 from pixprep._backends.reference.convert import convert
@@ -26,10 +28,11 @@ def resize(source: Array, target: Array, resizing: Resizing, scaling: Scaling | 
             values = values.take((2 * wanted + 1) * source.shape[axis] // (2 * size), axis)
         else:
             values = _weighted(values, axis, *taps(resizing, source.shape[axis], size, wanted))
-    if source.dtype.kind == "u" and values.dtype.kind == "f":
-        values = np.rint(values).clip(0, np.iinfo(source.dtype).max)
+    dtype: np.dtype[Any] = np.dtype(np.float32) if resizing.in_floats else source.dtype
+    if dtype.kind == "u" and values.dtype.kind == "f":
+        values = np.rint(values).clip(0, np.iinfo(dtype).max)
     if scaling is not None:
-        return convert(values.astype(source.dtype), target, scaling, write)
+        return convert(values.astype(dtype), target, scaling, write)
     target[...] = values
     return True
 
@@ -44,9 +47,11 @@ def pad(target: Array, box: Box, items: Array) -> None:
 def taps(resizing: Resizing, source_size: int, size: int, wanted: Array) -> tuple[Array, Array]:
     """For each wanted result pixel along an axis, a row of source indices and a row of their weights."""
     name, antialias, scale = resizing.filter, resizing.antialias, source_size / size
+    position = np.float32 if resizing.in_floats else np.float64
+    scale = float(position(scale))
     stretch = max(scale, 1) if antialias else 1
     radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bicubic": 2, "lanczos": 4 - antialias}.get(name, 1)
-    centres = (wanted[:, None] + 0.5) * scale
+    centres = ((wanted[:, None] + 0.5) * scale).astype(position).astype(np.float64)
     first, end = (np.floor(centres + side * radius * stretch + 0.5).astype(np.int64) for side in (-1, 1))
     index = first + np.arange(max((end - first).max(), 1))
     x = (index - centres + 0.5) * (1 / stretch)

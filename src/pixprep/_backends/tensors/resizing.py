@@ -13,7 +13,7 @@ from pixprep._plans.geometry import Arithmetic, Geometry, Resizing
 
 
 def resize(ops: Ops, images: Tensor, geometry: Geometry) -> Tensor:
-    """The picture that the geometry makes of (N, C, H, W) images, in their dtype."""
+    """The picture that the geometry makes of (N, C, H, W) images, in their dtype unless it is `in_floats`."""
     if geometry.window:
         images = ops.xp.reshape(geometry.window.of(images), (*ops.sizes(images)[:2], *geometry.window[2:]))
     x = (_exactly if geometry.resizing.exact else _resize)(ops, images, geometry.resizing, geometry.picture[2:])
@@ -43,23 +43,27 @@ def _resize(ops: Ops, images: Tensor, resizing: Resizing, kept: tuple[Size, ...]
         if name == "nearest" or (size == source_size) is True:
             x = ops.take(x, (2 * wanted + 1) * source_size // (2 * size), axis)
             continue
-        index, weights = _taps(ops, name, resizing.antialias, source_size, size, wanted)
+        index, weights = _taps(ops, resizing, source_size, size, wanted)
         weights = ops.cast(weights[..., None] if axis == 2 else weights, x.dtype)
         # Differences from the pixel under the centre are exactly 0 on a constant image.
         base = ops.take(x, ((2 * wanted + 1) * source_size // (2 * size))[:, None], axis)
         parts = ops.xp.where(weights != 0, ops.take(x, index, axis) - base, ops.cast(0, x.dtype)) * weights
         x = ops.sum(base, axis + 1) + ops.sum(parts, axis + 1)
-    return x if name == "nearest" else ops.saturated(x, images)
+    return x if name == "nearest" or resizing.in_floats else ops.saturated(x, images)
 
 
-def _taps(ops: Ops, name: str, antialias: bool, source_size: Size, size: Size, wanted: Tensor) -> tuple[Tensor, Tensor]:
-    xp, one = ops.xp, ops.cast(1, np.float64)
+def _taps(ops: Ops, resizing: Resizing, source_size: Size, size: Size, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    name, antialias, xp, one = resizing.filter, resizing.antialias, ops.xp, ops.cast(1, np.float64)
+
+    def position(x: Tensor) -> Tensor:
+        return ops.cast(ops.cast(x, np.float32), np.float64) if resizing.in_floats else x
+
     last = ops.cast(source_size - 1, np.float64)
     # A graph optimiser would multiply by a constant's reciprocal, which moves a box's ties. Clipping hides it.
-    scale = (last + 1) / ops.clip(last, size, size)
+    scale = position((last + 1) / ops.clip(last, size, size))
     stretch = xp.maximum(scale, one) if antialias else one
     radius = {"box": 0.5 if antialias else (scale + 1) / 2, "bicubic": 2, "lanczos": 4 - antialias}.get(name, 1)
-    reach, centres = radius * stretch, (ops.cast(wanted, np.float64)[:, None] + 0.5) * scale
+    reach, centres = radius * stretch, position((ops.cast(wanted, np.float64)[:, None] + 0.5) * scale)
     # Enough for any filter, from the sizes alone: reading `reach` would wait for a GPU.
     ratio = source_size // size + 1
     count = ratio + 2 if name == "box" else 2 * radius * (ratio if antialias else 1)

@@ -23,7 +23,7 @@ int parse_resizing(PyObject* object, void* address) {
            PIXPREP_READ(object, resizing, height) && PIXPREP_READ(object, resizing, width) &&
            PIXPREP_READ(object, resizing, top) && PIXPREP_READ(object, resizing, left) &&
            PIXPREP_READ(object, resizing, exact) && PIXPREP_READ(object, resizing, rows_first) &&
-           PIXPREP_READ(object, resizing, as_torch);
+           PIXPREP_READ(object, resizing, as_torch) && PIXPREP_READ(object, resizing, in_floats);
 }
 
 PIXPREP_BINDING(resize) {

@@ -34,6 +34,21 @@ void integers_to_real(const char* from, Type type, Real* to, int64_t count) {
     });
 }
 
+// Whether bytes keep their levels, so that they are only moved.
+bool keeps_bytes(const View& source, const View& target, const Scaling& scaling) {
+    bool keeps = source.type == Type::u8 && target.type == Type::u8 && scaling.ceiling == 255;
+    for (int64_t i = 0; keeps && i < 3 * source.shape[kChannel]; ++i) {
+        keeps = load<double>(scaling.terms + i * sizeof(double)) == (i % 3 == 1);
+    }
+    return keeps;
+}
+
+template <class Real>
+bool move_bytes(const char* from, char* to, int64_t count, const Terms<Real>&, const Scaling&) {
+    std::memmove(to, from, count);
+    return true;
+}
+
 // Converts up to kGroup channels, a row at a time.
 template <class Real>
 class RowConverter {
@@ -46,7 +61,9 @@ class RowConverter {
           first_(first_channel),
           channels_(int(lesser<int64_t>(kGroup, source.shape[kChannel] - first_channel))),
           cast_first_(!has_vector_load(source.type)),
-          scale_(choose_scale_run<Real>(cast_first_ ? Type::f64 : source.type, target.type, write)) {
+          scale_(write && keeps_bytes(source, target, scaling)
+                     ? move_bytes<Real>
+                     : choose_scale_run<Real>(cast_first_ ? Type::f64 : source.type, target.type, write)) {
         const int size = source.item_size;
         const int64_t channel_step = source.stride[kChannel], pixel_step = magnitude(source.stride[kColumn]);
         const bool interleaved = source.shape[kChannel] <= kGroup && channels_ > 1 && magnitude(channel_step) == size &&

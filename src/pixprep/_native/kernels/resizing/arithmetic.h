@@ -12,6 +12,7 @@ namespace {
 
 struct FixedPoint {
     using Item = uint8_t;
+    using Out = Item;
     using Mid = int16_t;  // levels with 6 bits of fraction, which leaves room for a filter's overshoot
     using V = Vec<Mid>;
     using Weight = Mid;
@@ -156,9 +157,10 @@ struct PositiveFixedPoint : FixedPoint {
 };
 
 // Sums are differences from the middle tap, for the reason in Note [Exact on constants].
-template <class T>
+template <class T, class Result = T>
 struct FloatingPoint {
     using Item = T;
+    using Out = Result;
     using Mid = std::conditional_t<std::is_same_v<T, double>, double, float>;
     using V = Vec<Mid>;
     using Weight = Mid;
@@ -184,12 +186,13 @@ struct FloatingPoint {
     }
 
     static PIXPREP_INLINE void store_blocks_as_items(V v, char* first, int64_t step) {
-        if constexpr (std::is_same_v<T, Mid>) {
+        if constexpr (std::is_same_v<Out, Mid>) {
             store_blocks(U8(v), first, step);
         } else {
-            char items[kLanes<Mid> * sizeof(T)];
-            store_as<T, Mid>(items, v);
-            for (int b = 0; b < kBlocks; ++b) std::memcpy(first + b * step, items + 4 * b * sizeof(T), 4 * sizeof(T));
+            char items[kLanes<Mid> * sizeof(Out)];
+            store_as<Out, Mid>(items, v);
+            for (int b = 0; b < kBlocks; ++b)
+                std::memcpy(first + b * step, items + 4 * b * sizeof(Out), 4 * sizeof(Out));
         }
     }
 

@@ -73,12 +73,13 @@ inline void copy_band(const View& band, const View& target, int together) {
 }
 
 // Each thread makes a Resampler(job, plan), whose fill(plane, top, rows, band, pitch) writes up to
-// kBandRows rows of `job.together` channels in the source's type. Returns whether all was in range.
+// kBandRows rows of `job.together` channels in the source's type, or as floats where the resizing says so.
+// Returns whether all was in range.
 template <class Resampler, class Plan>
 bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_row) {
     const View &source = job.source, &target = job.target;
     const int64_t channels = source.shape[kChannel], planes = channels / job.together, height = target.shape[kRow];
-    const int64_t bands = (height + kBandRows - 1) / kBandRows, size = source.item_size;
+    const int64_t bands = (height + kBandRows - 1) / kBandRows, size = job.resizing.in_floats ? 4 : source.item_size;
     const int64_t pitch = (job.row_items() * size + kRowSlack + 63) / 64 * 64;
     const int64_t work = kBandRows * (items_read_per_row * planes + target.shape[kColumn] * channels * 4);
     bool all_in_range = true;
@@ -88,6 +89,7 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
         if (job.frames) frame_rows.emplace(*job.frames);
         Scratch<char> buffer(planes * kBandRows * pitch);
         View band = source, part = target;
+        if (job.resizing.in_floats) band.type = Type::f32, band.item_size = 4;
         band.stride[kChannel] = job.together == 1 ? kBandRows * pitch : job.reversed ? -size : size;
         band.stride[kRow] = pitch, band.stride[kColumn] = job.together * size;
         band.data = buffer.data() + job.reversed * (channels - 1) * size;

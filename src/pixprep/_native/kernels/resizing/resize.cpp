@@ -49,7 +49,7 @@ bool only_picks(const Job& job) {
 
 // Only these sums gain from AVX-512. The rest wait for memory or for shuffles, and go to the AVX2 code.
 bool sums_bytes(const Job& job) {
-    return job.source.type == Type::u8 && !only_picks(job) &&
+    return job.source.type == Type::u8 && !only_picks(job) && !job.resizing.in_floats &&
            (job.resizing.exact || (!has_two_taps(job.resizing) && !is_steep(job)));
 }
 
@@ -99,6 +99,7 @@ void fill_pixels(const View& target, char* start, int64_t count, const char* ite
 
 bool run(const Job& job) {
     if (kWide || sums_bytes(job)) return resize_in_fixed_point(job);
+    if (job.resizing.in_floats) return resize_separably<FloatingPoint<uint8_t, float>>(job);
     if (only_picks(job)) return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
     if (has_two_taps(job.resizing) && SkippingPlan::suits(job)) {
         return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());

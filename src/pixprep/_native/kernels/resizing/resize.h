@@ -13,7 +13,7 @@ struct Resizing {
     Filter filter;
     bool antialias;
     int64_t height, width, top, left;
-    bool exact, rows_first, as_torch;
+    bool exact, rows_first, as_torch, in_floats;
 };
 
 // Fills `target` with its part of the resized `source`: as it is, or if there is a `scaling`,

@@ -42,6 +42,7 @@ struct SeparablePlan {
 template <class Math>
 class SeparableResampler {
     using Item = typename Math::Item;
+    using Out = typename Math::Out;
     using Mid = typename Math::Mid;
     using V = Vec<Mid>;
     static constexpr int kRows = kLanes<Mid>, kBlock = 16 / sizeof(Mid);
@@ -134,7 +135,7 @@ class SeparableResampler {
                 Math::template sum_columns<Channels>(turned + (plan_.start(x) - first) * Channels, columns.weights(x),
                                                      columns.count(x), bits, outcome + (x - left) * Channels);
             }
-            turn_back(outcome, (right - left) * Channels, band + left * Channels * sizeof(Item), pitch);
+            turn_back(outcome, (right - left) * Channels, band + left * Channels * sizeof(Out), pitch);
         }
     }
 
@@ -151,7 +152,7 @@ class SeparableResampler {
     }
 
     static __attribute__((noinline)) void turn_back(const V* turned, int64_t items, char* band, int64_t pitch) {
-        for (int64_t i = 0; i < items; i += kBlock, band += kBlock * sizeof(Item)) {
+        for (int64_t i = 0; i < items; i += kBlock, band += kBlock * sizeof(Out)) {
             V block[kBlock];
             for (int j = 0; j < kBlock; ++j) block[j] = turned[i + j];
             transpose(block);

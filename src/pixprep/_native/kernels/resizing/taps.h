@@ -41,7 +41,8 @@ class AxisFilter {
         : filter_(from == to ? Filter::bilinear : resizing.filter),
           antialias_(resizing.antialias),
           exact_(resizing.exact),
-          scale_(double(from) / double(to)),
+          single_(resizing.in_floats),
+          scale_(single_ ? float(from) / float(to) : double(from) / double(to)),
           stretch_(antialias_ ? greater(scale_, 1.0) : 1) {
         const double lobes = antialias_ ? 3 : 4, box = antialias_ ? 0.5 : (scale_ + 1) / 2;
         radius_ = filter_ == Filter::box       ? box
@@ -99,7 +100,10 @@ class AxisFilter {
         }
     };
 
-    double centre(int64_t index) const { return (double(index) + 0.5) * scale_; }
+    double centre(int64_t index) const {
+        const double position = (double(index) + 0.5) * scale_;
+        return single_ ? float(position) : position;
+    }
 
     static double sinc(double x) { return x ? __builtin_sin(x * kPi) / (x * kPi) : 1; }
 
@@ -121,6 +125,7 @@ class AxisFilter {
 
     const Filter filter_;
     const bool antialias_, exact_;
+    const bool single_;  // positions are rounded to single precision, as torch has them for floats
     const double scale_, stretch_;
     double radius_;
 };
