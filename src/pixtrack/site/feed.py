@@ -30,7 +30,7 @@ def _entry(history: History, group: Group, item: Item) -> FeedEntry:
     if since:
         where = f"Over {change.span} commits after {since}, up to {where}"
     elif step.package:
-        where = f"{wording.upgrade(step)}, first measured at {commit.hash[:8]}"
+        where = f"{wording.upgrade(step)}, measured at {commit.hash[:8]}"
     lines = [
         where,
         "; ".join(filter(None, figures + cases)),

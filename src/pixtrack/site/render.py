@@ -76,6 +76,7 @@ def _templates(history: History) -> jinja2.Environment:
         "change": change,
         "upgrade": wording.upgrade,
         "tone": trend.tone,
+        "short_names": trend.short_names,
         "drawing": trend.drawing,
         "label": label,
         "search_params": cards.search_params,

@@ -9,7 +9,7 @@ import dataclasses
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from pixtrack.site.content import Benchmark, History, Series, Source
 from pixtrack.site.findings import chart_link, compare_link
 
 _LEVEL = 1.01  # Within this factor, the suite is neither faster nor slower.
-_MOST_MOVERS = 6
+_MOST_MOVERS = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Trend:
     levels: list[float]  # at each, relative to the first. Higher is worse
     releases: list[Release]  # oldest first
     reference: Release | None  # the last release before the newest point
-    movers: list[Mover]  # since then, or else since the start
+    movers: dict[int, list[Mover]]  # by the point since which they moved: the reference's, and the first
     regressions: list[int]  # the points with a confirmed regression
     is_of_times: bool  # A suite that times nothing is followed by its other values.
     cases: int
@@ -96,6 +96,13 @@ def trends(history: History) -> list[Trend]:
     return found
 
 
+def short_names(found: Sequence[Trend]) -> list[str]:
+    """Of the environment, the machine and the branch, only what tells them apart."""
+    names = [(each.source.environment.label, each.source.machine, each.branch) for each in found]
+    differs = [len(set(column)) > 1 for column in zip(*names, strict=True)]
+    return [", ".join(itertools.compress(name, differs)) for name in names]
+
+
 def release_link(history: History, trend: Trend, old: int, new: int) -> str:
     return compare_link(history, trend.source, trend.commits[old], trend.commits[new])
 
@@ -124,8 +131,10 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
     signs = np.array([-1 if history.benchmarks[series.name].higher_is_better else 1 for series in logs])
     releases = _releases(history, on_branch, commits)
     reference = next((each for each in reversed(releases) if each.at < len(commits) - 1), None)
-    start = reference.at if reference else 0
-    moved = dict(zip(logs, moves[:, start + 1 :].sum(axis=1), strict=True))
+    movers = {
+        at: _movers(history, dict(zip(logs, moves[:, at + 1 :].sum(axis=1), strict=True)), commits[at], commits[-1])
+        for at in (reference.at if reference else 0, 0)
+    }
     regressions = (
         change.commit
         for series in logs
@@ -139,7 +148,7 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
         levels=np.exp(np.cumsum(signs @ moves / seen)).tolist(),
         releases=releases,
         reference=reference,
-        movers=list(itertools.islice(_movers(history, moved, commits[start], commits[-1]), _MOST_MOVERS)),
+        movers=movers,
         regressions=sorted(
             {bisect.bisect_left(commits, each) for each in regressions if each in on_branch and each <= commits[-1]}
         ),
@@ -187,19 +196,20 @@ def _releases(history: History, on_branch: Mapping[int, int], commits: Sequence[
     return list(found.values())
 
 
-def _movers(history: History, logs: Mapping[Series, float], since: int, newest: int) -> Iterator[Mover]:
+def _movers(history: History, logs: Mapping[Series, float], since: int, newest: int) -> list[Mover]:
     """The largest first: of each benchmark, the case that moved most, if a step or its threshold vouches for that."""
-    named = set()
+    found: dict[str, Mover] = {}
     for series in sorted(logs, key=lambda each: -abs(logs[each])):
         benchmark, log = history.benchmarks[series.name], logs[series]
         steps = (each for each in history.changes_by_series.get(series, []) if since < each.commit <= newest)
         has_step = any(each.step.status == "confirmed" and not each.step.cause for each in steps)
-        if series.name not in named and abs(log) > math.log(
+        if series.name not in found and abs(log) > math.log(
             _LEVEL if has_step else 1 + benchmark.thresholds[series.case]
         ):
-            named.add(series.name)
             link = chart_link(history, benchmark, series.source, newest, [series.case])
-            yield Mover(benchmark, series.case, math.exp(log), (log > 0) != benchmark.higher_is_better, link)
+            is_worse = (log > 0) != benchmark.higher_is_better
+            found[series.name] = Mover(benchmark, series.case, math.exp(log), is_worse, link)
+    return list(found.values())[:_MOST_MOVERS]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -35,7 +35,7 @@ def basis(history: History, change: Change) -> str:
 def stored(history: History, change: Change) -> str:
     """What those results say, if it differs."""
     old, new = (history.stored(change.series, commit) for commit in (change.base, change.commit))
-    if not isinstance(old, float) or not isinstance(new, float):
+    if not isinstance(old, float) or not isinstance(new, float) or change.base == change.commit:
         return ""
     pair, ratio = _pair(old, new, history.benchmarks[change.series.name].unit), ratio_of(old, new)
     if pair == levels(history, change):

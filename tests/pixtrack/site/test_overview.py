@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pixtrack.site.browsing import PHONE, chip, traces
-from tests.pixtrack.support.releases import COMMITS, COUNT, FALL, FASTER, GRID, PARSE, RATE, SLOWER, SMALL
-from tests.pixtrack.support.sample import CORE
+from tests.pixtrack.support.releases import COMMITS, COUNT, FALL, FASTER, GRID, LATE, PARSE, RATE, SLOWER, SMALL
 
 
 def test_the_suites_line_moves_with_the_code_alone(page, released):
@@ -26,11 +25,12 @@ def test_it_says_how_now_compares_and_which_release_was_slowest(page, released, 
     page.goto(f"{released}/index.html")
     trend = page.locator(".trend:visible")
     expect(trend.locator(".verdict-line")).to_have_text(
-        "The suite is now level with v10.1.0 (+0.3%), and faster than the start (-9.8%). "
+        "The suite is now level with v10.1.0 (+0.3%), and faster than the start, v8.0.0 (-9.8%). "
         "The slowest release was v9.0.0."
     )
     expect(trend.locator(".release:visible")).to_have_text(["v8.0.0", "v9.0.0", "v10.0.0", "v10.1.0"])
-    expect(trend.locator(".movers li")).to_have_text([f"▲ +4.6% {PARSE}"])
+    expect(trend.locator(".movers").first).to_have_text(f"▲ +4.6% {PARSE}")
+    expect(trend.locator(".movers").last).to_contain_text(f"▼ -25.0% {LATE}")
     rows = trend.locator("tbody tr")
     expect(rows).to_contain_text(
         ["Unreleased", f"as measured at {releases.main[36][:8]}", "-25.0% -10.0%", "slowest +20.0%", "the start"]
@@ -47,30 +47,30 @@ def test_it_says_how_now_compares_and_which_release_was_slowest(page, released, 
 
 def test_each_machine_and_branch_has_its_line_which_a_link_restores(page, released):
     page.goto(f"{released}/index.html")
-    names = [
-        f"{CORE} on box-paired, main",
-        f"{CORE} on laptop, main",
-        f"{CORE} on box-paired, stable",
-        f"{CORE} on laptop, stable",
-    ]
+    names = ["box-paired, main", "laptop, main", "box-paired, stable", "laptop, stable"]
     expect(page.locator("#trends .chip")).to_have_text(names)
     chip(page, "Measured in", names[2]).click()
     page.reload()
-    expect(page.locator(".verdict-line:visible")).to_contain_text("slower than the start (+20.0%)")
+    expect(page.locator(".verdict-line:visible")).to_contain_text("slower than the start, v8.0.0 (+20.0%)")
 
 
 def test_a_falling_rate_and_an_upgrade_are_regressions_and_a_threshold_holds(page, released, releases):
     page.goto(f"{released}/index.html")
-    expect(page.get_by_role("heading", level=1)).to_have_text("3 confirmed regressions")
+    expect(page.get_by_role("heading", level=1)).to_have_text("4 confirmed regressions")
     fall = page.locator("#regressions .group").first
     for text in "Lock \\u202eeach request", "▼ -66.7%", "higher is better", "all of it remains":
         expect(fall).to_contain_text(text)
     expect(fall.locator(".size")).to_have_class("size worse")
-    expect(page.locator("#upgrades h3")).to_have_text("Upgrade of numpy 2.3.1 → 2.4.0")
+    expect(page.locator("#upgrades h3")).to_have_text(["Upgrade of zlib 1 → 2", "Upgrade of numpy 2.3.1 → 2.4.0"])
+    expect(page.locator("#upgrades .group").first).to_contain_text("the charts show it from the next commit on")
+    expect(page.locator("#upgrades .aside")).to_have_count(1)
     expect(page.locator("#upgrades .command")).to_have_count(0)
 
     changes = releases.changes()
-    assert [(each["name"], each["package"]) for each in changes if each["package"]] == [(PARSE, "numpy")]
+    assert [(each["name"], each["package"]) for each in changes if each["package"]] == [
+        (PARSE, "numpy"),
+        (LATE, "zlib"),
+    ]
     (rate,) = (each for each in changes if each["name"] in (RATE, COUNT))
     assert (rate["higher_is_better"], rate["remaining"], rate["commit"]) == (True, 1 / 3, releases.main[FALL])
     feed = (releases.html / "regressions.xml").read_text()

@@ -136,7 +136,7 @@ def test_the_overview_names_what_fails_and_what_came_with_new_packages(page, sit
 def test_by_keyboard_alone(page, site):
     page.goto(f"{site}/index.html")
     page.keyboard.press("/")
-    page.keyboard.type("SORTED 10000")
+    page.keyboard.type("SORTING call")
     expect(page.locator(".card:visible")).to_have_count(1)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")

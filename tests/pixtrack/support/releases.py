@@ -66,4 +66,8 @@ class Releases(Archive):
             return Step(CaseId(name, (), "1"), *commits, "confirmed", before, before * ratio, ratio, None, None)
 
         upgrade = dataclasses.replace(step(PARSE, UPGRADE, 9e-4, 1.1), cause=("numpy 2.3.1 → 2.4.0",), package="numpy")
-        self.ledger.add_steps([upgrade, step(PARSE, SMALL, 9.9e-4, 1.046), step(RATE, FALL, 900, 1 / 3)])
+        # On a night with no new commit, an upgrade is measured at the newest one.
+        tonight = dataclasses.replace(
+            step(LATE, COMMITS - 1, 59.4, 1.5), previous=self.main[-1], cause=("zlib 1 → 2",), package="zlib"
+        )
+        self.ledger.add_steps([upgrade, tonight, step(PARSE, SMALL, 9.9e-4, 1.046), step(RATE, FALL, 900, 1 / 3)])

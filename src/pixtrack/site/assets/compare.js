@@ -36,7 +36,8 @@ function stepsBetween(base, head) {
   const source = base.source === head.source && site.sources.indexOf(base.source);
   return site.changes
     .filter((step) => step.source === source && branch?.has(step.commit) && step.commit <= recent)
-    .filter((step) => (step.drift ? step.base >= old : step.commit > old))
+    .filter((step) => (step.drift ? step.base >= old : step.commit > old && step.base < step.commit)) // An upgrade may have no point yet.
+    .sort((a, b) => a.commit - b.commit)
     .map((step) => ({ ...step, isWhole: step.base === old && step.commit === recent }))
     .map((step) => (base.commit === old ? step : { ...step, ratio: step.ratio && 1 / step.ratio, up: !step.up }));
 }
@@ -94,7 +95,7 @@ function rowsOf(basePoints, headPoints, base, head) {
       const steps = between.filter((step) => step.name === benchmark.name && step.case === index);
       const ratio = ratioOf(before, after);
       const blamed = steps.filter((step) => step.blamed);
-      const judgement = bySteps(benchmark, steps, ratio) ?? { ...byValues(benchmark, index, before, after), ...(blamed.length && { why: stepsText(blamed) }) };
+      const judgement = bySteps(benchmark, steps, ratio) ?? { ...byValues(benchmark, index, before, after), ...(blamed.length && ratio !== null && { why: stepsText(blamed) }) };
       const link = `benchmark.html#${encodeURIComponent(benchmark.name)}?${query}`;
       return { benchmark, label, link, base: before, head: after, ratio, ...judgement };
     }),
