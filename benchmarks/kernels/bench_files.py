@@ -20,6 +20,17 @@ class LoadImage(Kernel):
         return Workload(lambda: load_image(data), lambda: np.asarray(Image.open(io.BytesIO(data)), np.float64))
 
 
+class LoadOtherFormats(Kernel):
+    kernel = "load_image"
+    version = "1"
+    param_names = ["format"]
+    params = [["PNG", "WEBP"]]
+
+    def workload(self, load_image: Callable, format: str) -> Workload:
+        data = inputs.image_file("375x500", format)
+        return Workload(lambda: load_image(data), lambda: np.asarray(Image.open(io.BytesIO(data)), np.float64))
+
+
 def classified(data: bytes) -> NDArray:
     return exact.classification_tensor(np.asarray(Image.open(io.BytesIO(data))))
 

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+import pixprep
 from benchmarks import exact, inputs
 from pixprep import transforms
 
@@ -216,3 +217,56 @@ class AugmentLabels(Augment):
     """Four decoded photos, each with a mask and eight boxes: a random crop, flip and rotation."""
 
     has_labels = True
+
+
+class AugmentPng(Contest):
+    """A 1024x2048 PNG photo and its PNG mask: a random crop to 512x512, and a flip."""
+
+    param_names = ["contender"]
+    params = [["pixprep", "albumentations"]]
+    tolerance = 0.15  # of the mean error, which aliasing alone takes to 0.09
+    sides, ratio = (512, 512), (2, 2)
+
+    def prepare(self) -> None:
+        self.photo, self.labels = photos.mosaic(1024, 2048, 0), photos.segments(1024, 2048)
+        self.files = [
+            photos.encoded(each, "PNG", compress_level=3) for each in (self.photo, Image.fromarray(self.labels))
+        ]
+
+    def exact(self) -> NDArray:
+        image = exact.resized(np.asarray(self.photo), self.sides)[:, ::-1] / 255
+        return exact.chw((image - inputs.MEAN) / inputs.STD)
+
+    def error(self, result: Any) -> float:
+        """The mean, where the draws leave one outcome. Labels that are off count too."""
+        image, mask = self.build(replace(CHECKED, ratio=self.ratio))()
+        return float(np.abs(image - self.exact()).mean() + (mask != self.labels[1::2, 2::4][:, ::-1]).mean() / 2)
+
+    def by_pixprep(self) -> Call:
+        def build(ranges: Ranges) -> Call:
+            draws = {"scale": ranges.scale, "ratio": ranges.ratio, "flip": ranges.flip}
+            augment = transforms.Augment(self.sides, **draws, mode="imagenet", device=None)
+            return lambda: augment(self.files[0], mask=pixprep.load_mask(self.files[1]))[:2]
+
+        self.build = build
+        return build(TIMED)
+
+    def by_albumentations(self) -> Call:
+        """OpenCV decodes. It does not antialias, and its result is left channels-last in memory."""
+        import_albumentations()
+        cv2, a = library("cv2"), library("albumentations")
+        photo, labels = (np.frombuffer(data, np.uint8) for data in self.files)
+
+        def build(ranges: Ranges) -> Call:
+            crop = a.RandomResizedCrop(self.sides, ranges.scale, ranges.ratio)
+            augment = a.Compose([crop, a.HorizontalFlip(ranges.flip), a.Normalize()])
+
+            def call() -> tuple[NDArray, NDArray]:
+                image = cv2.imdecode(photo, cv2.IMREAD_COLOR_RGB)
+                sample = augment(image=image, mask=cv2.imdecode(labels, cv2.IMREAD_UNCHANGED))
+                return sample["image"].transpose(2, 0, 1), sample["mask"]
+
+            return call
+
+        self.build = build
+        return build(TIMED)

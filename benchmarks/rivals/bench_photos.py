@@ -1,4 +1,4 @@
-"""From JPEG files in memory to normalised 224x224 tensors."""
+"""From files in memory to normalised 224x224 tensors."""
 
 import functools
 import io
@@ -43,7 +43,7 @@ class Photos(Contest):
     box: tuple[int, ...] | None = None
 
     def prepare(self, case: str) -> None:
-        self.files, self.sides = photos.jpegs(case), inputs.dimensions(case.split()[0])
+        self.files, self.sides = photos.files(case), inputs.dimensions(case.split()[0])
 
     def exact(self) -> NDArray:
         return expected(self.files[-1], self.box)
@@ -101,6 +101,13 @@ class LoadTensor(Photos):
 
     param_names = ["photos", "contender"]
     params = [CASES, CONTENDERS]
+
+
+class LoadTensorFormats(Photos):
+    """The same from PNG and WebP."""
+
+    param_names = ["photos", "contender"]
+    params = [["375x500 PNG", "375x500 WEBP"], ["pixprep", "torchvision_pil", "opencv"]]
 
 
 class LoadTensorBox(Photos):

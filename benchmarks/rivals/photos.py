@@ -1,4 +1,4 @@
-"""Photographs as JPEG files, made from those that scikit-image ships. Noise does not decode like a photo."""
+"""Photographs as files, made from those that scikit-image ships. Noise does not decode like a photo."""
 
 import functools
 import importlib.util
@@ -6,6 +6,8 @@ import io
 import itertools
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from benchmarks.inputs import dimensions
@@ -29,16 +31,35 @@ def mosaic(height: int, width: int, first: int) -> Image.Image:
     return picture
 
 
-@functools.cache
-def jpegs(case: str) -> list[bytes]:
-    """For "375x500 q90": each photo at that size and quality, with chroma halved. From 10 megapixels on, one mosaic."""
-    size, quality = case.split()
+def pictures(size: str) -> list[Image.Image]:
+    """Each photo at that size. From 10 megapixels on, one mosaic."""
     height, width = dimensions(size)
     if height * width <= 400 * 600:
-        pictures = [ImageOps.fit(photo, (width, height)) for photo in originals()]
-    else:
-        pictures = [mosaic(height, width, first) for first in range(1 if height * width > 10**7 else len(NAMES))]
-    streams = [io.BytesIO() for _ in pictures]
-    for picture, stream in zip(pictures, streams, strict=True):
-        picture.save(stream, "JPEG", quality=int(quality.removeprefix("q")))
-    return [stream.getvalue() for stream in streams]
+        return [ImageOps.fit(photo, (width, height)) for photo in originals()]
+    return [mosaic(height, width, first) for first in range(1 if height * width > 10**7 else len(NAMES))]
+
+
+@functools.cache
+def jpegs(case: str) -> list[bytes]:
+    """For "375x500 q90": the pictures of that size at that quality, with chroma halved."""
+    size, quality = case.split()
+    return [encoded(picture, "JPEG", quality=int(quality.removeprefix("q"))) for picture in pictures(size)]
+
+
+@functools.cache
+def files(case: str) -> list[bytes]:
+    """As `jpegs`; or for "375x500 PNG", in that format as Pillow saves it."""
+    size, format = case.split()
+    return jpegs(case) if format.startswith("q") else [encoded(picture, format) for picture in pictures(size)]
+
+
+def encoded(picture: Image.Image, format: str, **options: int) -> bytes:
+    stream = io.BytesIO()
+    picture.save(stream, format, **options)
+    return stream.getvalue()
+
+
+def segments(height: int, width: int) -> NDArray:
+    """Twelve labels in regions with curved edges: the bands of brightness of a blurred photo."""
+    blurred = originals()[0].convert("L").resize((24, 24), Image.Resampling.BOX)
+    return np.asarray(blurred.resize((width, height), Image.Resampling.BICUBIC)) // 22

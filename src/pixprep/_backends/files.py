@@ -34,22 +34,26 @@ def _opened_picture(source: AnySource, reading: Reading, like_pillow: bool) -> P
     file = opened(source)
     try:
         file.stream.seek(0)
-        start = file.stream.read(8)
+        start = file.stream.read(16)
         if start.startswith(b"\xff\xd8\xff"):
             import pixprep._io.jpeg as jpeg  # each decoder imports its library
 
             return jpeg.open_jpeg(kernels.jpeg, kernels.native, file, reading)
-        if start == b"\x89PNG\r\n\x1a\n":
+        if start.startswith(b"\x89PNG\r\n\x1a\n"):
             import pixprep._io.png as png
 
             picture = png.PngPicture(kernels.active, file, reading)
             if not (like_pillow and picture.is_deep):
                 return picture
+        if start.startswith(b"RIFF") and start.startswith(b"WEBPVP8", 8):
+            import pixprep._io.webp as webp
+
+            return webp.open_webp(file, reading)
         import pixprep._io.pillow as pillow
 
         return (pillow.ConvertedPicture if like_pillow else pillow.PillowPicture)(file, reading)
     except BaseException:
-        file.__exit__()
+        file.close()
         raise
 
 
@@ -60,6 +64,8 @@ def compact(pixels: Array) -> Array:
     result = np.empty(pixels.shape, pixels.dtype)
     if pixels.strides[2] == 0 and pixels.dtype == np.uint8:  # grey, which is several times faster as a palette
         kernels.active.encode_mask(_nchw(pixels[..., :1]), _nchw(result), _GREYS, 0)
+    elif pixels.strides[1:] == (4, 1) and pixels.shape[2] == 3:
+        kernels.active.pack_rgb(pixels, result)
     else:
         kernels.active.resize(_nchw(pixels), _nchw(result), unchanged(pixels.shape[:2]).resizing, None, True)
     return result
@@ -84,11 +90,13 @@ def resize_picture(
     picture: Picture, geometry: Geometry, scaling: Scaling | None, target: Array, shrink: int = 1
 ) -> None:
     """Fills the (1, 3, H, W) view of the geometry's picture. A decoder that can gives only the pixels that it needs."""
-    if not picture.streams:
-        pixels = compact(picture.read(geometry.window, shrink))
-        kernels.active.resize(_nchw(pixels), target, geometry.resizing, scaling, True)
-        return
     window, resizing, core = geometry.window or Box(0, 0, *geometry.source), geometry.resizing, kernels.active
+    # Of a small window, working out what the result needs costs more than decoding it all.
+    if not picture.streams or window.height * window.width < _BAND_PIXELS // 32:
+        pixels = picture.read(geometry.window, shrink)
+        is_packed = pixels.strides[1:] == (3 * pixels.itemsize, pixels.itemsize)
+        core.resize(_nchw(pixels if is_packed else compact(pixels)), target, resizing, scaling, True)
+        return
 
     def source_of(piece: Box) -> Box:
         top, left = resizing.top + piece.top, resizing.left + piece.left

@@ -1,6 +1,5 @@
 """What a file's header says of its samples. Pillow's mode says only what Pillow makes of them."""
 
-import io
 from typing import IO, Any, NamedTuple
 
 from PIL import ExifTags
@@ -54,8 +53,6 @@ def header_of(image: Any, stream: IO[bytes]) -> Header:
         return Header(2 ** image.info.get("bit_depth", 8) - 1, is_lossy=True)
     if image.format == "SGI":
         return Header(256 ** _byte_after(stream, b"\x01\xda", 3) - 1)
-    if image.format == "WEBP":
-        return Header(is_lossy=_is_lossy_webp(stream))
     if image.mode.startswith("I"):
         return Header(2**32 - 1, "i") if image.mode == "I" else Header(65535)
     return Header({"L;2": 3, "L;4": 15}.get(raw_mode_of(image)[:3], 255))
@@ -65,11 +62,3 @@ def _byte_after(stream: IO[bytes], start: bytes, offset: int) -> int:
     stream.seek(0)
     head = stream.read(_HEAD_BYTES)
     return head[head.index(start) + offset] if start in head else 7
-
-
-def _is_lossy_webp(stream: IO[bytes]) -> bool:
-    stream.seek(12)
-    while len(head := stream.read(8)) == 8 and not head.startswith((b"VP8 ", b"VP8L")):
-        size = 16 if head.startswith(b"ANMF") else int.from_bytes(head[4:], "little")  # a frame holds chunks
-        stream.seek(size + size % 2, io.SEEK_CUR)
-    return head.startswith(b"VP8 ")

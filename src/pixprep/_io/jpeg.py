@@ -11,7 +11,7 @@ from pixprep._inputs.arrays import Array
 from pixprep._inputs.sizes import Box, shrunk
 from pixprep._io.jpeg_segments import Segments, own_bytes
 from pixprep._io.orientation import AS_STORED, Orientation, orientation_in_segments
-from pixprep._io.picture import Picture, Reading, cut
+from pixprep._io.picture import Picture, Reading
 from pixprep._io.pillow import PillowPicture, check_pixel_limit, damage_is_allowed
 from pixprep._io.sources import OpenFile, damaged
 
@@ -45,19 +45,19 @@ class JpegPicture(Picture):
         super().__init__(file, reading, stored, orientation_in_segments(app1) if app1 else AS_STORED)
 
     def read(self, box: Box | None = None, shrink: int = 1) -> Array:
-        alpha = self.reading.transparency == "kept"
-        if box and not alpha:
-            ((part, pixels),) = self.parts([box], shrink)
-            return cut(pixels, Box(box.top - part.top, box.left - part.left, box.height, box.width))
-        sides = shrunk(self.sides, shrink)
-        image = np.full((*sides, 4), 255, np.uint8) if alpha else np.empty((*sides, 3), np.uint8)
-        target = self.orientation.stored_view(image[..., :3])
+        orientation, sides = self.orientation, shrunk(self.stored_sides, shrink)
+        top, first, height, width = orientation.stored_box(box, sides) if box else (0, 0, *sides)
         try:
-            self._libjpeg.start(self._decoder, shrink, 0, target.shape[1])
-            self._read_rows(0, target, True)
+            left, right = self._libjpeg.start(self._decoder, shrink, first, first + width)
+            shape = orientation.upright_sides((height, right - left))
+            if self.reading.transparency == "kept":
+                rows = orientation.stored_view(np.full((*shape, 4), 255, np.uint8))
+                self._read_rows(top, rows[..., :3], True)
+            else:
+                self._read_rows(top, rows := orientation.stored_view(np.empty((*shape, 3), np.uint8)), True)
         except ValueError as error:
             return self._filled_in(error).read(box, shrink)
-        return cut(image, box) if box else image
+        return orientation.upright_view(rows[:, first - left : first - left + width])
 
     def parts(self, boxes: Sequence[Box], shrink: int) -> Iterator[tuple[Box, Array]]:
         """Rows that two boxes share are decoded once."""
@@ -105,7 +105,7 @@ class PillowJpeg(PillowPicture):
         if self._segments.scans > _MOST_SCANS:
             raise damaged(file.name, f"it has over {_MOST_SCANS} scans")
         super().__init__(OpenFile(io.BytesIO(data), file.name), reading)
-        file.__exit__()
+        file.close()
         self._image.decodermaxblock = len(data)  # in one piece: arithmetic decoding cannot wait for the next
         # Told to shrink a lossless file, which libjpeg cannot, Pillow writes past its buffers.
         self.can_draft = self.is_lossy = not self._segments.is_lossless

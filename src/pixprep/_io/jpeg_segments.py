@@ -1,10 +1,13 @@
 """Walks a JPEG file's segments, for what libjpeg and Pillow do not tell. The names are those of ITU T.81."""
 
+import functools
 import io
 import re
 import struct
 from collections.abc import Iterator
 from typing import IO, NamedTuple
+
+from PIL import Image
 
 _DHT, _EOI, _SOS, _DRI, _APP1 = 0xC4, 0xD9, 0xDA, 0xDD, 0xE1
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {_DHT, 0xC8, 0xCC}
@@ -60,20 +63,18 @@ class Segments:
         self.app1 = [body for marker, body, _ in self._all if marker == _APP1]
 
     def huffman_scans(self) -> Iterator[Scan]:
-        """The scans of a sequential Huffman file that has its tables. libjpeg must have accepted its first header."""
-        tables: dict[int, bytes] = {}
-        interval = 0
+        """The scans of a sequential Huffman file. libjpeg must have accepted its first header."""
+        tables, interval = _standard_tables().copy(), 0
         for marker, body, end in self._all if self._process in _SEQUENTIAL_HUFFMAN else ():
-            while marker == _DHT and body:
-                size = 17 + sum(body[1:17])
-                tables[body[0]], body = body[1:size].ljust(16 + 256, b"\0")[: 16 + 256], body[size:]
+            if marker == _DHT:
+                tables.update(_tables_in(body))
             if marker == _DRI:
                 interval = int.from_bytes(body)
             if marker == _SOS and (layout := self._layout(body, tables)):
                 yield Scan(memoryview(self._data)[end:], *layout, interval)
 
     def _layout(self, header: bytes, tables: dict[int, bytes]) -> tuple[bytes, int] | None:
-        """A scan's components and its count of MCUs. Motion JPEG leaves the tables out, and gives None."""
+        """A scan's components and its count of MCUs. None if the header does not fit the frame."""
         height, width = struct.unpack_from(">HH", self._frame, 1)
         factors = {name: divmod(both, 16) for name, both, _ in struct.iter_unpack("3B", self._frame[6:])}
         members = [
@@ -89,3 +90,18 @@ class Segments:
             own_across, own_down = factor if len(members) == 1 else (1, 1)
             components += bytes([factor[0] * factor[1] // (own_across * own_down)]) + tables[dc] + tables[16 + ac]
         return components, (-width * own_across // (8 * across)) * (-height * own_down // (8 * down))
+
+
+def _tables_in(body: bytes) -> Iterator[tuple[int, bytes]]:
+    """A DHT segment's tables, by their class and number, as the core takes them."""
+    while body:
+        size = 17 + sum(body[1:17])
+        yield body[0], body[1:size].ljust(16 + 256, b"\0")[: 16 + 256]
+        body = body[size:]
+
+
+@functools.cache
+def _standard_tables() -> dict[int, bytes]:
+    """Those of Annex K, which Motion JPEG leaves out and Pillow writes."""
+    Image.new("RGB", (1, 1)).save(stream := io.BytesIO(), "JPEG")
+    return dict(_tables_in(b"".join(body for marker, body, _ in _segments(stream) if marker == _DHT)))

@@ -21,18 +21,22 @@ class Orientation(NamedTuple):
 
     def stored_view(self, upright: Array) -> Array:
         """An (H, W, C) array with its pixels in the file's order."""
+        if self is AS_STORED:
+            return upright
         view = upright.swapaxes(0, 1) if self.transposes else upright
         return view[:: -1 if self.reverses_rows else 1, :: -1 if self.reverses_columns else 1]
 
     def upright_view(self, stored: Array) -> Array:
+        if self is AS_STORED:
+            return stored
         view = stored[:: -1 if self.reverses_rows else 1, :: -1 if self.reverses_columns else 1]
         return view.swapaxes(0, 1) if self.transposes else view
 
     def stored_box(self, upright: Box, stored: Sides) -> Box:
-        return self._reversed(self._exchanged(upright), stored)
+        return upright if self is AS_STORED else self._reversed(self._exchanged(upright), stored)
 
     def upright_box(self, box: Box, stored: Sides) -> Box:
-        return self._exchanged(self._reversed(box, stored))
+        return box if self is AS_STORED else self._exchanged(self._reversed(box, stored))
 
     def _exchanged(self, box: Box) -> Box:
         return Box(box.left, box.top, box.width, box.height) if self.transposes else box

@@ -78,7 +78,7 @@ class Picture(abc.ABC):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.__exit__()
+        self._file.close()
 
 
 class WholePicture(Picture):

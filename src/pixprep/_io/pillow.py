@@ -111,11 +111,6 @@ class PillowPicture(WholePicture):
 
     def _bytes(self, box: Box | None, shrink: int = 1) -> Array:
         """A box of Pillow's image as 8-bit RGB, or RGBA if it has transparency."""
-        if self._image.format == "WEBP" and hasattr(self._image, "_decoder"):
-            # libwebp's own RGBA, of which Pillow would make two more copies.
-            with self._judging_errors():
-                frame = np.frombuffer(self._image._decoder.get_next()[0], BYTES).reshape(*self.stored_sides, 4)
-            return (cut(frame, box) if box else frame)[..., : 3 + self.has_alpha]
         image = self._loaded(shrink)
         with self._judging_errors():
             return _converted(image, box, "RGBA" if self.has_alpha else "RGB")
@@ -148,7 +143,7 @@ class PillowPicture(WholePicture):
         if image.format == "JPEG2000":  # Pillow shifts the bits to the top, and makes them unsigned
             bits = highest.bit_length()
             numbers = numbers >> max(8 * numbers.itemsize - bits, 0)
-            return numbers if kind == "u" else numbers.astype(np.int32) - (1 << bits - 1)
+            return numbers if kind == "u" else np.asarray(numbers.astype(np.int32) - 2 ** (bits - 1))
         if not self.is_deep:
             return _rescaled(~numbers if zero_is_white else numbers, 255, highest, BYTES).view(f"{kind}1")
         if image.format == "PPM" and kind == "u":
@@ -178,7 +173,7 @@ class PillowPicture(WholePicture):
             again, raw_mode = Image.open(stream), raw_mode_of(image)
             order = sys.byteorder[0].upper() if raw_mode.endswith("N") else raw_mode[-1]
             _read_as(again, raw_mode[:-1] + ("B" if order == "L" else "L"))
-            return np.asarray(image).astype(WORDS) << 8 | np.asarray(again)
+            return np.asarray(np.asarray(image, WORDS) << 8 | np.asarray(again))
 
     @contextlib.contextmanager
     def _judging_errors(self) -> Iterator[None]:

@@ -102,15 +102,15 @@ class PngPicture(WholePicture):
             raise damaged(self.name, error) from None
         if len(found) < size and not damage_is_allowed():
             raise damaged(self.name, "its data ends before its last row")
-        return np.frombuffer(found[: len(found) // pitch * pitch].ljust(size, b"\0"), BYTES)
+        return np.frombuffer(bytearray(found[: len(found) // pitch * pitch].ljust(size, b"\0")), BYTES)
 
     def _unfiltered(self, rows: Array, box: Box) -> Array:
-        """Nothing below the box or to its right is worked out."""
+        """In place, since fresh pages cost more than the work. Nothing below the box or to its right is worked out."""
         if rows[:, 0].max() > 4:
             raise damaged(self.name, "a row has an unknown filter")
         bits = self._channels * self._bits
         left, right = box.left * bits // 8, ((box.left + box.width) * bits + 7) // 8
-        packed = np.empty((box.height, right - left), BYTES)
+        packed = rows.reshape(-1)[: box.height * (right - left)].reshape(box.height, -1)
         self._kernels.unfilter(rows, max(bits // 8, 1), box.top, left, packed)
         if bits < 8:
             first = box.left - left * 8 // bits

@@ -73,6 +73,9 @@ class OpenFile(NamedTuple):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self.is_ours:
             self.stream.close()
 
@@ -94,7 +97,7 @@ def opened(source: Any) -> OpenFile:
     if isinstance(source, OpenFile):
         return source
     if isinstance(source, bytes):
-        return OpenFile(io.BytesIO(source), name_of(source))
+        return OpenFile(io.BytesIO(source), f"the given data ({len(source)} bytes)")
     if isinstance(source, (str, os.PathLike)):
         return _opened_path(os.fsdecode(source))
     if _is_cell(source):

@@ -305,6 +305,7 @@ def test_data_that_is_left_over_is_damage_unless_it_is_padding(decoder):
 def test_a_webcams_frame_has_no_tables(decoder):
     frame = DATA[: DATA.index(b"\xff\xc4")] + DATA[DATA.index(b"\xff\xda") :]
     assert_same(load_tensor(frame, 20, crop=10), resize_to_tensor(by_pillow(DATA), 20, crop=10))
+    assert is_refused(load_tensor, frame[:-500] + frame[-2:], 8, box=(0, 0, 8, 8))
 
 
 def test_zeros_that_are_the_code_for_a_flat_area_are_sound(decoder):
@@ -329,9 +330,9 @@ def test_a_lossless_file_gives_its_pixels(decoder):
             assert_same(load_tensor(path, draft=draft, **how), resize_to_tensor(expected, **how))
 
 
-@pytest.mark.parametrize("kind", ["4:2:0", "progressive", "png"])
+@pytest.mark.parametrize("kind", ["4:2:0", "progressive", "png", "webp"])
 def test_what_follows_the_picture_is_not_read(decoder, kind, tmp_path):
-    data, path = KINDS[kind](PHOTO), tmp_path / "recovered"
+    data, path = KINDS[kind](PHOTO) if kind in KINDS else encoded(PHOTO, kind), tmp_path / "recovered"
     with path.open("wb") as file:
         file.write(data)
         file.truncate(2**31)

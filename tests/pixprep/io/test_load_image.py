@@ -219,7 +219,10 @@ def test_a_picture_that_lies_in_its_alpha_is_never_one_flat_colour(data):
 
 @pytest.mark.parametrize("options", [{}, {"lossless": True}, {"save_all": True, "append_images": [photo(37, 50, 1)]}])
 @pytest.mark.parametrize("alpha", [False, True])
-def test_webp_gives_pillows_pixels(options, alpha):
+@pytest.mark.parametrize("hidden", [False, True])
+def test_webp_gives_pillows_pixels(options, alpha, hidden, monkeypatch):
+    if hidden:
+        monkeypatch.setattr("pixprep._io.webp._libwebp", lambda: None)
     image = photo(37, 50)
     if alpha:
         image.putalpha(image.getchannel(0))

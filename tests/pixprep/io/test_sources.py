@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from pixprep import load_image
-from pixprep._backends.files import open_like_pillow, open_picture
+from pixprep._backends.files import compact, open_like_pillow, open_picture
 from pixprep._inputs.sizes import Box
 from pixprep._io.picture import Reading, cut
 from pixprep._io.sources import is_files_fault, is_source
 from tests.pixprep.io.samples import encoded, photo, png
-from tests.pixprep.support import assert_same
+from tests.pixprep.support import assert_same, guarded
 
 PHOTO = photo(24, 32)
 DATA = encoded(PHOTO, "PNG")
@@ -108,3 +108,14 @@ def test_a_picture_can_be_just_what_pillow_converts_it_to(data):
     with open_like_pillow(data) as picture:
         assert (picture.sides, picture.dtype) == (expected.shape[:2], np.uint8)
         assert_same(picture.read().copy(), expected)
+
+
+@pytest.mark.property
+def test_pixels_of_any_layout_are_made_compact(native):
+    rng = np.random.default_rng(0)
+    for width in range(1, 40):
+        held = guarded(rng.integers(0, 256, 3 * width * 4 - 1, np.uint8), "end")
+        padded = np.lib.stride_tricks.as_strided(held, (3, width, 3), (4 * width, 4, 1))
+        for view in padded, padded[::-1], padded.swapaxes(0, 1), np.broadcast_to(padded[..., :1], padded.shape):
+            assert_same(compact(view), view.copy())
+            assert compact(view).flags.c_contiguous

@@ -90,6 +90,22 @@ def test_a_pil_image_or_a_file_is_converted_to_the_models_channels(mode, channel
     assert_same(prepare(stream), expected)
 
 
+def test_sixteen_bits_are_scaled_to_eight():
+    grey, prepare = noise(30, 41), from_config(VIT)
+    data = file_of(grey.astype(np.uint16) * 257, "PNG")
+    for image in data, Image.open(io.BytesIO(data)):
+        assert_same(prepare(image), prepare(grey))
+
+
+@pytest.mark.parametrize("on_white", [False, True])
+def test_a_file_with_transparency_gives_what_its_pil_image_gives(on_white):
+    prepare = from_config(VIT, do_convert_rgb=on_white)
+    assert ("over white" in repr(prepare)) == on_white
+    strokes = np.dstack([np.zeros((30, 41, 3), np.uint8), noise(30, 41)])
+    for pixels in strokes, noise(30, 41, 4), noise(30, 41, 2):
+        assert_same(prepare(file_of(pixels, "PNG")), prepare(Image.fromarray(pixels)))
+
+
 def test_the_axes_of_a_tiny_array():
     pixels = noise(3, 9, 3)
     assert_same(from_config(VIT)(pixels), from_config(VIT)(Image.fromarray(pixels)))
@@ -101,7 +117,8 @@ def test_the_axes_of_a_tiny_array():
     ("config", "image", "error", "message"),
     [
         (VIT, np.zeros((8, 8, 3), np.float32), TypeError, "uint8 pixels of 0..255, but the image is float32"),
-        (VIT, Image.new("I;16", (8, 8)), TypeError, "the image is uint16"),
+        (VIT, Image.new("I", (8, 8)), TypeError, "the image is int32"),
+        (VIT, Image.fromarray(np.uint16([[0, 4095]])), ValueError, "reach only 4095"),
         (VIT, file_of(np.uint16([[0, 4095]]), "PNG"), ValueError, "the given data.*reach only 4095"),
         (VIT, noise(8, 8, 4), ValueError, "grey or RGB images, but the image has 4 channels"),
         (VIT, noise(8, 8, 8), ValueError, "cannot tell the axes"),

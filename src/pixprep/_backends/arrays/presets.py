@@ -12,7 +12,7 @@ from pixprep._inputs.arrays import Allocate, Array, as_array, new_array
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.pillow import is_deep, is_pil, pixels
 from pixprep._inputs.sizes import Box
-from pixprep._io.picture import Reading
+from pixprep._io.picture import Reading, top_bytes
 from pixprep._io.sources import BadFileError, is_source
 from pixprep._plans.pipeline import Plan, plan_for
 from pixprep._plans.presets import Padding, Patches, Recipe, over_white
@@ -179,7 +179,11 @@ def _pixels_of(image: Any, layout: str, recipe: Recipe) -> Array:
 
 
 def _in_the_models_mode(image: Any, recipe: Recipe) -> Any:
-    """Deep images are left to be refused: Pillow's conversion would cut them off at 255."""
+    """Pillow's conversion would cut deep images off at 255. Those with no known white are left to be refused."""
+    if image.mode.startswith("I;16"):
+        from PIL import Image
+
+        return Image.fromarray(top_bytes(pixels(image)[..., None], "the image")[..., 0])
     if is_deep(image):
         return image
     transparent = image.mode in ("LA", "La", "PA", "RGBA", "RGBa") or "transparency" in image.info

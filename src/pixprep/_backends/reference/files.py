@@ -18,3 +18,7 @@ def unfilter(filtered: Array, step: int, top: int, left: int, target: Array) -> 
         predicted = np.choose(filtered[y, :1], [0 * a, a, b, (a + b) // 2, paeth])
         done[y + 1, x + 1] = (given[y, x] + predicted) % 256
     target[...] = done[1:, 1:].reshape(height, -1)[top:, left:]
+
+
+def pack_rgb(source: Array, target: Array) -> None:
+    target[...] = source

@@ -5,6 +5,7 @@
 #include <jpegint.h>
 
 #include <new>
+#include <optional>
 
 #include "jpeg/scan.h"
 
@@ -21,6 +22,14 @@ HuffmanTable table_of(const JHUFF_TBL& given) {
     std::memcpy(table.counts, given.bits + 1, sizeof table.counts);
     std::memcpy(table.symbols, given.huffval, sizeof table.symbols);
     return table;
+}
+
+// Working a table out takes a quarter of a small picture's time, and most files have the same two.
+const AcTable& remembered(int number, const HuffmanTable& table) {
+    thread_local std::optional<AcTable> last[2];
+    std::optional<AcTable>& held = last[number % 2];
+    if (!held || std::memcmp(&held->table(), &table, sizeof table) != 0) held.emplace(table);
+    return *held;
 }
 
 struct CroppedScan : Scan {
@@ -64,7 +73,7 @@ void use_fast_huffman(jpeg_decompress_struct& info, int left) {
         const jpeg_component_info& given = *info.cur_comp_info[i];
         const int d = given.dc_tbl_no, a = given.ac_tbl_no;
         if (!dc[d]) dc[d] = in_pool<Codes>(info, table_of(*info.dc_huff_tbl_ptrs[d]));
-        if (!ac[a]) ac[a] = in_pool<AcTable>(info, table_of(*info.ac_huff_tbl_ptrs[a]));
+        if (!ac[a]) ac[a] = in_pool<AcTable>(info, remembered(a, table_of(*info.ac_huff_tbl_ptrs[a])));
         // Shrunk by 8, a block is its DC term, unless it is subsampled both ways.
         const bool subsampled =
             given.h_samp_factor < info.max_h_samp_factor && given.v_samp_factor < info.max_v_samp_factor;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "jpeg/scan.h"
+#include "kernels/files/pack_rgb.h"
 #include "kernels/files/unfilter.h"
 #include "python/binding.h"
 
@@ -18,6 +19,12 @@ PIXPREP_BINDING(unfilter) {
         return nullptr;
     }
     return finish([&] { PIXPREP_DISPATCH(unfilter)(filtered.view, step, top, left, target.view); });
+}
+
+PIXPREP_BINDING(pack_rgb) {
+    Array source, target;
+    if (!PyArg_ParseTuple(args, "O&O&", Array::input, &source, Array::output, &target)) return nullptr;
+    return finish([&] { PIXPREP_DISPATCH(pack_rgb)(source.view, target.view); });
 }
 
 // Takes a sequential Huffman scan's bytes; for each of up to 4 components, its blocks in an MCU and its two tables,
