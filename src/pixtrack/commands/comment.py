@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pixtrack.commands.options import PytestOption, count, option, positional
 from pixtrack.errors import TrackerError
-from pixtrack.forge import comments, pulls
+from pixtrack.forge import pulls
 from pixtrack.forge.api import GitHub
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report import gate as gate_report
@@ -46,7 +46,7 @@ def _put(github: GitHub, found: list[pulls.PullRequest], markdown: str) -> None:
     if not found:
         console().print("No open pull request is at the commit that was measured, so there is nothing to say")
     for pull in found:
-        is_new = comments.put(github, pull, markdown)
+        is_new = pulls.put_comment(github, pull, markdown)
         console().print(f"{'Wrote' if is_new else 'Updated'} the comment on pull request {pull.number}")
 
 

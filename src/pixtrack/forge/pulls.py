@@ -1,4 +1,4 @@
-"""Which pull request a report is for. The report is untrusted, so that is for GitHub to say."""
+"""Finds the pull request that a report is for, and comments on it. The report is untrusted, so GitHub says which."""
 
 import os
 import re
@@ -8,6 +8,8 @@ from pathlib import Path
 from pixtrack.errors import TrackerError
 from pixtrack.forge.api import GitHub, RefusalError
 from pixtrack.storage import documents
+
+MARK = "<!-- pixtrack -->"
 
 
 @dataclass(frozen=True)
@@ -107,3 +109,38 @@ def _merged_by(github: GitHub, commit: str) -> str | None:
     except RefusalError:
         return None
     return parents[1].sha if len(parents) == 2 else None
+
+
+@dataclass(frozen=True)
+class _User:
+    login: str
+
+
+@dataclass(frozen=True)
+class _Comment:
+    id: int
+    body: str | None = None
+    user: _User | None = None
+
+
+def put_comment(github: GitHub, pull: PullRequest, markdown: str) -> bool:
+    """pixtrack keeps one on a pull request. Returns whether it is new."""
+    body = f"{MARK}\n{markdown}\nFor commit `{pull.head[:8]}`.\n"
+    path = f"issues/{pull.number}/comments"
+    own = _own(github, [each for each in github.pages(_Comment, path) if (each.body or "").startswith(MARK)])
+    if not own:
+        github.call(_Comment, "POST", path, body=body)
+    elif own.body != body:
+        github.call(_Comment, "PATCH", f"issues/comments/{own.id}", body=body)
+    return not own
+
+
+def _own(github: GitHub, marked: list[_Comment]) -> _Comment | None:
+    """Anybody can type the mark, and the token could write over their comment."""
+    if not marked:
+        return None
+    try:
+        login = github.call(_User, "GET", "/user").login
+    except RefusalError:  # A workflow's token, or an app's, is no user's. It writes as a bot.
+        return next((each for each in marked if each.user and each.user.login.endswith("[bot]")), None)
+    return next((each for each in marked if each.user and each.user.login == login), None)

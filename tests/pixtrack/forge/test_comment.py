@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pixtrack.cli import main
-from pixtrack.forge.comments import MARK
+from pixtrack.forge.pulls import MARK
 from pixtrack.model.shard import Shard
 from pixtrack.report import gate as gate_report
 from tests.pixtrack.support.explanations import explanation
