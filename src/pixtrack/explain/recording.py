@@ -189,4 +189,6 @@ def timed_part(stack: Stack) -> Stack | None:
     depth = next((depth for depth, frame in enumerate(stack) if frame.file == "<timeit-src>"), None)
     if depth is None or stack[depth].line not in _TIMED_LINES:
         return None
+    if any(frame.name == "redo_setup" for frame in stack[depth:]):
+        return None  # Where py-spy does not pause the process, the loop's line may be newer than the frames above it.
     return tuple(frame for frame in stack[depth + 1 :] if not _HARNESS.search(frame.file))
