@@ -104,10 +104,11 @@ def _measured_ceilings(options: Options) -> dict[str, float]:
         machines_for(Host(project, options.env, folder, progress), None) as machines,
     ):
         rows = comparing.compare_on(machines, project, request, progress).rows
-    rows = [row for row in rows if row.verdict is Verdict.SLOWER or row.ratio is not None]
-    if not any(row.verdict in (Verdict.SLOWER, Verdict.INCONCLUSIVE) for row in rows):
+    decided = (row for row in rows if row.ratio is not None or row.verdict is not Verdict.INCONCLUSIVE)
+    rows = [row for row in decided if row.needs_acceptance or row.ratio is not None]
+    if not any(row.needs_acceptance or row.verdict is Verdict.INCONCLUSIVE for row in rows):
         raise TrackerError(
-            "none of these cases is slower here. To accept a slowdown all the same, give --up-to PERCENT"
+            "none of these cases was measured as slower. To accept a slowdown all the same, give --up-to PERCENT"
         )
     return {
         case_key(row.name, row.params.values()): ceiling_above(row.ratio, row.low, row.high, row.higher_is_better)
