@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,13 +42,12 @@ def write_pages(history: History, editions: Sequence[Edition] | None, folder: Pa
     }
     if editions is not None:
         pages |= leaderboard.pages(editions)
-    templates = _templates(history)
     shared = {"history": history, "pages": list(pages), "published": published}
     explained = (each for each in history.changes if each.explanation)
     pages |= {findings.why_page(history, each): {"template": "why.html", "change": each} for each in explained}
     for name, context in pages.items():
         template = context.get("template", name)
-        text = templates.get_template(template).render(page=name, tab=template, **shared, **context)
+        text = templates().get_template(template).render(page=name, tab=template, **shared, **context)
         (folder / name).write_text(text, encoding="utf-8", errors="replace")
 
 
@@ -61,15 +60,21 @@ def _copy_assets(target: Path) -> None:
         shutil.copyfile(asset, target / asset.name)
 
 
-def _templates(history: History) -> jinja2.Environment:
-    templates = explain.html_templates(HERE / "templates")
-    templates.filters |= {
+def _of_history(function: Callable[..., str]) -> Callable[..., str]:
+    """For a template, which leaves out the first argument."""
+    return jinja2.pass_context(lambda context, *arguments: function(context["history"], *arguments))
+
+
+@functools.cache
+def templates() -> jinja2.Environment:
+    environment = explain.html_templates(HERE / "templates")
+    environment.filters |= {
         "number": number,
         "quantity": quantity,
         "size": wording.size,
-        "levels": functools.partial(wording.levels, history),
-        "basis": functools.partial(wording.basis, history),
-        "remains": functools.partial(wording.remains, history),
+        "levels": _of_history(wording.levels),
+        "basis": _of_history(wording.basis),
+        "remains": _of_history(wording.remains),
         "why": explain.summary,
         "rows": explain.rows,
         "remarks": explain.findings,
@@ -80,7 +85,7 @@ def _templates(history: History) -> jinja2.Environment:
         "drawing": trend.drawing,
         "label": label,
         "search_params": cards.search_params,
-        "why_page": functools.partial(findings.why_page, history),
+        "why_page": _of_history(findings.why_page),
         "case_name": wording.case_name,
         "search_words": cards.search_words,
         "counted": count,
@@ -95,6 +100,6 @@ def _templates(history: History) -> jinja2.Environment:
         "measure_name": cards.measure_name,
     }
     links = findings.chart_link, findings.compare_link, trend.release_link
-    templates.globals |= {link.__name__: functools.partial(link, history) for link in links}
-    templates.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"
-    return templates
+    environment.globals |= {link.__name__: _of_history(link) for link in links}
+    environment.globals["spark_box"] = f"0 0 {cards.WIDTH} {cards.HEIGHT}"
+    return environment

@@ -55,7 +55,7 @@ class Chronicle(Archive):
         self._write_standings()
 
     def _tags(self):
-        return (f"create refs/tags/v1.{n}.0 {commit}\n" for n, commit in enumerate(self.main) if n % 10)
+        return (f"create refs/tags/v1.{n}.0 {commit}\n" for n, commit in enumerate(self.main) if n % 3 == 1)
 
     def _measure(self, n: int, commit: str) -> None:
         resize = 300e-6 if n < SLOWER else 382e-6 if n < EASED else 345e-6

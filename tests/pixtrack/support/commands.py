@@ -13,7 +13,7 @@ import weakref
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "asv.main", "pixtrack.commands.registry"])
+_FORKS.set_forkserver_preload([__name__, "asv.main", "pixtrack.commands.registry", f"{__package__}.preloaded"])
 
 
 def start(module, arguments, cwd, environ):

@@ -3,6 +3,7 @@
 
 const ROW_PIXELS = 15;
 const LETTER_PIXELS = 7.5;
+const TAG_ROW = 3;
 const TAG_GAP_PIXELS = 24;
 
 const escaped = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -32,9 +33,9 @@ function labelsOf(marks, count, width) {
     const beside = { mark, row: 0, text: `${mark.sign} ${mark.text}`.trim() };
     const above = { mark, row: 1, text: mark.text };
     const sign = signs.find((label) => label.mark === mark);
-    if (!sign) labels.push(...[{ ...above, row: 2 }].filter((tag) => fits(tag, TAG_GAP_PIXELS)));
+    if (!sign) labels.push(...[{ ...above, row: TAG_ROW }].filter((tag) => fits(tag, TAG_GAP_PIXELS)));
     else if (fits(beside, 4)) sign.text = beside.text;
-    else if (fits(above, 4)) labels.push(above);
+    else labels.push(...[above, { ...above, row: 2 }].filter((label) => fits(label, 4)).slice(0, 1));
   }
   return labels;
 }
@@ -79,7 +80,7 @@ function marksOf(benchmark, view, width) {
       ...changes.filter(({ drift }) => drift).map((drift) => ({ ...shade, ...stretch(drift) })),
       ...(commits.includes(chosen) ? [rule(commits.indexOf(chosen), { color: colour("--accent", 0.13), width: 14 })] : []),
       ...labels
-        .filter(({ row }) => row !== 1)
+        .filter(({ row }) => row === 0 || row === TAG_ROW)
         .map(({ mark }) => rule(mark.x, { color: colour(mark.variable, mark.sign ? 0.6 : 0.25), width: 1, dash: "2px,3px" })),
     ],
     annotations: labels.map(({ mark, row, text }) => ({
