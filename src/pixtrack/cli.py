@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _execute(argv: Sequence[str] | None) -> ExitCode:
+def _execute(argv: Sequence[str] | None) -> int:
     try:
         from pixtrack.commands import registry  # Here, because it needs the dependencies.
 

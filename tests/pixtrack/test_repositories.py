@@ -25,6 +25,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
     """With the variables that git gives a hook, which aim every git command at the user's index and HEAD."""
     counter.write("benchmarks/race.py", CONTEST)
     counter.write("benchmarks/suite.py", "def track_value():\n    import toy\n    return toy.VALUE")
+    counter.commit("older", "VALUE = 2")
     counter.write("staged.txt", "committed")
     counter.commit("base", "VALUE = 1")
     counter.git("init", "--quiet", "--bare", str(tmp_path / "remote.git"))
@@ -50,6 +51,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
         (0, "accept --bench track --reason Intended"),
         (0, "explain --bench Race.*toy --budget 0.1"),
         (0, "calibrate --bench Race --budget 0.1"),
+        (0, "bisect HEAD^ HEAD --bench track"),
         (0, "run --bench track"),
         (0, "merge results"),
         (0, "publish"),

@@ -138,8 +138,10 @@ class Builds:
         return side_of(self.project, prefix / "bin/python", Path(tempfile.mkdtemp(dir=self.folder)), variables)
 
 
-def with_versions(side: Side, versions: Mapping[str, str], folder: Path) -> Side:
-    """A copy of `side` under `folder` that has exactly these distributions. The key "python" is ignored.
+def with_versions(side: Side, versions: Mapping[str, str], folder: Path, project: str = "") -> Side:
+    """A copy of `side` under `folder` that has exactly these distributions.
+
+    Python and the distribution `project` stay as they are, and the latter's own pins do not count.
 
     Raises ConflictError if a requirement that `side` meets is then unmet, and BuildError if one cannot be installed.
     """
@@ -152,14 +154,17 @@ def with_versions(side: Side, versions: Mapping[str, str], folder: Path) -> Side
         uv.run(["venv", "--no-project", "--python", side.python, prefix], doing, home)
 
     def unmet() -> set[tuple[str, str]]:
-        return set(_UNMET.findall(uv.run(["pip", "check"], doing, home, codes=(0, 1))))
+        found = _UNMET.findall(uv.run(["pip", "check"], doing, home, codes=(0, 1)))
+        return {(package, needed) for package, needed in found if package_key(package) != project}
 
     listed = json.loads(uv.run(["pip", "list", "--format=json"], doing, home))
     held, before = {package_key(each["name"]): each["version"] for each in listed}, unmet()
-    if extra := held.keys() - versions.keys():
+    if extra := held.keys() - versions.keys() - {project}:
         uv.run(["pip", "uninstall", *extra], doing, home)
     pins = [
-        f"{name}=={version}" for name, version in versions.items() if name != "python" and held.get(name) != version
+        f"{name}=={version}"
+        for name, version in versions.items()
+        if name not in ("python", project) and held.get(name) != version
     ]
     uv.install(pins, doing, home, "--no-deps")
     if conflicts := sorted(unmet() - before):

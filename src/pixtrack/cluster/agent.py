@@ -34,7 +34,7 @@ def serve(channel: Connection) -> None:
     with _replying_errors(channel), lock:
         project = copy.unpack(folder, first)
         with locked_build_dir(project) as build_dir:
-            host = Host(project, [copy.environment], build_dir, Progress())
+            host = Host(project, [copy.environment], build_dir, Progress(), copy.upgrade)
             _ = host.builds  # A machine that cannot make the environment gets no task.
             channel.send(None)
             while True:

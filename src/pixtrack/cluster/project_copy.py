@@ -26,9 +26,10 @@ class ProjectCopy:
     tree: list[Pack]
     holds_code: bool  # or else the suite has a repository of its own
     objects: frozenset[str]  # of the code, that came with the tree
+    upgrade: bool  # as for a `Host`
 
     @classmethod
-    def of(cls, project: Project, environment: str) -> Self:
+    def of(cls, project: Project, environment: str, upgrade: bool) -> Self:
         top = git.top_level(project.root)
         if not top or not project.benchmark_dir.is_relative_to(top):
             raise TrackerError(
@@ -42,7 +43,7 @@ class ProjectCopy:
         if project.settings.pytest:
             conf["pixtrack"] = conf["pixtrack"] | {"pytest": conf["benchmark_dir"]}
         config = project.root.resolve().relative_to(top) / project.config.name
-        return cls(conf, config, environment, tree, holds_code, frozenset(sent if holds_code else ()))
+        return cls(conf, config, environment, tree, holds_code, frozenset(sent if holds_code else ()), upgrade)
 
     @property
     def identity(self) -> object:

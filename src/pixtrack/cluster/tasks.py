@@ -30,6 +30,7 @@ class Host:
     env_names: list[str]
     folder: Path
     progress: Progress
+    upgrade: bool = False  # the packages that nothing pins, before anything is built
 
     @property
     def environment(self) -> Any:
@@ -42,7 +43,10 @@ class Host:
     @functools.cached_property
     def builds(self) -> Builds:
         """The environment is made when this is first asked for."""
-        return Builds(self.project, self.environment, self.folder)
+        builds = Builds(self.project, self.environment, self.folder, self.progress.say)
+        if self.upgrade:
+            builds.upgrade()
+        return builds
 
     def on_pair(self, visit: Visit) -> None:
         visit.show(self.progress)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pixtrack.asvlink.builds import locked_build_dir
 from pixtrack.commands.options import (
-    BuildOptions,
     CommitOptions,
     JsonOption,
     MarkdownOption,
+    SnippetOptions,
     ThresholdOption,
     option,
     output_file,
@@ -27,7 +27,7 @@ SUMMARY = "profile BASE and HEAD, and show which functions gained time"
 EPILOG = "It explains each timed case that --bench matches, or without --bench those that changed."
 
 
-class Options(MarkdownOption, JsonOption, ThresholdOption, CommitOptions, BuildOptions):
+class Options(MarkdownOption, JsonOption, ThresholdOption, CommitOptions, SnippetOptions):
     html: Path | None = option("FILE", "also write it with flame graphs, as one offline page", type=output_file)
     budget: float = option(
         "SECONDS", f"the longest time to profile one case (default: {BUDGET:g})", default=BUDGET, type=positive

@@ -5,8 +5,8 @@ from pixtrack.asvlink.project import Project
 from pixtrack.cluster.connecting import machines_for
 from pixtrack.cluster.tasks import Host
 from pixtrack.commands.options import (
-    BuildOptions,
     CommitOptions,
+    InterpreterOptions,
     ScalingOptions,
     ThresholdOption,
     VerdictOptions,
@@ -24,9 +24,7 @@ from pixtrack.storage import reports
 SUMMARY = "tell whether HEAD is slower than BASE"
 
 
-class Options(VerdictOptions, ScalingOptions, ThresholdOption, CommitOptions, BuildOptions):
-    base_python: str | None = option("PYTHON", "compare two existing environments, in place of two commits")
-    head_python: str | None = option("PYTHON", "the other of the two")
+class Options(VerdictOptions, ScalingOptions, ThresholdOption, CommitOptions, InterpreterOptions):
     budget: float | None = option("SECONDS", "time to spend measuring (default: by the suite's size)", type=positive)
     explain: bool = switch("profile each slower case, and show which functions gained time")
 
@@ -49,12 +47,12 @@ def _compare(project: Project, options: Options) -> Comparison:
 
 
 def _sides(project: Project, options: Options, progress: Progress) -> comparing.Sides:
-    if options.base_python or options.head_python:
+    if pythons := options.interpreters(instead_of="BASE and HEAD", given=options.base):
         if options.cluster:
             raise TrackerError("--cluster compares commits. Two environments exist only on this machine")
-        if not (options.base_python and options.head_python) or options.base:
-            raise TrackerError("--base-python and --head-python go together, and take the place of BASE and HEAD")
-        return comparing.Interpreters(options.base_python, options.head_python)
+        return comparing.Interpreters(*pythons)
+    if options.cluster and options.snippet():
+        raise TrackerError("--stmt and --script make one case, which --cluster cannot spread. Leave it out")
     base, head = candidates.base_commit(project, options.base), candidates.head_commit(project, options.head)
     if base == head:
         progress.say("Base and head are the same commit, so this run shows only the machine's noise")

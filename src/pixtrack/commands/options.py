@@ -18,7 +18,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from pixtrack.asvlink.finding import find_project
 from pixtrack.asvlink.project import Overrides, Project
-from pixtrack.errors import TrackerError
+from pixtrack.asvlink.snippets import Snippet, project_without_code
+from pixtrack.errors import NoConfigError, TrackerError
 from pixtrack.history import tracking
 from pixtrack.model.comparison import Comparison
 from pixtrack.model.exit_code import ExitCode
@@ -150,6 +151,52 @@ class BuildOptions(BenchOption, PythonOption, ProjectOptions):
 
     def overrides(self) -> Overrides:
         return Overrides(self.repo, self.python, self.pytest, self.group, self.extra, self.requirements)
+
+
+class SnippetOptions(BuildOptions):
+    """One case that needs no suite and no configuration."""
+
+    stmt: list[str] = repeated("CODE", "time this line in place of a suite, as timeit does")
+    setup: list[str] = repeated("CODE", "a line that runs once, untimed, before --stmt")
+    script: Path | None = option("FILE", "time the whole run of this Python file in place of a suite", type=Path)
+
+    def snippet(self) -> Snippet | None:
+        if self.setup and not self.stmt:
+            raise TrackerError("--setup goes with --stmt")
+        if not self.stmt and not self.script:
+            return None
+        if sum(map(bool, [self.stmt, self.script, self.pytest or self.bench])) > 1:
+            raise TrackerError(
+                "--stmt and --script each make the one case, so neither goes with the other, --bench or --pytest"
+            )
+        if self.script and not self.script.is_file():
+            raise TrackerError(f"--script takes a Python file, and there is no file {self.script}")
+        return Snippet("\n".join(self.stmt), "\n".join(self.setup), self.script and self.script.resolve(), Path.cwd())
+
+    def overrides(self) -> Overrides:
+        snippet = self.snippet()
+        return dataclasses.replace(super().overrides(), suite=snippet.write_suite if snippet else None)
+
+
+class InterpreterOptions(SnippetOptions):
+    base_python: str | None = option("PYTHON", "compare two existing environments, in place of two commits")
+    head_python: str | None = option("PYTHON", "the other of the two")
+
+    def interpreters(self, instead_of: str, given: str | None) -> tuple[str, str] | None:
+        """`given` is the first commit that was named, if any."""
+        if self.base_python and self.head_python and not given:
+            return self.base_python, self.head_python
+        if self.base_python or self.head_python:
+            raise TrackerError(f"--base-python and --head-python go together, and take the place of {instead_of}")
+        return None
+
+    def project(self) -> Project:
+        try:
+            return super().project()
+        except NoConfigError:
+            if self.base_python and (snippet := self.snippet()):
+                return project_without_code(snippet)
+            raise
 
 
 class MachineOption(OptionGroup):

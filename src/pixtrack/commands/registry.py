@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from pixtrack.commands import (
     accept,
+    bisect,
     calibrate,
     comment,
     explain,
@@ -21,7 +22,6 @@ from pixtrack.commands import (
     serve,
 )
 from pixtrack.commands.options import ProjectOptions, add_options
-from pixtrack.model.exit_code import ExitCode
 from pixtrack.requirements import DISTRIBUTION
 
 
@@ -34,7 +34,8 @@ class Command(Protocol):
     def Options(self) -> Any:
         """The class whose fields are its options."""
 
-    def execute(self, options: Any) -> ExitCode: ...
+    def execute(self, options: Any) -> int:
+        """Returns the exit code."""
 
 
 COMMANDS: dict[str, Command] = {
@@ -42,6 +43,7 @@ COMMANDS: dict[str, Command] = {
     "run": run,
     "gate": gate,
     "explain": explain,
+    "bisect": bisect,
     "accept": accept,
     "comment": comment,
     "merge": merge,

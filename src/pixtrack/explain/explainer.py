@@ -57,7 +57,9 @@ class Explainer:
     """`commits` are those that the two sides were built from."""
 
     def __init__(self, project: Project, base: Side, head: Side, commits: tuple[str, str]) -> None:
-        self._project, self._base, self._head, self._commits = project, base, head, commits
+        self._project, self._commits = project, commits
+        # The case of --script then runs in the process that the profilers see.
+        self._base, self._head = (replace(s, environ=s.environ | {"PIXTRACK_PROFILING": "1"}) for s in (base, head))
 
     @functools.cached_property
     def _locators(self) -> dict[str, Locator]:

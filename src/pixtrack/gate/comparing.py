@@ -150,7 +150,7 @@ class _SavedParts:
     """The parts that a gate has got back so far. A later gate takes them up only if it asks the same `question`."""
 
     def __init__(self, project: Project, question: object) -> None:
-        self._top = project.env_dir / "pixtrack-unfinished"
+        self._top = project.cache_dir / "unfinished"
         self._folder = self._top / _digest(question)
 
     def parts(self) -> list[tuple[list[Case], Comparison]]:

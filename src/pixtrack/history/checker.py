@@ -10,8 +10,7 @@ from pixtrack.errors import BuildError
 from pixtrack.history import drifts, measuring
 from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
-from pixtrack.model.case import Case
-from pixtrack.model.context import Context
+from pixtrack.model.case import Case, CaseId
 from pixtrack.model.curve import curve_of
 from pixtrack.model.step import Status, Step, StepId
 from pixtrack.model.verdict import Judgement, Verdict
@@ -70,17 +69,21 @@ class Checker:
 
         It confirms before it bisects, since bisecting noise would cost many builds.
         """
-        steps = self._ledger.steps()
-        judged = {step.id for step in steps} - self._stale
-        real = {(s.case, commit) for s in steps if s.status == "confirmed" for commit in (*s.between, s.commit)}
+        steps = [step for step in self._ledger.steps() if step.id not in self._stale and not step.package]
+        judged, results = {step.id: step.status for step in steps}, self._recorder.store.results
+        confirmed: dict[CaseId, list[Step]] = defaultdict(list)
+        for step in steps:
+            if step.status == "confirmed":
+                confirmed[step.case].append(step)
         to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
         to_measure: dict[str, set[str]] = defaultdict(set)
-        for suspect in suspects(line, library, self._recorder.store.results, self._cases, self._threshold):
+        for suspect in suspects(line, library, results, self._cases, self._threshold, self._recorder.upgrades()):
             untried = [commit for commit in suspect.between if self._recorder.missing(commit, [suspect.case])]
-            if untried and (suspect.case.id, suspect.commit) in real:
+            status = judged.get(StepId(suspect.case.id, suspect.previous, suspect.commit))
+            if untried and _is_worth_bisecting(suspect, status, confirmed[suspect.case.id]):
                 if self._bisects:
                     to_measure[untried[len(untried) // 2]].add(suspect.case.name)
-            elif StepId(suspect.case.id, suspect.previous, suspect.commit) not in judged:
+            elif not status:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
         for (_, commit), group in to_confirm.items():
             self._say(f"Checking {len(group)} suspected at {git.commit(self._repo, commit)}")
@@ -124,14 +127,20 @@ class Checker:
 
     def _step(self, suspect: Suspect, judgement: Judgement) -> Step:
         status = status_of(suspect, judgement)
-        old, new = (self._context(suspect.case, commit) for commit in (suspect.previous, suspect.commit))
+        old, new = (
+            self._recorder.contexts(commit).get(suspect.case.id) for commit in (suspect.previous, suspect.commit)
+        )
         cause = old.differences(new) if old and new and status != "confirmed" else []
         figures = suspect.before, suspect.after, judgement.ratio, judgement.low, judgement.high
         return Step(suspect.case.id, suspect.previous, suspect.commit, status, *figures, suspect.between, tuple(cause))
 
-    def _context(self, case: Case, commit: str) -> Context | None:
-        sessions = reversed(self._ledger.sessions(commit))
-        return next((each.context for each in sessions if any(r.case == case.id for r in each.readings)), None)
+
+def _is_worth_bisecting(suspect: Suspect, status: Status | None, confirmed: Sequence[Step]) -> bool:
+    """The larger part of a confirmed step is taken to be real. A smaller part may be a probe's noise."""
+    around = [abs(step.after - step.before) for step in confirmed if suspect.commit in (*step.between, step.commit)]
+    if not around or status == "noise":
+        return False
+    return status is not None or 2 * abs(suspect.after - suspect.before) >= min(around)
 
 
 def _drift(suspect: Suspect, judgement: Judgement) -> Step:

@@ -4,20 +4,21 @@ import math
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.machines import this_cpu
 from pixtrack.cluster.tasks import Host
 from pixtrack.errors import BuildError, stop_if_disk_is_full
-from pixtrack.model.case import Case
+from pixtrack.model.case import Case, CaseId
 from pixtrack.model.context import Context, package_key
 from pixtrack.model.result import Result
 from pixtrack.model.verdict import Judgement
 from pixtrack.paired import discovery, stats
-from pixtrack.paired.compare import compare
-from pixtrack.paired.engine import OnPair, Rounds
+from pixtrack.paired.compare import Outcome, compare
+from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.turns import PAIR_SECONDS
 from pixtrack.storage.ledger import METHOD, Anchor, Reading
@@ -26,6 +27,32 @@ from pixtrack.vcs import git
 FEWEST_PAIRS, STEADY_PAIRS, MOST_PAIRS = 5, 10, 60
 STEADY_ERROR = 0.005
 ANCHOR_PROCESSES = 3
+_PROBE_ERRORS = 10  # standard errors of a probe, in the step that it helps to find
+_FEWEST_PROBE_PAIRS, _LEAST_NOISE = 2, 0.02
+
+
+@dataclass(frozen=True)
+class Probe:
+    """How to measure a commit that only has to be placed on one side of a known step."""
+
+    pairs: int
+    by_mean: bool  # for a step in a few slow calls, which the typical call does not show
+
+    @classmethod
+    def for_step(cls, ends: Outcome, effort: int = 1) -> Self:
+        """The step's size and noise say how many pairs it needs. `effort` multiplies those."""
+        trial, ratio = ends.trial, ends.judgement.ratio
+        if not trial.case.timed or not ratio:
+            return cls(1, False)
+        by_mean = _is_in_the_mean(ends)
+        noise = max(stats.deviation(trial.mean if by_mean else trial.typical), _LEAST_NOISE)
+        pairs = math.ceil((_PROBE_ERRORS * noise / math.log(ratio)) ** 2)
+        return cls(min(effort * max(pairs, _FEWEST_PROBE_PAIRS), MOST_PAIRS), by_mean)
+
+
+def _is_in_the_mean(ends: Outcome) -> bool:
+    typical, ratio = ends.trial.typical, ends.judgement.ratio
+    return bool(typical and ratio and stats.center(typical) / math.log(ratio) < 0.5)
 
 
 @dataclass(frozen=True)
@@ -73,9 +100,11 @@ def is_steady(trial: Trial) -> bool:
     return precise or trial.pairs >= MOST_PAIRS
 
 
-def record(host: Host, commit: str, anchors: Mapping[Case, Sequence[Anchor]], budget: float) -> Recording | BuildError:
+def record(
+    host: Host, commit: str, anchors: Mapping[Case, Sequence[Anchor]], budget: float, probes: Mapping[CaseId, Probe]
+) -> Recording | BuildError:
     """Each case against the first of its `anchors` that runs. After `budget`, none gets more than the fewest pairs."""
-    builds, on_pair = host.builds, host.on_pair
+    builds = host.builds
     try:
         builds.side(commit)
     except BuildError as error:
@@ -89,19 +118,41 @@ def record(host: Host, commit: str, anchors: Mapping[Case, Sequence[Anchor]], bu
             anchor = candidates.pop(0) if candidates else None
             groups[anchor.commit if anchor else commit, case.timed][case] = anchor
         for (base, _), group in groups.items():
-            for trial in _against(builds, on_pair, base, commit, list(group), budget * len(group) / max(timed, 1)):
+            share = budget * len(group) / max(timed, 1)
+            for trial in _against(host, base, commit, list(group), share, probes):
                 if trial.head.problem or not trial.base.problem:
                     measurements.append(Measurement(trial, group[trial.case] or _first_anchor(trial, commit)))
                     del untried[trial.case]
-    packages = discovery.packages(builds.side(commit))
-    packages.pop(package_key(builds.project.conf.project), None)
-    recording = Recording(measurements, Context(this_cpu(), packages))
+    recording = Recording(measurements, context_of(builds, commit))
     stop_if_disk_is_full("\n".join(recording.failures()))
     return recording
 
 
-def _against(builds: Builds, on_pair: OnPair, base: str, commit: str, cases: list[Case], budget: float) -> list[Trial]:
+def context_of(builds: Builds, commit: str) -> Context:
+    packages = discovery.packages(builds.side(commit))
+    packages.pop(package_key(builds.project.conf.project), None)
+    return Context(this_cpu(), packages)
+
+
+def ends(outcomes: Iterable[Outcome], base: str, context: Context) -> tuple[Recording, Recording]:
+    """A direct comparison as the two points of a curve, whose anchor is the commit `base`."""
+    first, last = [], []
+    for each in outcomes:
+        alone = Trial(each.trial.case, head=each.trial.base)
+        first.append(Measurement(alone, anchor := _first_anchor(alone, base)))
+        last.append(Measurement(_by_mean(each.trial) if _is_in_the_mean(each) else each.trial, anchor))
+    return Recording(first, context), Recording(last, context)
+
+
+def _by_mean(trial: Trial) -> Trial:
+    return replace(trial, typical=trial.mean)
+
+
+def _against(
+    host: Host, base: str, commit: str, cases: list[Case], budget: float, probes: Mapping[CaseId, Probe]
+) -> list[Trial]:
     """The cases are all timed, or none is. Nothing, if `base` is gone or no longer builds."""
+    builds, on_pair = host.builds, host.on_pair
     trials, timed = [Trial(case) for case in cases], cases[0].timed
     if base == commit:
         with Rounds(None, builds.side(commit), on_pair) as rounds:
@@ -113,6 +164,11 @@ def _against(builds: Builds, on_pair: OnPair, base: str, commit: str, cases: lis
         sides = builds.side(base), builds.side(commit)
     except BuildError:
         return []
+    if probes:
+        with Rounds(*sides, on_pair) as rounds:
+            while due := [t for t in trials if not t.stopped and t.pairs < probes[t.case.id].pairs]:
+                rounds.add_pairs(due)
+        return [_by_mean(trial) if probes[trial.case.id].by_mean else trial for trial in trials]
     deadline = time.monotonic() + budget if timed else 0
     pair_seconds = min(budget / (FEWEST_PAIRS * len(cases)), PAIR_SECONDS)
     with Rounds(*sides, on_pair, pair_seconds) as rounds:

@@ -36,7 +36,7 @@ class Nightly:
         head = git.commit(self._repo, "HEAD")
         try:
             commits = list(dict.fromkeys([head, *tracking.choose_commits(self._project, None)]))
-            return tracking.measure(self._project, commits, request)
+            return tracking.measure(self._project, commits, request, upgrade=True)
         finally:
             if self._has_results():
                 self._results.push(f"Record {', '.join(request.env) or 'results'} at {head.hash[:8]}")

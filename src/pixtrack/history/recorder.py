@@ -5,18 +5,21 @@ import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pixtrack.asvlink.project import Project
 from pixtrack.asvlink.store import Store
 from pixtrack.cluster.tasks import Machines, Task
 from pixtrack.errors import BuildError
 from pixtrack.history import measuring
-from pixtrack.history.measuring import Recording
+from pixtrack.history.measuring import Measurement, Probe, Recording
 from pixtrack.model.case import Case, CaseId
+from pixtrack.model.context import Context
 from pixtrack.model.result import Result
-from pixtrack.storage.ledger import METHOD, Anchor, Cost, Ledger, Session
+from pixtrack.model.step import Step, narrowest
+from pixtrack.storage.ledger import METHOD, Anchor, Cost, Ledger, Reading, Session
+from pixtrack.vcs import git
 
 FALLBACK_ANCHORS = 3
 
@@ -35,7 +38,7 @@ class Recorded:
 class Recorder:
     """`budget` is the time for one commit, on all machines together.
 
-    For a shard, `sharded_at` is the newest commit of its run.
+    For a shard, `sharded_at` is the newest commit of its run. Given `probes`, a case gets those pairs and no more.
     """
 
     def __init__(
@@ -46,15 +49,32 @@ class Recorder:
         ledger: Ledger,
         budget: float,
         sharded_at: str | None = None,
+        probes: Mapping[CaseId, Probe] | None = None,
     ) -> None:
         self.project, self.machines, self.store, self.ledger = project, machines, store, ledger
-        self.budget, self._sharded_at = budget, sharded_at
+        self.budget, self._sharded_at, self._probes = budget, sharded_at, probes or {}
 
     def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
             return []
         stored = self.store.results.get(commit, {})
         return [case for case in cases if case.id not in stored or (retry_failed and stored[case.id].value is None)]
+
+    def contexts(self, commit: str) -> dict[CaseId, Context]:
+        """What each case last ran on at `commit`."""
+        return {reading.case: each.context for each in self.ledger.sessions(commit) for reading in each.readings}
+
+    def upgrades(self) -> list[Step]:
+        """The steps that packages made."""
+        return narrowest([step for step in self.ledger.steps() if step.package])
+
+    def add_session(self, commit: str, context: Context, readings: Iterable[Reading]) -> None:
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        self.ledger.add_session(commit, Session(now, context, tuple(readings)))
+
+    def keep(self, commit: str, recording: Recording) -> None:
+        """Stores what the caller has measured itself."""
+        self._store(commit, recording, self.ledger.anchors())
 
     def batches(self, pending: Pending) -> Iterator[Pending]:
         """What to `record` at once. The first commit goes alone, since it may become the anchor of the others."""
@@ -127,7 +147,7 @@ class Recorder:
         }
         budget = self.budget * sum(case.timed for case in cases) / max(timed, 1)
         return Task(
-            functools.partial(measuring.record, commit=commit, anchors=anchors, budget=budget),
+            functools.partial(measuring.record, commit=commit, anchors=anchors, budget=budget, probes=self._probes),
             commits=frozenset([commit, *(each[0].commit for each in anchors.values() if each)]),
             fallbacks=frozenset(anchor.commit for each in anchors.values() for anchor in each),
             weight=self.machines.weight(cases),
@@ -150,6 +170,23 @@ class Recorder:
             *itertools.islice((each for each in fallbacks if each != usual), FALLBACK_ANCHORS),
         ]
 
+    def _upgraded(self, commit: str, measurements: Iterable[Measurement]) -> Iterator[Measurement]:
+        """Both sides of a pair have today's packages. So the upgrades between an anchor and `commit` scale it."""
+        upgrades, is_ancestor = (
+            self.upgrades(),
+            functools.cache(functools.partial(git.is_ancestor, self.project.repo_dir)),
+        )
+
+        def scale(case: CaseId, at: str) -> float:
+            before = (s for s in upgrades if s.case == case and s.previous != at and is_ancestor(s.previous, at))
+            return math.prod(step.ratio or 1 for step in before)
+
+        for each in measurements:
+            if anchor := each.anchor:
+                seconds = anchor.seconds * (scale(anchor.case, commit) / scale(anchor.case, anchor.commit))
+                each = replace(each, anchor=replace(anchor, seconds=seconds))
+            yield each
+
     def _store(self, commit: str, recording: Recording, known: Mapping[CaseId, Anchor]) -> Recording:
         """Returns what was stored. `known` has the anchors as they were when the task was made.
 
@@ -165,9 +202,8 @@ class Recorder:
             used = [each.anchor for each in ran if each.anchor and each.trial.case.timed]
             if moved := [anchor for anchor in used if anchor != stored.get(anchor.case)]:
                 self.ledger.set_anchors(moved)
-            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-            self.ledger.add_session(commit, Session(now, recording.context, tuple(each.reading() for each in ran)))
-            self.store.save(commit, {each.trial.case: each.result() for each in kept})
+            self.add_session(commit, recording.context, (each.reading() for each in ran))
+            self.store.save(commit, {each.trial.case: each.result() for each in self._upgraded(commit, kept)})
             # A skipped case has a cost too, and it is far from typical.
             trials = (each.trial for each in kept if each.trial.cost < math.inf and not each.trial.head_failure())
             self.ledger.add_costs(Cost(trial.case.id, round(trial.cost, 4), self._sharded_at) for trial in trials)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pixtrack.model.case import Case, CaseId
 from pixtrack.model.curve import curve_of
 from pixtrack.model.result import Result
+from pixtrack.model.step import Step
 from pixtrack.paired.judging import margins
 
 _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
@@ -45,16 +46,25 @@ def suspects(
     results: Mapping[str, Mapping[CaseId, Result]],
     cases: Sequence[Case],
     threshold: float,
+    upgrades: Sequence[Step] = (),
 ) -> Iterator[Suspect]:
-    """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared."""
+    """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared.
+
+    What `upgrades` are known to have done to a curve is taken out of it.
+    """
+    places = {commit: place for place, commit in enumerate(line)}
     for case in cases:
         curve = curve_of(case.id, line, results)
-        values = [point.value for point in curve]
+        ratios = [(places[s.previous], s.ratio or 1) for s in upgrades if s.case == case.id and s.previous in places]
+        scales = [math.prod(ratio for place, ratio in ratios if place < point.place) for point in curve]
         for at, (old, new) in enumerate(itertools.pairwise(curve), 1):
-            earlier, later = values[max(at - _NEIGHBOURS, 0) : at], values[at : at + _NEIGHBOURS]
+            earlier, later = (
+                [curve[index].value * (scales[at] / scales[index]) for index in indices]
+                for indices in (range(max(at - _NEIGHBOURS, 0), at), range(at, min(at + _NEIGHBOURS, len(curve))))
+            )
             error = math.hypot(old.error, new.error)
             if _is_step(case, earlier, later, error, case.threshold_or(threshold)):
                 gap = line[old.place + 1 : new.place + 1]
                 possible = [commit for commit in gap if commit in library] or gap
                 between = tuple(commit for commit in possible if commit != gap[-1])
-                yield Suspect(case, old.commit, new.commit, old.value, new.value, between)
+                yield Suspect(case, old.commit, new.commit, earlier[-1], new.value, between)

@@ -21,6 +21,7 @@ from pixtrack.history import measuring
 from pixtrack.history.checker import Checker
 from pixtrack.history.findings import findings_since
 from pixtrack.history.recorder import Recorder
+from pixtrack.history.upgrades import check_upgrades, place_upgrades
 from pixtrack.model.case import Case, cases_of, require_some
 from pixtrack.model.commit import Commit
 from pixtrack.model.context import context_changes
@@ -82,8 +83,8 @@ def tagged(project: Project, commits: list[Commit]) -> list[Commit]:
     return found
 
 
-def measure(project: Project, commits: list[Commit], request: Request) -> ExitCode:
-    """`commits` come newest first."""
+def measure(project: Project, commits: list[Commit], request: Request, *, upgrade: bool = False) -> ExitCode:
+    """`commits` come newest first. With `upgrade`, the packages that nothing pins are brought up to date first."""
     shown = RegressionFilter(project, Repository(project))  # First, since it finds slips in the configuration.
     environments = project.environments(request.env)
     machine = describe_machine(project, request.machine, PAIRED)
@@ -92,7 +93,7 @@ def measure(project: Project, commits: list[Commit], request: Request) -> ExitCo
         for env in environments:
             if not request.cluster:
                 progress.say(f"Preparing {env.name}")
-            with machines_for(Host(project, [env.name], folder, progress), request.cluster) as machines:
+            with machines_for(Host(project, [env.name], folder, progress, upgrade), request.cluster) as machines:
                 cases = _find_cases(project, machines, commits, request, progress)
                 save_machine(project.results_dir, machine)
                 store, ledger = Store(project, machine, env), Ledger(project.results_dir, machine["machine"], env.name)
@@ -100,6 +101,9 @@ def measure(project: Project, commits: list[Commit], request: Request) -> ExitCo
                 recorder = Recorder(project, machines, store, ledger, request.budget, sharded_at)
                 try:
                     with _reporting(recorder, cases, commits[0].hash, shown, progress.say):
+                        if upgrade:
+                            line = git.first_parents(project.repo_dir, commits[0].hash)
+                            check_upgrades(recorder, cases, line, request.threshold / 100, progress.say)
                         failed |= _measure_with(recorder, machine["machine"], commits, cases, request, progress)
                 except CorruptFileError as error:
                     progress.say(f"Stopped measuring in {env.name}: {error}")
@@ -201,6 +205,7 @@ def _check(
     for line in lines:
         checker.check_steps(line, set(git.first_parents(project.repo_dir, line[-1], project.settings.library)))
     for line in lines:
+        place_upgrades(recorder, line)
         checker.check_drifts(line)
 
 

@@ -18,10 +18,13 @@ class Context:
         return {"CPU": self.cpu} | self.packages
 
     def differences(self, later: "Context") -> list[str]:
-        """Such as "numpy 2.3.1 → 2.4.0"."""
-        old, new = self.facts, later.facts
-        changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
-        return [f"{name} {old.get(name, 'none')} → {new.get(name, 'none')}" for name in changed]
+        return version_changes(self.facts, later.facts, self.facts | later.facts)
+
+
+def version_changes(old: Mapping[str, str], new: Mapping[str, str], names: Iterable[str]) -> list[str]:
+    """Such as "numpy 2.3.1 → 2.4.0", for those of `names` that differ."""
+    changed = (name for name in sorted(names) if old.get(name) != new.get(name))
+    return [f"{name} {old.get(name, 'none')} → {new.get(name, 'none')}" for name in changed]
 
 
 @dataclass(frozen=True)

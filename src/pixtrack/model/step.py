@@ -111,6 +111,8 @@ def narrowest(steps: Sequence[Step]) -> list[Step]:
             confirmed[step.case, step.package].append(step)
 
     def holds(wide: Step, narrow: Step) -> bool:
+        if wide.previous == wide.commit:  # An upgrade that had no later commit to end at.
+            return wide.previous == narrow.previous != narrow.commit
         return len(narrow.between) < len(wide.between) and narrow.commit in (*wide.between, wide.commit)
 
     return [step for step in steps if not any(holds(step, other) for other in confirmed[step.case, step.package])]

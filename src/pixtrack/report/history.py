@@ -7,13 +7,18 @@ from pixtrack.model.context import ContextChange
 from pixtrack.model.curve import Remainder
 from pixtrack.model.quantity import change, number
 from pixtrack.model.step import Finding, Step
-from pixtrack.report.text import printable
+from pixtrack.report.text import printable, some
+
+_MOST_DIFFERENCES = 6
 
 
 def describe_finding(finding: Finding, commit: Commit) -> str:
     step = finding.step
     size = _size(step.before, step.measured_after) + " (higher is better)" * finding.higher_is_better
-    if finding.is_drift:
+    if step.package:
+        where = "measured at" if step.previous == step.commit else "first seen at"
+        what = f"{step.status}: {step.case} {size} by {', '.join(step.cause)}, {where}"
+    elif finding.is_drift:
         what = f"{step.status} drift: {step.case} {size} from {step.previous[:8]} to"
     else:
         what = f"{step.status}: {step.case} {size} at"
@@ -38,4 +43,6 @@ def _remains(step: Step, remainder: Remainder | None) -> str:
 
 
 def describe_context_change(found: ContextChange) -> str:
-    return printable(f"changed between {found.previous[:8]} and {found.commit[:8]}: {', '.join(found.differences)}")
+    return printable(
+        f"changed between {found.previous[:8]} and {found.commit[:8]}: {some(found.differences, _MOST_DIFFERENCES)}"
+    )
