@@ -22,10 +22,10 @@ def bisect(toy, *arguments, code=0):
     return output, [(cause["commit"], cause["ratio"]) for cause in found["causes"]]
 
 
-def test_each_step_is_named_with_the_largest_first_past_a_commit_that_does_not_build(counter):
-    commits = history(counter, [10, 15, 15, "(", 15, 60, 60])
-    output, _ = bisect(counter, commits[0], "HEAD")
-    assert json.loads((counter.root.parent / "bisect.json").read_text()) == {
+def test_each_step_is_named_with_the_largest_first_past_a_commit_that_does_not_build(simulated):
+    commits = history(simulated, [10, 15, 15, "(", 15, 60, 60])
+    output, _ = bisect(simulated, commits[0], "HEAD")
+    assert json.loads((simulated.root.parent / "bisect.json").read_text()) == {
         "version": 1,
         "cases": [
             {
@@ -41,40 +41,49 @@ def test_each_step_is_named_with_the_largest_first_past_a_commit_that_does_not_b
     }
     assert f"Stepping over {commits[3][:8]}" in output
     assert f"is 6.00x higher, 10 → 60:\n\n- 4.00x higher at {commits[5][:8]} `change 5`" in output
-    assert not (counter.root / "results").exists()
+    assert not (simulated.root / "results").exists()
 
 
-def test_it_goes_into_a_merged_branch_from_either_end(counter):
-    (root,) = history(counter, [10])
-    counter.git("checkout", "--quiet", "-b", "side")
-    _, gain = history(counter, ["10 ", 5])
-    counter.git("checkout", "--quiet", "trunk")
-    counter.git("merge", "--quiet", "--no-ff", "--no-edit", "side")
-    assert bisect(counter, root, "trunk")[1] == [(gain, 0.5)]
-    output, causes = bisect(counter, "trunk", root)
+def test_it_goes_into_a_merged_branch_from_either_end(simulated):
+    (root,) = history(simulated, [10])
+    simulated.git("checkout", "--quiet", "-b", "side")
+    _, gain = history(simulated, ["10 ", 5])
+    simulated.git("checkout", "--quiet", "trunk")
+    simulated.git("merge", "--quiet", "--no-ff", "--no-edit", "side")
+    assert bisect(simulated, root, "trunk")[1] == [(gain, 0.5)]
+    output, causes = bisect(simulated, "trunk", root)
     assert causes == [(gain, 2)]
     assert f"2.00x higher without {gain[:8]}" in output
 
 
-def test_a_commit_that_seemed_to_change_nothing_is_still_found(counter):
-    """The configuration's library is toy.py alone."""
-    first = counter.commit("first", "VALUE = 1")
-    counter.write(
-        "install.py",
-        (counter.root / "install.py")
-        .read_text()
-        .replace("py_compile.c", "open('toy.py', 'a').write('0'); py_compile.c"),
-    )
-    culprit, *_ = (counter.commit(subject, "VALUE = 1") for subject in ("culprit", "next"))
-    assert bisect(counter, first, "HEAD")[1] == [(culprit, 10)]
+def test_a_commit_that_seemed_to_change_nothing_is_still_found(simulated):
+    simulated.configure(pixtrack={"library": ["elsewhere.py"]})
+    commits = history(simulated, [1, 2, 2, 2])
+    assert bisect(simulated, commits[0], "HEAD")[1] == [(commits[1], 2)]
+
+
+def test_commits_that_leave_the_library_alone_are_passed_over(simulated):
+    first = simulated.commit("first", "VALUE = 1")
+    *_, before, culprit, _, _, last = [simulated.commit("docs", f"VALUE = {value}") for value in [1] * 8 + [2] * 4]
+    assert bisect(simulated, first, last)[1] == [(culprit, 2)]
+    assert set(simulated.pairs) == {before, culprit, last}
+
+
+def test_a_small_slowdown_is_found_through_noise(simulated):
+    simulated.write("benchmarks/suite.py", "import toy\ndef time_work(): pass\ntime_work.timer = lambda: toy.VALUE")
+    commits = history(simulated, [1] * 6 + [1.1] * 10)
+    simulated.noise = 0.03
+    for _ in range(3):
+        ((commit, ratio),) = bisect(simulated, commits[0], "HEAD")[1]
+        assert (commit, ratio) == (commits[6], pytest.approx(1.1, abs=0.04))
 
 
 @pytest.mark.parametrize(
     ("values", "code", "words"),
     [([1, 1], 1, "do not differ"), ([1, "(", 2], 2, "could not be measured apart"), ([1, "None"], 2, "does not run")],
 )
-def test_it_names_no_commit_that_it_has_not_shown_to_be_the_cause(counter, values, code, words):
-    output, causes = bisect(counter, history(counter, values)[0], "HEAD", code=code)
+def test_it_names_no_commit_that_it_has_not_shown_to_be_the_cause(simulated, values, code, words):
+    output, causes = bisect(simulated, history(simulated, values)[0], "HEAD", code=code)
     assert words in output
     assert not any(commit for commit, _ in causes)
 

@@ -15,7 +15,7 @@ import toy
 def time_work():
     toy.work()
 
-time_work.version, time_work.timer, time_work.timeout = "1", lambda: toy.now, 2
+time_work.version, time_work.timer = "1", lambda: toy.now
 """
 
 FEWEST_PAIRS = "--budget", "0.01"  # which is all that an exact clock needs
@@ -59,50 +59,52 @@ def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(pro
     assert "Checking" not in project.run("pixtrack", "run", "--machine", "m")
 
 
-def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_hang(project):
+def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_run(simulated):
+    simulated.write("benchmarks/suite.py", CLOCKED_SUITE)
     libraries = [clocked(10 if n < 6 else 20, n) for n in range(8)]
-    libraries[4], libraries[3] = "def work(:", "import time\nnow = 0\ndef work(): time.sleep(600)"
-    commits = [project.commit(f"change {n}", library) for n, library in enumerate(libraries)]
-    project.run("pixtrack", "run", f"{commits[0]}^!")
-    output = project.run("pixtrack", "run", "HEAD^!", *FEWEST_PAIRS)
+    libraries[4], libraries[3] = "def work(:", "now = 0\ndef work(): raise TimeoutError"
+    commits = [simulated.commit(f"change {n}", library) for n, library in enumerate(libraries)]
+    simulated.run("pixtrack", "run", f"{commits[0]}^!")
+    output = simulated.run("pixtrack", "run", "HEAD^!", *FEWEST_PAIRS)
     assert f"Stepping over {commits[4][:8]}" in output
     assert f"Stepping over {commits[3][:8]}" in output
-    assert steps(project, "confirmed") == pytest.approx({commits[6]: 2})
-    assert commits[1] not in project.results()
+    assert steps(simulated, "confirmed") == pytest.approx({commits[6]: 2})
+    assert commits[1] not in simulated.results()
 
 
-def test_a_drift_is_confirmed_by_comparing_its_ends(project):
-    commits = [project.commit(f"change {n}", clocked(10 * 1.025**n)) for n in range(4)]
-    output = project.run("pixtrack", "run", *FEWEST_PAIRS)
+def test_a_drift_is_confirmed_by_comparing_its_ends(simulated):
+    simulated.write("benchmarks/suite.py", CLOCKED_SUITE)
+    commits = [simulated.commit(f"change {n}", clocked(10 * 1.025**n)) for n in range(4)]
+    output = simulated.run("pixtrack", "run", *FEWEST_PAIRS)
     line = (
         f"confirmed drift: suite.time_work +7.7% from {commits[0][:8]} to {commits[3][:8]} change 3; all of it remains"
     )
     assert line in output
-    document = json.loads((project.root / "html/changes.json").read_text())
+    document = json.loads((simulated.root / "html/changes.json").read_text())
     (drift,) = document["drifts"]
     assert (document["changes"], drift["since"], drift["commit"]) == ([], commits[0], commits[3])
     assert (drift["status"], drift["ratio"]) == ("confirmed", pytest.approx(1.025**3))
-    assert "+7.7% suite.time_work (confirmed drift)" in (project.root / "html/regressions.xml").read_text()
-    assert "Checking" not in project.run("pixtrack", "run")
+    assert "+7.7% suite.time_work (confirmed drift)" in (simulated.root / "html/regressions.xml").read_text()
+    assert "Checking" not in simulated.run("pixtrack", "run")
 
 
-def test_a_gap_that_bisects_to_no_step_is_a_drift(counter):
-    commits = [counter.commit(f"change {n}", f"VALUE = {100 * 1.02**n}") for n in range(5)]
-    counter.run("pixtrack", "run", f"{commits[0]}^!")
-    output = counter.run("pixtrack", "run", "HEAD^!")
+def test_a_gap_that_bisects_to_no_step_is_a_drift(simulated):
+    commits = [simulated.commit(f"change {n}", f"VALUE = {100 * 1.02**n}") for n in range(5)]
+    simulated.run("pixtrack", "run", f"{commits[0]}^!")
+    output = simulated.run("pixtrack", "run", "HEAD^!")
     assert [line.split(" from ")[0] for line in output.splitlines() if line.startswith("confirmed")] == [
         "confirmed drift: suite.track_value +8.2%"
     ]
-    assert steps(counter, "confirmed") == {}
+    assert steps(simulated, "confirmed") == {}
 
 
-def test_a_run_says_what_is_accepted_and_what_it_has_found_fixed(counter):
-    _, slower = (counter.commit(f"to {value}", f"VALUE = {value}") for value in (10, 20))
-    counter.run("pixtrack", "accept", slower, "--bench", "track_value", "--reason", "Safer")
-    assert f"at {slower[:8]} to 20; all of it remains; accepted: Safer" in counter.run("pixtrack", "run")
-    fix = counter.commit("to 11", "VALUE = 11")
-    assert f"at {slower[:8]} to 20; +10.0% remains; fixed by {fix[:8]}" in counter.run("pixtrack", "run")
-    assert [(each["accepted"], each["fixed_by"]) for each in counter.changes("confirmed")] == [
+def test_a_run_says_what_is_accepted_and_what_it_has_found_fixed(simulated):
+    _, slower = (simulated.commit(f"to {value}", f"VALUE = {value}") for value in (10, 20))
+    simulated.run("pixtrack", "accept", slower, "--bench", "track_value", "--reason", "Safer")
+    assert f"at {slower[:8]} to 20; all of it remains; accepted: Safer" in simulated.run("pixtrack", "run")
+    fix = simulated.commit("to 11", "VALUE = 11")
+    assert f"at {slower[:8]} to 20; +10.0% remains; fixed by {fix[:8]}" in simulated.run("pixtrack", "run")
+    assert [(each["accepted"], each["fixed_by"]) for each in simulated.changes("confirmed")] == [
         ("Safer", fix),
         (None, None),
     ]
@@ -121,10 +123,10 @@ def test_the_sites_command_runs_as_copied_when_its_environment_has_left_the_conf
     assert "track_value" in counter.run(*shlex.split(command), code=1)
 
 
-def test_a_step_behind_a_broken_commit_names_both(counter):
-    commits = [counter.commit(f"change {n}", text) for n, text in enumerate(["VALUE = 0", "VALUE = (", "VALUE = 5"])]
-    counter.run("pixtrack", "run", code=2)
-    (step,) = ledger_of(counter).steps()
+def test_a_step_behind_a_broken_commit_names_both(simulated):
+    commits = [simulated.commit(f"change {n}", text) for n, text in enumerate(["VALUE = 0", "VALUE = (", "VALUE = 5"])]
+    simulated.run("pixtrack", "run", code=2)
+    (step,) = ledger_of(simulated).steps()
     assert (step.status, step.commit, step.between, step.ratio) == ("confirmed", commits[2], (commits[1],), None)
 
 
@@ -158,28 +160,30 @@ def test_the_anchor_moves_when_its_commit_is_gone_and_the_curve_carries_on(proje
     assert f"the results of {lost[:8]} are left out: those commits were rebased away" in output
 
 
-def test_a_benchmarks_own_direction_and_threshold_hold(toy):
+def test_a_benchmarks_own_direction_and_threshold_hold(simulated):
     suite = "import toy\ndef track_rate(): return toy.RATE\ntrack_rate.higher_is_better = True\n"
-    toy.write("benchmarks/suite.py", f"{suite}def track_fine(): return toy.FINE\ndef track_rough(): return toy.ROUGH")
-    toy.configure(regressions_thresholds={".*fine": 0.005, ".*rough": 0.5})
+    simulated.write(
+        "benchmarks/suite.py", f"{suite}def track_fine(): return toy.FINE\ndef track_rough(): return toy.ROUGH"
+    )
+    simulated.configure(regressions_thresholds={".*fine": 0.005, ".*rough": 0.5})
     rows = (90, 100, 100), (30, 101, 140), (60, 101, 140)
-    commits = [toy.commit("change", f"RATE, FINE, ROUGH = {row}") for row in rows]
-    assert {line for line in toy.run("pixtrack", "run").splitlines() if line.startswith("confirmed")} == {
+    commits = [simulated.commit("change", f"RATE, FINE, ROUGH = {row}") for row in rows]
+    assert {line for line in simulated.run("pixtrack", "run").splitlines() if line.startswith("confirmed")} == {
         f"confirmed: suite.track_fine +1.0% at {commits[1][:8]} change; all of it remains",
         f"confirmed: suite.track_rate -66.7% (higher is better) at {commits[1][:8]} change; -33.3% remains",
         f"confirmed: suite.track_rate +100% (higher is better) at {commits[2][:8]} change",
     }
 
 
-def test_a_sampled_history_is_bisected_by_a_later_run(counter):
-    commits = [counter.commit(f"change {n}", f"VALUE = {1 + (n > 2)}  # {n}") for n in range(5)]
-    counter.git("tag", "--annotate", "--message=first", "v1", commits[0])
-    counter.git("tag", "v2", commits[4])
-    output = counter.run("pixtrack", "run", "--tags", "--no-bisect")
+def test_a_sampled_history_is_bisected_by_a_later_run(simulated):
+    commits = [simulated.commit(f"change {n}", f"VALUE = {1 + (n > 2)}  # {n}") for n in range(5)]
+    simulated.git("tag", "--annotate", "--message=first", "v1", commits[0])
+    simulated.git("tag", "v2", commits[4])
+    output = simulated.run("pixtrack", "run", "--tags", "--no-bisect")
     assert f"at {commits[4][:8]} change 4 (or one of 3 before it that were not measured)" in output
-    assert set(counter.results()) == {commits[0], commits[4]}
-    assert f"+100% at {commits[3][:8]} change 3; all of it" in counter.run("pixtrack", "run", "--steps", 2)
-    assert commits[1] not in counter.results()
+    assert set(simulated.results()) == {commits[0], commits[4]}
+    assert f"+100% at {commits[3][:8]} change 3; all of it" in simulated.run("pixtrack", "run", "--steps", 2)
+    assert commits[1] not in simulated.results()
 
 
 @pytest.mark.parametrize(("steps", "chosen"), [(1, [0]), (2, [0, 9]), (4, [0, 3, 6, 9]), (10**9, list(range(10)))])

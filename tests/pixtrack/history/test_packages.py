@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pixtrack.cli import main
-from tests.pixtrack.support.packages import Packaged, package_files
+from tests.pixtrack.support.packages import package_files
 
 SUITE = """
 import {0}, toy
@@ -19,14 +19,12 @@ time_work.now, time_work.timer, time_work.version = 0, lambda: time_work.now, "1
 
 
 @pytest.fixture
-def packaged(tmp_path, monkeypatch):
-    project = Packaged(tmp_path, monkeypatch)
-    project.configure(branches=["main"])
-    project.write({"benchmarks/__init__.py": "", "benchmarks/suite.py": SUITE.format("slow")})
-    project.write({".gitignore": "/env\n/html\n/results\n"})
-    for name in "pip", "setuptools", "wheel", "build", "packaging":
-        project.release(name, 1)
-    return project
+def packaged(packaged):
+    packaged.configure(branches=["main"])
+    packaged.write({"benchmarks/__init__.py": "", "benchmarks/suite.py": SUITE.format("slow")})
+    packaged.write({".gitignore": "/env\n/html\n/results\n"})
+    packaged.release("packaging", 1)
+    return packaged
 
 
 def causes(folder, *arguments):
