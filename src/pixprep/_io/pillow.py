@@ -194,6 +194,8 @@ class PillowPicture(WholePicture):
                 raise
             if stream.closed:
                 raise
+            if "out of memory" in str(error).lower():
+                raise MemoryError(f"{name}: {error}") from None
             if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(str(error)):
                 raise BadFileError(f"{name} is of a kind that Pillow does not read: {error}") from error
             raise damaged(name, error) from error

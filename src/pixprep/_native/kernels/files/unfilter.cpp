@@ -102,7 +102,8 @@ void unfilter_alone(int step, uint8_t* row, const uint8_t* above, int64_t size, 
 
 void PIXPREP_ISA::unfilter(const View& filtered, int step, int64_t top, int64_t left, const View& target) {
     const int64_t end = top + target.shape[0], size = left + target.shape[1];
-    const int64_t pitch = (((size + 2 * kMargin) / 64 + 1) | 1) * 64;  // odd in cache lines, so that rows do not collide
+    const int64_t pitch =
+        (((size + 2 * kMargin) / 64 + 1) | 1) * 64;  // odd in cache lines, so that rows do not collide
     const int64_t held = end < kRows ? 2 : 1 + kRows;
     const Scratch<uint8_t> memory(held * pitch);
     std::memset(memory.data(), 0, held * pitch);
