@@ -15,6 +15,7 @@ from dataclasses import replace
 from pixtrack.asvlink.installer import fingerprint
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.store import Store
+from pixtrack.cluster.relay import source_digest
 from pixtrack.cluster.tasks import Host, ThisMachine
 from pixtrack.explain.explainer import BUDGET, Explainer, Timing
 from pixtrack.gate.candidates import Candidates
@@ -55,8 +56,9 @@ def bisect_commits(host: Host, good: Commit, bad: Commit, patterns: Sequence[str
         say(f"Building {commit}")
         sides.append(host.builds.side(commit.hash))
     cases = _cases(host, sides[1], patterns)
-    question = good.hash, bad.hash, host.builds.env.name, project.benchmark_dir, cases, discovery.packages(sides[0])
-    saved = _Saved(host, fingerprint(*question, threshold))
+    workloads = [(case.id, case.benchmark.get("code")) for case in cases]
+    environment = host.builds.env.name, discovery.packages(sides[0]), project.benchmark_dir, source_digest()
+    saved = _Saved(host, fingerprint(good.hash, bad.hash, workloads, environment, threshold))
     if ends := saved.ends():
         say("Going on from where this search was interrupted")
     else:

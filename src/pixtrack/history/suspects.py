@@ -6,14 +6,17 @@ import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from pixtrack.history.levels import MAD_TO_DEVIATION
 from pixtrack.model.case import Case, CaseId
-from pixtrack.model.curve import curve_of
+from pixtrack.model.curve import Curve, curve_of
 from pixtrack.model.result import Result
 from pixtrack.model.step import Step
 from pixtrack.paired.judging import margins
 
 _STANDARD_ERRORS = 2  # Low on purpose: a false suspect costs a few seconds, and a missed one is lost.
 _NEIGHBOURS = 3
+_MEDIAN_ERROR = 0.67  # of the median of so many points, beside that of one
+_FEWEST_MOVES = 8  # that show a curve's scatter
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,33 @@ class Suspect:
     between: tuple[str, ...]
 
 
-def _is_step(case: Case, earlier: Sequence[float], later: Sequence[float], error: float, threshold: float) -> bool:
+def _is_step(
+    case: Case, earlier: Sequence[float], later: Sequence[float], error: float, scatter: float, threshold: float
+) -> bool:
     """A time that moves by less than its uncertainty still counts if the points around it moved the same way."""
     before, after = earlier[-1], later[0]
     below, above = margins(before, threshold, case.tolerance)
     if before == after or below < after - before < above:
         return False
-    if not case.timed or abs(math.log(after / before)) > _STANDARD_ERRORS * error:
+    if not case.timed or abs(math.log(after / before)) > _STANDARD_ERRORS * max(error, scatter):
         return True
     shift = statistics.median(later) - statistics.median(earlier)
-    return min(len(earlier), len(later)) == _NEIGHBOURS and (shift >= above if after > before else shift <= below)
+    if min(len(earlier), len(later)) < _NEIGHBOURS or abs(shift) < _STANDARD_ERRORS * _MEDIAN_ERROR * scatter * before:
+        return False
+    return shift >= above if after > before else shift <= below
+
+
+def _scatter(curve: Curve, line: Sequence[str], library: Collection[str]) -> float:
+    """The standard deviation of the logarithm's move at one commit. Builds differ in ways that no pairs average out.
+
+    Points that are several changes apart do not count, since most of them may really differ.
+    """
+    moves = [
+        abs(math.log(new.value / old.value))
+        for old, new in itertools.pairwise(curve)
+        if not any(commit in library for commit in line[old.place + 1 : new.place])
+    ]
+    return MAD_TO_DEVIATION * statistics.median(moves) if len(moves) >= _FEWEST_MOVES else 0
 
 
 def suspects(
@@ -57,13 +77,14 @@ def suspects(
         curve = curve_of(case.id, line, results)
         ratios = [(places[s.previous], s.ratio or 1) for s in upgrades if s.case == case.id and s.previous in places]
         scales = [math.prod(ratio for place, ratio in ratios if place < point.place) for point in curve]
+        scatter = _scatter(curve, line, library) if case.timed else 0
         for at, (old, new) in enumerate(itertools.pairwise(curve), 1):
             earlier, later = (
                 [curve[index].value * (scales[at] / scales[index]) for index in indices]
                 for indices in (range(max(at - _NEIGHBOURS, 0), at), range(at, min(at + _NEIGHBOURS, len(curve))))
             )
             error = math.hypot(old.error, new.error)
-            if _is_step(case, earlier, later, error, case.threshold_or(threshold)):
+            if _is_step(case, earlier, later, error, scatter, case.threshold_or(threshold)):
                 gap = line[old.place + 1 : new.place + 1]
                 possible = [commit for commit in gap if commit in library] or gap
                 between = tuple(commit for commit in possible if commit != gap[-1])

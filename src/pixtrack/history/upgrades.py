@@ -17,6 +17,7 @@ from pixtrack.model.case import Case
 from pixtrack.model.context import Context, package_key, version_changes
 from pixtrack.model.curve import curve_of
 from pixtrack.model.step import Step
+from pixtrack.model.verdict import Verdict
 from pixtrack.paired.compare import compare
 from pixtrack.report.text import some
 from pixtrack.storage.ledger import Reading
@@ -99,7 +100,9 @@ def _compare(
     except BuildError as error:
         return error
     outcomes = compare(base, head, cases, threshold, None, host.on_pair, longest, share)
-    ran = [each for each in outcomes if not each.trial.stopped]
+    ran = [each for each in outcomes if each.judgement.verdict.is_change or each.judgement.verdict is Verdict.UNCHANGED]
+    if undecided := [str(each.trial.case) for each in outcomes if each.judgement.verdict is Verdict.INCONCLUSIVE]:
+        host.progress.say(f"warning: too noisy to tell what they do to {some(undecided, _MOST_NAMED)}. Raise --budget")
     changed = {each.trial.case: each.judgement for each in ran if each.judgement.verdict.is_change}
     search = PackageSearch(host, base, head, threshold)
     shares = [each for each in search.shares(changed) if each.packages]

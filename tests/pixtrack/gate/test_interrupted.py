@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -33,3 +34,13 @@ def test_a_stopped_gate_reports_the_verdicts_so_far_and_is_no_pass(toy, tmp_path
     assert "interrupted, and no pass: 2 inconclusive, 2 unchanged" in output
     assert [case["note"] for case in json.loads(report.read_text())["cases"]] == ["not measured"] * 2 + [""] * 2
     assert "no pass" in toy.run("pixtrack", "merge", report, code=130)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_leaves_no_report(counter, tmp_path):
+    counter.commit("only", "VALUE = 1")
+    (tmp_path / ".gate.json.partial").symlink_to("/dev/full")  # where the report is written first
+    assert "gate.json is full. Free some space" in counter.run(
+        "pixtrack", "gate", "--json", tmp_path / "gate.json", code=2
+    )
+    assert not list(tmp_path.glob("*gate.json*"))

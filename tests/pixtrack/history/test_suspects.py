@@ -12,9 +12,16 @@ from tests.pixtrack.support.cases import case
         ([100, 102, 100, 108, 110, 109], 0.04, ["3"]),
         ([100, 101, 100, 108, 100, 99, 100], 0.04, []),
         ([100, 101, 102, 101], 0.001, []),
+        ([100, 110, 98, 107, 99, 111, 103, 95, 106, 100, 200], 0.001, ["10"]),
     ],
-    ids=["the newest commit", "imprecise but lasting", "an imprecise blip", "below the threshold"],
+    ids=["the newest commit", "imprecise but lasting", "an imprecise blip", "below the threshold", "a rough curve"],
 )
 def test_which_steps_are_suspected(values, error, found):
     points = {str(n): {case().id: Result(value, error)} for n, value in enumerate(values)}
     assert [suspect.commit for suspect in suspects(list(points), points, points, [case()], 0.03)] == found
+
+
+def test_sampled_commits_that_all_differ_are_not_taken_for_a_rough_curve():
+    line = list(map(str, range(30)))
+    points = {commit: {case().id: Result(1.1 ** int(commit), 0.001)} for commit in line[::3]}
+    assert len(list(suspects(line, line, points, [case()], 0.03))) == 9
