@@ -44,10 +44,10 @@ class StandIn(Image.Image):
         vars(self).update(lazy=lazy, _read_info=read_info, _mode=mode, _size=lazy.sides[::-1])
 
     @classmethod
-    def for_file(cls, source: AnySource, whole: bool = False) -> "StandIn":
-        """For `Image.open(source).convert("RGB")`. With `whole` it is decoded now, for several views to share."""
+    def for_file(cls, source: AnySource) -> "StandIn":
+        """For `Image.open(source).convert("RGB")`. Only the header is read now."""
         file = FilePixels(source)
-        return cls(LazyImage.of(file.whole()) if whole else LazyImage(file, 3, file.sides), file.info)
+        return cls(LazyImage(file, 3, file.sides), file.info)
 
     def showing(self, lazy: LazyImage) -> "StandIn":
         return StandIn(lazy, self._read_info)

@@ -13,6 +13,7 @@ from pixprep._backends.files import open_like_pillow, resize_picture
 from pixprep._inputs.arrays import Array
 from pixprep._inputs.pillow_memory import view_of
 from pixprep._inputs.sizes import Box, Sides
+from pixprep._io.jpeg_segments import own_bytes
 from pixprep._io.picture import Picture
 from pixprep._io.sources import AnySource, opened
 from pixprep._plans.augmentation import BoxBlur, Jitter, Rounding, Warping, gaussian_weights
@@ -63,7 +64,10 @@ class FilePixels(Pixels):
     def __init__(self, source: AnySource) -> None:
         with opened(source) as file:
             file.stream.seek(0)
-            self._data, self._file = file.stream.read(), file._replace(is_ours=False)
+            is_jpeg = file.stream.read(3) == b"\xff\xd8\xff"
+            file.stream.seek(0)
+            self._data = own_bytes(file.stream) if is_jpeg else file.stream.read()
+        self._file = file._replace(is_ours=False)
         self._unread: Picture | None = self._open()
         self._whole: Array | None = None
         self.sides = self._unread.sides
@@ -76,7 +80,7 @@ class FilePixels(Pixels):
         """What Pillow finds in the header, such as EXIF."""
         return {key: value for key, value in Image.open(io.BytesIO(self._data)).info.items() if key != "transparency"}
 
-    def whole(self) -> Array:
+    def _read_whole(self) -> Array:
         if self._whole is None:
             picture, self._unread = self._unread or self._open(), None
             self._whole = _nchw(picture.read())
@@ -84,7 +88,7 @@ class FilePixels(Pixels):
 
     def read(self, box: Box) -> Array:
         if self._unread is None or box[2:] == self.sides:
-            part: Array = box.of(self.whole())
+            part: Array = box.of(self._read_whole())
             return part
         picture, self._unread = self._unread, None
         return _nchw(picture.read(box))
@@ -222,7 +226,8 @@ class LazyImage:
         if self._changes:
             rgb = source if self.channels == 3 else np.broadcast_to(source, (1, 3, *self.sides))
             changes = Jitter(self._changes, False, self._rounding)
-            core.jitter(rgb, target[..., ::-1] if mirrored else target, changes, scaling or _AS_LEVELS)
+            scaling = scaling or (None if _is_packed(target) else _AS_LEVELS)
+            core.jitter(rgb, target[..., ::-1] if mirrored else target, changes, scaling)
         else:
             core.convert(source[..., ::-1] if mirrored else source, target, scaling or _AS_LEVELS, True)
 
@@ -236,7 +241,7 @@ class LazyImage:
 
     def _packed(self) -> Array:
         pixels = self._settle()
-        if pixels[0].transpose(1, 2, 0).flags.c_contiguous:
+        if _is_packed(pixels):
             return pixels
         self._write(pixels := self._new(self.sides), None, False)
         return self._keep(pixels)
@@ -261,7 +266,7 @@ class LazyImage:
         return image
 
     def _has(self, name: str) -> bool:
-        return any(each == name for each, _ in self._changes)
+        return name in dict(self._changes)
 
     def _new(self, sides: Sides) -> Array:
         return np.empty((1, *sides, self.channels), np.uint8).transpose(0, 3, 1, 2)
@@ -272,6 +277,10 @@ class LazyImage:
         image._source, image._window, image._resizing = self._source, self._window, self._resizing
         image._changes, image._mirrored = self._changes, self._mirrored
         return image
+
+
+def _is_packed(pixels: Array) -> bool:
+    return pixels.transpose(0, 2, 3, 1).flags.c_contiguous
 
 
 def _nchw(pixels: Array) -> Array:

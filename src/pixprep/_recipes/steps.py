@@ -18,13 +18,15 @@ from pixprep._recipes import generators, tensors
 from pixprep._recipes.images import StandIn
 from pixprep._recipes.substitutes import rebinder, rebinder_of_conversions
 
-Kind: TypeAlias = Literal["images", "bytes", "floats"]  # what a step is given: PIL images, or tensors of two dtypes
+# What a step is given: PIL images, tensors of bytes, floats that are still to be made of bytes, or real floats.
+Kind: TypeAlias = Literal["images", "bytes", "pending floats", "floats"]
 
 # The classes that are known, by name, in torchvision v1 and v2 and in timm.
 _CONTAINERS = {"Compose", "RandomApply", "RandomChoice", "RandomOrder"}
 _CONVERSIONS: dict[str, Kind] = {
-    **dict.fromkeys(["ToTensor", "MaybeToTensor", "ToDtype", "ConvertImageDtype", "Normalize"], "floats"),
+    **dict.fromkeys(["ToTensor", "MaybeToTensor", "ToDtype", "ConvertImageDtype"], "pending floats"),
     **dict.fromkeys(["PILToTensor", "MaybePILToTensor", "ToImage"], "bytes"),
+    "Normalize": "floats",
 }
 _WARPS = {"RandomRotation", "RandomAffine"}
 _POLICIES = {"AutoAugment", "RandAugment", "TrivialAugmentWide", "AugMixAugment", "AugmentOp"}
@@ -82,7 +84,7 @@ class Step:
         if self._reads_files:
             return self._run((source, *others))
         try:
-            return self._run((StandIn.for_file(source, whole=True), *others))
+            return self._run((StandIn.for_file(source), *others))
         except Exception:
             with contextlib.suppress(Exception):
                 result = self._run((source, *others))
@@ -103,7 +105,7 @@ class Step:
         return f"as it is: {self._reason}"
 
     def gives(self, kind: Kind) -> Kind:
-        return "images" if self.name == "ToPILImage" else kind
+        return "images" if self.name == "ToPILImage" else "floats" if kind == "pending floats" else kind
 
 
 class _Known(Step):
@@ -124,18 +126,29 @@ class _Known(Step):
         return StandIn.for_file(source)
 
     def verdict(self, kind: Kind) -> str:
-        if kind == "images" or self.name in _CONVERSIONS:
-            return "pixprep"
-        if kind == "floats" or not self._is_v2 or self.name in _WARPS:
-            given = "floats" if kind == "floats" else "a tensor"
+        if self.name in _CONVERSIONS:
+            if kind == "floats":
+                return "as it is: another step has made the floats"
+            return (
+                "as it is: pixprep makes float32 here"
+                if self.gives(kind) == "floats" != _CONVERSIONS[self.name]
+                else "pixprep"
+            )
+        if kind != "images" and (kind != "bytes" or not self._is_v2 or self.name in _WARPS):
+            given = "a tensor" if kind == "bytes" else "floats"
             return f"as it is: it is given {given}. Before the conversion to a tensor, pixprep would run it"
-        return (
-            "pixprep, but on a tensor torchvision rotates, shears and shifts" if self.name in _POLICIES else "pixprep"
-        )
+        if getattr(self.original, "padding_mode", "constant") != "constant":
+            return "pixprep, but the library pads in this mode"
+        is_partly = kind == "bytes" and self.name in _POLICIES
+        return "pixprep, but on a tensor torchvision rotates, shears and shifts" if is_partly else "pixprep"
 
     def gives(self, kind: Kind) -> Kind:
         dtype = getattr(self.original, "dtype", None)
-        return "bytes" if dtype == torch.uint8 else _CONVERSIONS.get(self.name, kind)
+        if isinstance(dtype, torch.dtype) and dtype != torch.float32:
+            return "bytes" if dtype == torch.uint8 else "floats"
+        if self.name not in _CONVERSIONS or kind == "floats":
+            return super().gives(kind)
+        return _CONVERSIONS[self.name]
 
 
 def _policy(operations: Any) -> Any:
@@ -212,6 +225,8 @@ class Views(Step):
         self._pipelines = {id(each): Pipeline(each) for each in held}
 
     def _run(self, inputs: tuple[Any, ...]) -> Any:
+        if type(inputs[0]) is StandIn:
+            inputs[0].lazy.pixels()  # all of them, once, for the views to share
         # The copy is made for each call, and what it assigns is passed back, so the object's state stays in one place.
         twin = copy.copy(self.original)
         vars(twin).update(before := {name: self._faster(value) for name, value in vars(twin).items()})
@@ -241,6 +256,8 @@ def _is_compose(value: Any) -> bool:
 
 
 def step_for(original: Any) -> Step:
+    if isinstance(original, Pipeline):
+        return original.step
     kind, state = type(original), getattr(original, "__dict__", {})
     name, module = kind.__name__, kind.__module__
     if state.get("_forward_hooks") or state.get("_forward_pre_hooks") or "forward" in state:
@@ -266,6 +283,11 @@ def step_for(original: Any) -> Step:
     return _Known(original) if is_known else Step(original)
 
 
+def _is_image(value: Any) -> bool:
+    """In a sample that has one, a string or a row of bytes is a label and no file."""
+    return isinstance(value, Image.Image) or (getattr(value, "ndim", 0) > 2 and type(value).__name__ != "Mask")
+
+
 class Pipeline:
     """What `accelerate` makes of a transform. It takes what that takes, and files too."""
 
@@ -275,7 +297,7 @@ class Pipeline:
     def __call__(self, *inputs: Any) -> Any:
         if not inputs:
             raise TypeError("a pipeline takes an image, a file or a sample, and got no argument")
-        if not isinstance(inputs[0], Image.Image) and is_source(inputs[0]):
+        if not isinstance(inputs[0], Image.Image) and is_source(inputs[0]) and not any(map(_is_image, inputs[1:])):
             inputs = self.step.given_file(inputs[0]), *inputs[1:]
         return made_real(generators.run_pipeline(self.step, inputs))
 

@@ -22,7 +22,10 @@ Function: TypeAlias = Callable[..., Any]
 
 _V1, _PIL, _V2 = (f"torchvision.transforms.{name}" for name in ("functional", "_functional_pil", "v2"))
 _READS_NO_PIXELS = ("get_size", "get_dimensions", "get_num_channels")
-_CHEAP_ON_TENSORS = ("crop", "center_crop")  # torchvision gives a view
+# On a real tensor, these take torchvision less time than it takes to make a stand-in.
+_CHEAP_ON_TENSORS = ("crop", "center_crop", "vertical_flip", "pad", "invert", "posterize", "solarize", "autocontrast")
+_FEWEST_PIXELS = 64 * 64  # for which most steps gain more than a stand-in costs
+_NEAREST = (0, "nearest", "nearest-exact")
 
 
 def _takes_the_same(ours: Function, theirs: Function) -> bool:
@@ -58,8 +61,26 @@ def _on_images(ours: Callable[..., LazyImage | None]) -> Callable[[Function], Fu
 
 
 def _adopting(theirs: Function) -> Function:
-    """For a function that only calls the image's methods, and is slow enough to be worth a stand-in."""
-    return lambda image, *args, **kwargs: theirs(images.adopted(image), *args, **kwargs)
+    """For a function that only calls the image's methods. It is given a stand-in where there is enough to gain."""
+    names = list(inspect.signature(theirs).parameters)[1:]
+
+    def on_stand_in(image: Any, *args: Any, **kwargs: Any) -> Any:
+        if type(image) is not StandIn and isinstance(image, Image.Image):
+            given = dict(zip(names, args, strict=False), **kwargs)
+            size, filter_ = given.get("size"), given.get("interpolation")
+            made = size[0] * size[-1] if isinstance(size, (list, tuple)) else 0
+            if (
+                max(made, image.width * image.height) >= _FEWEST_PIXELS
+                and getattr(filter_, "value", filter_) not in _NEAREST
+            ):
+                image = images.adopted(image)
+        return theirs(image, *args, **kwargs)
+
+    return on_stand_in
+
+
+def _is_small_and_real(image: Any) -> bool:
+    return type(image) is not StandIn and isinstance(image, Image.Image) and image.width * image.height < _FEWEST_PIXELS
 
 
 def _enhancer(name: str) -> Callable[[Function], Function]:
@@ -72,7 +93,11 @@ def _enhancer(name: str) -> Callable[[Function], Function]:
             changed = lazy.sharpen(factor, "pillow") if name == "sharpness" else lazy.change(name, factor, "pillow")
             return self.image.showing(changed)
 
-    return _tried_first(lambda image: Enhancer(image) if type(image := images.adopted(image)) is StandIn else None)
+    def enhancer_of(image: Any) -> Enhancer | None:
+        image = image if _is_small_and_real(image) else images.adopted(image)
+        return Enhancer(image) if type(image) is StandIn else None
+
+    return _tried_first(enhancer_of)
 
 
 def _adjust_hue(lazy: LazyImage, hue_factor: float) -> LazyImage | None:
@@ -80,9 +105,10 @@ def _adjust_hue(lazy: LazyImage, hue_factor: float) -> LazyImage | None:
 
 
 def _to_grayscale(lazy: LazyImage, num_output_channels: int) -> LazyImage | None:
-    if num_output_channels == lazy.channels == 3:
-        return lazy.change("saturation", 0, "pillow")
-    return lazy.with_channels(num_output_channels) if num_output_channels in (1, 3) else None
+    """For one channel, torchvision only calls the image's own method."""
+    if num_output_channels != 3:
+        return None
+    return lazy.change("saturation", 0, "pillow") if lazy.channels == 3 else lazy.with_channels(3)
 
 
 def _gaussian_blur(lazy: LazyImage, kernel_size: Any, sigma: Any = None) -> LazyImage | None:
@@ -159,7 +185,9 @@ def _tensor_kernel(functional: Function, theirs: Function) -> Function:
             if on_any:
                 result = ours(pending, *args, **kwargs)
             elif not pending.floats and pending.lazy.channels == 3 and (lazy := ours(pending.lazy, *args, **kwargs)):
-                result = Pending(lazy)
+                result = pending._replace(lazy=lazy)
+            if result == pending:
+                return image
         return tensors.stand_in(result, type(image)) if result else theirs(tensors.made_real(image), *args, **kwargs)
 
     return kernel
@@ -232,7 +260,7 @@ SUBSTITUTES: dict[str, Callable[[Any], Any]] = {
 # Only the steps that convert have these. Any other that makes a tensor of an image means to read it.
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     f"{_V1}.to_tensor": _tried_first(_to_tensor),
-    f"{_V1}.pil_to_tensor": _tried_first(lambda image: _as_tensor(image)),
+    f"{_V1}.pil_to_tensor": _tried_first(lambda image: None if _is_small_and_real(image) else _as_tensor(image)),
     f"{_V1}.convert_image_dtype": _tried_first(_convert_image_dtype),
     f"{_V1}.normalize": _tried_first(_normalize),
     f"{_V2}.functional._type_conversion.to_image": _tried_first(_to_image),

@@ -35,6 +35,7 @@ class Floats(NamedTuple):
 class Pending(NamedTuple):
     lazy: LazyImage
     floats: Floats | None = None  # None for uint8
+    planar: bool = False  # how uint8 lies in memory. What torchvision makes of a PIL image has its channels last
 
 
 def stand_in(pending: Pending, kind: type = torch.Tensor) -> Any:
@@ -58,18 +59,18 @@ def adopted(value: Any) -> Pending | None:
     tensor = value.as_subclass(torch.Tensor) if isinstance(value, torch.Tensor) else None
     if tensor is None or tensor.dtype != torch.uint8 or tensor.ndim != 3 or len(tensor) != 3 or not tensor.numel():
         return None
-    return Pending(LazyImage.of(tensor.numpy()[None])) if is_plain(tensor) else None
+    return Pending(LazyImage.of(tensor.numpy()[None]), None, tensor.stride(0) != 1) if is_plain(tensor) else None
 
 
 def made_real(value: Any) -> Any:
     """The tensor that a stand-in stands for, in memory of its own. Anything else comes back as it is."""
     if not (pending := pending_in(value)):
         return value
-    lazy, floats = pending
+    lazy, floats, planar = pending
     pixels: Array
-    if floats:
-        pixels = np.empty((lazy.channels, *lazy.sides), np.float32)
-    else:  # Channels go last in memory, as in the tensors that torchvision makes of images and resizes fastest.
+    if floats or planar:
+        pixels = np.empty((lazy.channels, *lazy.sides), np.float32 if floats else np.uint8)
+    else:
         pixels = np.empty((*lazy.sides, lazy.channels), np.uint8).transpose(2, 0, 1)
     lazy.write(pixels[None], _scaling(floats) if floats else None)
     tensor = torch.from_numpy(pixels)
@@ -85,15 +86,20 @@ def _scaling(floats: Floats) -> Scaling:
 
 
 def normalize(pending: Pending, mean: Any, std: Any, inplace: bool = False) -> Pending | None:
-    lazy, floats = pending
-    if not floats or floats.mean:
-        return None
-    mean, std = (values.tolist() if hasattr(values, "tolist") else values for values in (mean, std))
-    for values in mean, std:
-        fits = isinstance(values, (list, tuple)) and len(values) in (1, lazy.channels)
-        if not (fits and all(isinstance(value, (int, float)) for value in values)):
-            return None
-    return Pending(lazy, Floats(floats.white, True, tuple(mean), tuple(std))) if all(std) else None
+    lazy, floats, _ = pending
+    mean, std = _one_for_each(mean, lazy.channels), _one_for_each(std, lazy.channels)
+    if floats and not floats.mean and mean and std and all(std):
+        return Pending(lazy, Floats(floats.white, True, mean, std))
+    return None
+
+
+def _one_for_each(values: Any, channels: int) -> tuple[float, ...] | None:
+    """The numbers, if there is one of them or one for each channel."""
+    values = values.tolist() if hasattr(values, "tolist") else values
+    fits = (
+        isinstance(values, (list, tuple)) and len(values) in (1, channels) and not isinstance(values[0], (list, tuple))
+    )
+    return tuple(map(float, values)) if fits else None
 
 
 def to_dtype(pending: Pending, dtype: Any = torch.float32, scale: bool = False) -> Pending | None:

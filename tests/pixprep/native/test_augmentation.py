@@ -63,6 +63,7 @@ class TestAgainstTheReference:
             target, plan = np.zeros_like(image), Jitter(changes, False, rounding)
             kernels.active.jitter(source, target[..., ::step], plan, AS_LEVELS)
             assert_same(target[..., ::step], run(reference, "jitter", image, plan, AS_LEVELS))
+            assert_like_reference("jitter", source, plan, None)
 
     def test_affine(self, native):
         rng = np.random.default_rng(1)

@@ -18,7 +18,7 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BILINEAR, BICUBIC = v1.InterpolationMode.BILINEAR, v1.InterpolationMode.BICUBIC
 
 
-def picture(height=45, width=62, seed=0):
+def picture(height=59, width=74, seed=0):
     """Smooth colours with noise, a flat patch and a burnt-out one."""
     rng = np.random.default_rng(seed)
     smooth = Image.fromarray(rng.integers(10, 240, (4, 5, 3), np.uint8)).resize((width, height))

@@ -12,7 +12,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 import pixprep
 from benchmarks.rivals.bench_recipes import DinoCrops, RandomBlur
 from pixprep._recipes import lazy
+from pixprep._recipes.images import StandIn
 from tests.pixprep.recipes.support import (
+    BICUBIC,
     assert_alike,
     assert_same_answers,
     decoded,
@@ -104,6 +106,22 @@ def test_neither_the_pipeline_nor_the_input_changes():
     assert [vars(step) for step in pipeline.transforms] == states
 
 
+def test_bytes_keep_their_order_in_memory():
+    pipeline, tensor = v2.Compose([v2.Resize(20, BICUBIC), v2.RandomHorizontalFlip(1)]), v1.PILToTensor()(IMAGE)
+    for image in tensor, tensor.contiguous():
+        assert pixprep.accelerate(pipeline)(image).stride() == pipeline(image).stride()
+
+
+def test_beside_an_image_a_string_is_a_label():
+    assert_same_answers(v2.Resize(20), "cat.jpg", IMAGE)
+
+
+def test_an_accelerated_pipeline_can_be_a_step():
+    outer = v1.Compose([pixprep.accelerate(v1.Compose([v1.Resize(20)])), v1.ToTensor()])
+    assert_same_answers(outer, JPEG)
+    assert "as it is" not in pixprep.describe(outer)
+
+
 def test_it_is_picklable_and_shows_the_originals_attributes():
     fast = pickle.loads(pickle.dumps(pixprep.accelerate(RECIPE)))
     assert_alike(seeded(0, fast, JPEG), seeded(0, RECIPE, decoded(JPEG)))
@@ -126,7 +144,13 @@ def test_the_librarys_own_errors_are_kept():
 
 def test_describe():
     steps = [v2.RandomApply([Halving(2), RandomBlur(1)]), v2.ToImage(), v2.RandomRotation(9), v2.RandomInvert()]
-    steps += [v2.ToDtype(torch.float32), v2.Resize(9), v2.RandomPerspective(), lambda image: image]
+    steps += [
+        v2.ToDtype(torch.float32),
+        v2.Resize(9),
+        v2.Normalize([0], [1]),
+        v2.RandomPerspective(),
+        lambda image: image,
+    ]
     lines = pixprep.describe(pixprep.accelerate(v2.Compose(steps))).splitlines()
     assert [" ".join(line.split()).partition(". ")[0] for line in lines] == [
         "Compose",
@@ -138,6 +162,7 @@ def test_describe():
         "RandomInvert pixprep",
         "ToDtype pixprep",
         "Resize as it is: it is given floats",
+        "Normalize as it is: another step has made the floats",
         "RandomPerspective as it is: pixprep has no kernels for it",
         "<lambda> as it is: it is not torchvision's or timm's",
     ]
@@ -195,7 +220,8 @@ class TestViews:
         opened, original = [], lazy.open_like_pillow
         monkeypatch.setattr(lazy, "open_like_pillow", lambda file: opened.append(file) or original(file))
         assert_same_answers(views, JPEG, seeds=1)
-        assert len(opened) == 1
+        pixprep.accelerate(views)(StandIn.for_file(JPEG))  # as from an ImageFolder
+        assert len(opened) == 2
 
     def test_the_holder_keeps_its_state_and_its_pipelines(self):
         fast = pixprep.accelerate(views := TwoViews())

@@ -34,13 +34,13 @@ JPEG = encoded(IMAGE)
 STEPS = {
     "shorter side": lambda tv: tv.Resize(31, BICUBIC),
     "longest side": lambda tv: tv.Resize(30, max_size=35),
-    "enlarge": lambda tv: tv.Resize((70, 62)),
+    "enlarge": lambda tv: tv.Resize((80, 74)),
     "nearest": lambda tv: tv.Resize((20, 83), v1.InterpolationMode.NEAREST),
     "resized crop": lambda tv: tv.RandomResizedCrop(24),
     "centre": lambda tv: tv.CenterCrop((20, 27)),
-    "centre too large": lambda tv: tv.CenterCrop((50, 27)),
+    "centre too large": lambda tv: tv.CenterCrop((64, 27)),
     "crop": lambda tv: tv.RandomCrop(30, padding=4),
-    "crop if needed": lambda tv: tv.RandomCrop(50, pad_if_needed=True, fill=9),
+    "crop if needed": lambda tv: tv.RandomCrop(66, pad_if_needed=True, fill=9),
     "pad": lambda tv: tv.Pad((1, 2, 3, 4), 77),
     "pad less": lambda tv: tv.Pad(-2),
     "reflect": lambda tv: tv.Pad((3, 5), padding_mode="reflect"),
@@ -168,7 +168,7 @@ def test_conversions(steps):
 
 @pytest.mark.parametrize("image", [JPEG, IMAGE, tv_tensors.Image(IMAGE)], ids=["file", "PIL", "tensor"])
 def test_a_sample_keeps_its_masks_and_boxes(image):
-    boxes = tv_tensors.BoundingBoxes([[5, 5, 40, 30], [50, 30, 60, 44]], format="XYXY", canvas_size=(45, 62))
+    boxes = tv_tensors.BoundingBoxes([[5, 5, 40, 30], [50, 30, 60, 44]], format="XYXY", canvas_size=(59, 74))
     target = {"boxes": boxes, "masks": tv_tensors.Mask(np.array(IMAGE)[None, ..., 0].repeat(2, 0) // 64)}
     target |= {"labels": torch.tensor([3, 4]), "name": "cat.jpg"}
     steps = [v2.RandomPhotometricDistort(), v2.RandomZoomOut({tv_tensors.Mask: 255, "others": 120}), v2.RandomIoUCrop()]

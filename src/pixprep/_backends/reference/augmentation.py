@@ -47,13 +47,17 @@ def _taps(position: Array, span: float, size: int, filter_: str) -> tuple[list[t
     return [(index, weight / total) for index, weight in taps], covered
 
 
-def jitter(source: Array, target: Array, changes: Jitter, scaling: Scaling) -> None:
+def jitter(source: Array, target: Array, changes: Jitter, scaling: Scaling | None) -> None:
     """The target has three channels, or only the first."""
     order = slice(None, None, -1 if changes.bgr else 1)
     rgb, changed = source[0, order].astype(np.float64), CHANGED[changes.rounding]
     for name, factor in changes.changes:
         rgb = changed(rgb, name, factor)
-    convert(rgb[None, order][:, : target.shape[1]].astype(np.float32), target, scaling, True)
+    levels = rgb[None, order][:, : target.shape[1]].astype(np.float32)
+    if scaling:
+        convert(levels, target, scaling, True)
+    else:
+        target[...] = np.rint(levels)
 
 
 def look_up(source: Array, target: Array, tables: Array) -> None:

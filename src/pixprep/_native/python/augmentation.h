@@ -65,12 +65,12 @@ PIXPREP_BINDING(warp) {
 PIXPREP_BINDING(jitter) {
     Array source, target;
     Jitter changes;
-    Scaling scaling;
+    OptionalScaling scaling;
     if (!PyArg_ParseTuple(args, "O&O&O&O&", Array::input, &source, Array::output, &target, parse_jitter, &changes,
-                          parse_scaling, &scaling)) {
+                          OptionalScaling::parse, &scaling)) {
         return nullptr;
     }
-    return finish([&] { PIXPREP_DISPATCH(jitter)(source.view, target.view, changes, scaling); });
+    return finish([&] { PIXPREP_DISPATCH(jitter)(source.view, target.view, changes, scaling.given); });
 }
 
 PIXPREP_BINDING(affine) {

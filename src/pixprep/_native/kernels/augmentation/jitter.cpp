@@ -64,6 +64,15 @@ class Band {
         return total;
     }
 
+    void write_bytes(char* pixels, int64_t channels) {
+        char* const bytes = bytes_.data();
+        const float* const levels = levels_.data();
+        for (int64_t i = 0, end = channels * pitch_; i < end; i += kPixels)
+            store_as<uint8_t, float>(bytes + i, load<F32>(levels + i));
+        if (channels == 3) merge(bytes, pitch_, pixels, count_, 3, 1);
+        else std::memcpy(pixels, bytes, count_);
+    }
+
     View view(int64_t channels) const {
         const int64_t width = source_.shape[kColumn];
         char* const data = reinterpret_cast<char*>(levels_.data());
@@ -105,7 +114,7 @@ class Band {
 };
 
 template <class Math>
-void jitter_with(const View& source, View target, const Jitter& jitter, const Scaling& scaling) {
+void jitter_with(const View& source, View target, const Jitter& jitter, const Scaling* scaling) {
     const int64_t height = source.shape[kRow], width = source.shape[kColumn];
     const bool mirrored = target.stride[kColumn] < 0;
     if (mirrored) target.data += (width - 1) * target.stride[kColumn], target.stride[kColumn] *= -1;
@@ -122,16 +131,20 @@ void jitter_with(const View& source, View target, const Jitter& jitter, const Sc
     for (int64_t top = 0; top < height; top += band.rows) {
         band.read(top);
         for (int i = 0; i < jitter.count; ++i) band.change<Math>(jitter.changes[i], mean);
+        if (!scaling) {
+            band.write_bytes(target.data + top * target.stride[kRow], target.shape[kChannel]);
+            continue;
+        }
         const View levels = band.view(target.shape[kChannel]);
         View part = target;
         part.data += top * target.stride[kRow], part.shape[kRow] = levels.shape[kRow];
-        PIXPREP_ISA::convert(levels, part, scaling, true);
+        PIXPREP_ISA::convert(levels, part, *scaling, true);
     }
 }
 
 }  // namespace
 
-void PIXPREP_ISA::jitter(const View& source, const View& target, const Jitter& jitter, const Scaling& scaling) {
+void PIXPREP_ISA::jitter(const View& source, const View& target, const Jitter& jitter, const Scaling* scaling) {
     switch (jitter.rounding) {
         case Rounding::pillow: return jitter_with<AsPillow>(source, target, jitter, scaling);
         case Rounding::torchvision: return jitter_with<AsTorchvision>(source, target, jitter, scaling);

@@ -23,8 +23,9 @@ struct Jitter {
     Rounding rounding;
 };
 
-// `source` is one image of three channels of bytes. `target` gets those three, or the first, through `convert`.
+// `source` is one image of three channels of bytes. `target` gets those three, or the first: through `convert`, or
+// if there is no `scaling`, as packed bytes.
 PIXPREP_DECLARE_WIDE_KERNEL(void jitter(const View& source, const View& target, const Jitter& jitter,
-                                        const Scaling& scaling))
+                                        const Scaling* scaling))
 
 }  // namespace pixprep
