@@ -12,14 +12,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from pixtrack.asvlink.environments import Environment
-from pixtrack.asvlink.installer import Installer, Uv, keep_newest
+from pixtrack.asvlink.installer import Installer, Uv
 from pixtrack.asvlink.project import Project
+from pixtrack.environments.dependencies import Declared
 from pixtrack.environments.snapshot import released_packages, snapshot
 from pixtrack.errors import BuildError, ConflictError, TrackerError, stop_if_disk_is_full
 from pixtrack.model.context import package_key
 from pixtrack.model.side import PYTEST_VARIABLE, Side
 from pixtrack.report.terminal import console
 from pixtrack.storage import atomic, locks
+from pixtrack.storage.caches import keep_newest
 from pixtrack.vcs import git, trees
 from pixtrack.vcs.checkout import check_out
 
@@ -54,7 +56,8 @@ def side_of(project: Project, python: Path, folder: Path, variables: dict[str, s
     environ[PYTEST_VARIABLE] = "1" if project.settings.pytest else ""
     scratch = Path(tempfile.mkdtemp(dir=folder))
     timeout = project.conf.default_benchmark_timeout or _LONGEST_WAIT
-    return Side(python, environ, _whole_suite(project, scratch.parent), scratch, project.conf.launch_method, timeout)
+    suite, providers = _whole_suite(project, scratch.parent), Declared(project.source).providers()
+    return Side(python, environ, suite, scratch, project.conf.launch_method, timeout, providers=providers)
 
 
 def _whole_suite(project: Project, folder: Path) -> Path:
@@ -135,7 +138,8 @@ class Builds:
                 )
             self._say(f"warning: a member of the workspace does not build here, so {commit[:8]} has the release {pin}")
         variables = installer.variables(commit) | {"ASV_ENV_DIR": str(prefix)} | self.env.env_vars
-        return side_of(self.project, prefix / "bin/python", Path(tempfile.mkdtemp(dir=self.folder)), variables)
+        side = side_of(self.project, prefix / "bin/python", Path(tempfile.mkdtemp(dir=self.folder)), variables)
+        return replace(side, cache=home / "discoveries")
 
 
 def with_versions(side: Side, versions: Mapping[str, str], folder: Path, project: str = "") -> Side:
@@ -172,4 +176,4 @@ def with_versions(side: Side, versions: Mapping[str, str], folder: Path, project
         raise ConflictError(complaint, frozenset(package_key(name) for pair in conflicts for name in pair))
     environ = side.environ | {"ASV_ENV_DIR": str(prefix), "PATH": f"{prefix / 'bin'}{os.pathsep}{side.environ['PATH']}"}
     (scratch := home / "scratch").mkdir()
-    return replace(side, python=prefix / "bin/python", environ=environ, scratch=scratch, imports={})
+    return replace(side, python=prefix / "bin/python", environ=environ, scratch=scratch, imports={}, cache=None)

@@ -28,7 +28,7 @@ def find_project(config: Path | None, clone: Path | None, overrides: Overrides) 
     if not config and tests:
         config = _config_for(tests, has_clone=bool(clone))
     elif not (config := config or _config_near(start, anywhere_above=not overrides.repo)):
-        config, tests = _without_config(start, needs_suite=not overrides.suite)
+        config, tests = _without_config(start, needs_suite=not overrides.suite, has_clone=bool(clone))
     repo = str(local_clone(clone)) if clone else repo
     return Project.load(config, replace(overrides, repo=repo, pytest=tests))
 
@@ -70,7 +70,7 @@ def _config_near(folder: Path, *, anywhere_above: bool) -> Path | None:
     return nearest if anywhere_above else None
 
 
-def _without_config(folder: Path, *, needs_suite: bool) -> tuple[Path, Path | None]:
+def _without_config(folder: Path, *, needs_suite: bool, has_clone: bool) -> tuple[Path, Path | None]:
     """Where the configuration would lie, and the tests that are the cases."""
     top = local_clone(folder)
     home = project_folder(folder, top)
@@ -80,6 +80,6 @@ def _without_config(folder: Path, *, needs_suite: bool) -> tuple[Path, Path | No
             f"{top} has no asv.conf.json, and no tests that use the `benchmark` fixture. "
             "Run `pixtrack init`, or name a configuration with --config"
         )
-    if not is_buildable(home):
+    if not is_buildable(home) and not has_clone:
         raise NoConfigError(f"there is no pyproject.toml or setup.py to build in {home}. Run `pixtrack init`")
     return home / CONFIG_NAMES[0], tests

@@ -6,13 +6,10 @@ sides of a comparison. A config's own commands run as under asv. uv does the res
 
 import copy
 import errno
-import hashlib
-import json
 import os
 import shutil
 import tempfile
-import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from asv import util
@@ -28,23 +25,13 @@ from pixtrack.environments.snapshot import CHECKOUT
 from pixtrack.environments.survey import survey
 from pixtrack.errors import BuildError, TrackerError
 from pixtrack.model.context import package_key
+from pixtrack.storage.caches import fingerprint, keep_newest
 from pixtrack.vcs import git
 from pixtrack.vcs.checkout import check_out
 
 _COMPILER_VARIABLES = "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS"
 _EXPORT = "export", "--no-default-groups", "--no-emit-project", "--no-editable", "--no-hashes", "--emit-index-url"
 _KEPT_VARIANTS = 3  # of one environment, which differ in their packages or their interpreter
-
-
-def fingerprint(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:12]
-
-
-def keep_newest(folders: Iterable[Path], count: int, just_used: Path) -> None:
-    """Removes all but the `count` that were used last."""
-    os.utime(just_used, ns=(time.time_ns(),) * 2)  # The file system's own clock is coarser.
-    for folder in sorted(folders, key=lambda each: each.stat().st_mtime_ns)[:-count]:
-        shutil.rmtree(folder)
 
 
 class Uv:

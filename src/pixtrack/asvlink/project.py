@@ -88,7 +88,7 @@ class Project:
         is_default = not self.config.exists() and self.env_dir.parent == self.root / ".asv"
         return [self.cache_dir, self.env_dir.parent] if is_default else [self.cache_dir]
 
-    @property
+    @functools.cached_property
     def source(self) -> Path:
         """The working tree's folder with the pyproject.toml that says what the suite needs, if there is one."""
         top = git.top_level(self.root) if self.settings.pytest else None

@@ -30,7 +30,8 @@ def execute(options: Options) -> ExitCode:
         builds, commit = candidates.builds_for(project, options.env, folder), candidates.head_commit(project, None)
         progress.say(f"Building {commit} in {builds.env.name}")
         side = builds.side(commit.hash)
-        cases = require_some(cases_of(discovery.benchmarks(side), options.bench), options.bench, side.suite)
+        found = discovery.benchmarks(side, patterns=options.bench)
+        cases = require_some(cases_of(found, options.bench), options.bench, side.suite)
         trials = [Trial(case) for case in cases if case.timed]
         progress.say(f"Measuring {len(trials)} timed cases against themselves")
         rows = measure_noise(side, trials, options.budget, lambda visit: visit.show(progress))

@@ -6,7 +6,7 @@ import re
 import shlex
 from pathlib import Path
 
-from pixtrack.commands.options import ProjectOptions, PythonOption, count, option, switch
+from pixtrack.commands.options import PlaceOptions, PythonOption, count, option, switch
 from pixtrack.errors import TrackerError
 from pixtrack.model.exit_code import ExitCode
 from pixtrack.report.terminal import console
@@ -25,7 +25,7 @@ def _action(text: str) -> str:
     return text
 
 
-class Options(PythonOption, ProjectOptions):
+class Options(PythonOption, PlaceOptions):
     workflows: bool = switch("also write GitHub workflows: the gate, its comment, and a history")
     shards: int | None = option("N", "the jobs among which the workflows split the suite (default: 1)", type=count)
     action: str | None = option(

@@ -117,11 +117,14 @@ class PytestOption(OptionGroup):
     pytest: Path | None = option("PATH", "the cases are the tests in PATH that use a `benchmark` fixture", type=Path)
 
 
-class ProjectOptions(PytestOption):
+class PlaceOptions(PytestOption):
+    config: Path | None = option("FILE", "asv's configuration (default: the repository's own)", type=Path)
+    repo: str | None = option("PATH_OR_URL", "the project to work on; a URL is cloned into the current folder")
+
+
+class ProjectOptions(PlaceOptions):
     """These may also stand before the command's name."""
 
-    config: Path | None = option("FILE", "asv's configuration (default: the nearest asv.conf.json)", type=Path)
-    repo: str | None = option("PATH_OR_URL", "the project to work on; a URL is cloned into the current folder")
     clone: Path | None = option(
         "PATH", "the project's clone, for a suite with a repository of its own", flag="--project", type=Path
     )

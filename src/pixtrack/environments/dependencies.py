@@ -1,5 +1,6 @@
 """The requirements that a project declares: its groups and extras, and those of its wheel."""
 
+import contextlib
 import email
 import os
 import re
@@ -19,6 +20,17 @@ from pixtrack.model.context import package_key
 from pixtrack.storage import documents
 
 FOR_TESTS = re.compile(r"tests?|testing|bench|benchmarks?")  # the groups and extras that a pytest suite gets
+
+_IMPORTED_AS = {
+    "attrs": "attr",
+    "beautifulsoup4": "bs4",
+    "opencv-python": "cv2",
+    "opencv-python-headless": "cv2",
+    "pillow": "pil",
+    "pymongo": "bson",
+    "scikit-image": "skimage",
+    "scikit-learn": "sklearn",
+}
 
 RequirementText = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
 
@@ -94,6 +106,19 @@ class Declared:
         except ExceptionGroup as errors:
             raise TrackerError(f'"dependency-groups" in {self.path}: {errors.exceptions[0]}') from None
         return sorted({*self._extras(extras, set()), *self._without_itself(grouped, set())})
+
+    def providers(self) -> dict[str, str]:
+        """The option that installs each module, by a guess from its package's name. The smallest set is chosen."""
+        options = {f"--extra {name}": self.requirements(extras=[name]) for name in self.extras}
+        for name in self.groups:
+            with contextlib.suppress(TrackerError):
+                options[f"--group {name}"] = self.requirements([name])
+        found: dict[str, str] = {}
+        for option in sorted(options, key=lambda each: len(options[each]), reverse=True):
+            for package in map(name_of, options[option]):
+                short = re.sub(r"^(python-|py)|-?(python|py)$", "", package)
+                found |= dict.fromkeys([short, package, _IMPORTED_AS.get(package, package)], option)
+        return found
 
     def _extras(self, names: Iterable[str], seen: set[str]) -> Iterator[str]:
         wanted = set(map(package_key, names)) - seen

@@ -22,7 +22,7 @@ _TIMING_SECONDS = 4.0  # for one case, on top of the profiling
 def time_cases(prepared: Candidates, patterns: Sequence[str], threshold: float, progress: Progress) -> list[Outcome]:
     """`threshold` is in percent."""
     base, head = prepared.base.side, prepared.head.side
-    matching = require_some(cases_of(discovery.benchmarks(head), patterns), patterns, head.suite)
+    matching = require_some(cases_of(discovery.benchmarks(head, patterns=patterns), patterns), patterns, head.suite)
     cases = [case for case in matching if case.timed]
     if not cases:
         raise TrackerError(f"only a time_ benchmark can be profiled, and {matching[0]} is none")

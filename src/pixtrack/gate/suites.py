@@ -52,15 +52,18 @@ def find_suite(base: Candidate, head: Candidate, patterns: Sequence[str], thresh
 
     def own_cases(candidate: Candidate) -> dict[str, Case] | None:
         try:
-            return by_name(discovery.benchmarks(candidate.own_suite)) if candidate.own_suite else None
+            return (
+                by_name(discovery.benchmarks(candidate.own_suite, patterns=patterns)) if candidate.own_suite else None
+            )
         except TrackerError as error:
             say(f"warning: cannot tell which benchmarks are new or removed. In {candidate.title}, pixtrack {error}")
             return None
 
     skipped: dict[str, str] = {}
-    on_head = discovery.benchmarks(head.side, skipped.__setitem__)
+    say(f"Looking for benchmarks in {head.side.suite}")
+    on_head = discovery.benchmarks(head.side, skipped.__setitem__, patterns=patterns)
     try:
-        on_base = discovery.benchmarks(base.side, beside=on_head)
+        on_base = discovery.benchmarks(base.side, beside=on_head, patterns=patterns)
     except TrackerError:
         on_base = []  # Each case then fails on the base, and says why.
     cases, old, new = by_name(on_head), own_cases(base), own_cases(head)

@@ -12,7 +12,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pixtrack.asvlink.installer import fingerprint
 from pixtrack.asvlink.machines import describe_machine
 from pixtrack.asvlink.store import Store
 from pixtrack.cluster.relay import source_digest
@@ -37,6 +36,7 @@ from pixtrack.paired.compare import Outcome, compare
 from pixtrack.report.bisect import Bisected, Cause, size
 from pixtrack.report.text import count
 from pixtrack.storage import atomic
+from pixtrack.storage.caches import fingerprint
 from pixtrack.storage.ledger import Ledger
 from pixtrack.vcs import git, routes
 

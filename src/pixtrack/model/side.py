@@ -1,7 +1,10 @@
 """One side of a comparison."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pixtrack.model.context import package_key
 
 PYTEST_VARIABLE = "PIXTRACK_PYTEST"  # tells the workers that the suite is a file or folder of pytest tests
 
@@ -17,10 +20,21 @@ class Side:
     launch_method: str | None
     timeout: float
     imports: dict[str, None] = field(default_factory=dict)
+    cache: Path | None = None  # a folder that lasts as long as the build, where that outlives the command
+    providers: dict[str, str] = field(default_factory=dict)  # the option that installs each optional module
 
     @property
     def runs_pytest(self) -> bool:
         return bool(self.environ.get(PYTEST_VARIABLE))
+
+    def with_advice(self, text: str) -> str:
+        """Adds, to each "No module named", the option that installs that module if the project declares it."""
+
+        def advised(found: re.Match[str]) -> str:
+            option = self.providers.get(package_key(found[1]))
+            return f"{found[0]} (to install it, add {option})" if option else found[0]
+
+        return re.sub(r"No module named '(\w+)'", advised, text)
 
     def learn_imports(self, files: dict[str, str]) -> None:
         """What one child had to import, the server imports for all later ones.

@@ -110,7 +110,7 @@ class _Participant:
 
     def _note_problem(self, reply: dict[str, Any]) -> None:
         if "error" in reply or "skipped" in reply:
-            text = last_lines(reply.get("error") or reply["skipped"])
+            text = self.side.with_advice(last_lines(reply.get("error") or reply["skipped"]))
             self.readings.problem, self.live = Problem("skipped" in reply, text), False
             self.raised = "error" in reply
 

@@ -50,12 +50,12 @@ def rehearse() -> None:
 def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
     """Each benchmark as asv describes it, the keys to fall back on for its parameters, and why any is left out.
 
-    A "lenient" request passes over the modules that cannot be imported.
+    A "lenient" request passes over the modules that cannot be imported. The files "left_out" are not imported.
     """
     from asv_runner import discovery
 
     described, positions, skipped = {}, {}, {}
-    get_benchmark = discovery._get_benchmark
+    get_benchmark, disc_modules = discovery._get_benchmark, discovery.disc_modules
 
     def get_or_note(name: str, module: Any, owner: Any, function: Any) -> Any:
         if getattr(function, "skip_benchmark", False):
@@ -63,7 +63,11 @@ def discover(root: str, request: dict[str, Any], channel: Channel) -> dict[str, 
             skipped[getattr(function, "benchmark_name", ".".join(path))] = "it is marked with skip_benchmark"
         return get_benchmark(name, module, owner, function)
 
-    discovery._get_benchmark = get_or_note
+    def modules_unless_left_out(name: str, ignore_import_errors: bool = False) -> Any:
+        file = Path(root, *name.split(".")[1:]).with_suffix(".py")
+        return () if str(file) in request["left_out"] else disc_modules(name, ignore_import_errors)
+
+    discovery._get_benchmark, discovery.disc_modules = get_or_note, modules_unless_left_out
     for benchmark in discovery.disc_benchmarks(root, request["lenient"]):  # A name that comes twice is one benchmark.
         public = {key: value for key, value in vars(benchmark).items() if not key.startswith("_")}
         public.pop("higher_is_better", None)

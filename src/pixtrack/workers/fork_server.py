@@ -62,8 +62,21 @@ def describe_error() -> str:
     return "".join(parts)
 
 
+def watch_reads() -> set[str]:
+    """Fills with each file and folder that this process reads from now on. Python 3.7 cannot tell."""
+    read: set[str] = set()
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("open", "os.listdir", "os.scandir") and isinstance(arguments[0], (str, os.PathLike)):
+            read.add(os.fsdecode(arguments[0]))
+
+    getattr(sys, "addaudithook", id)(note)
+    return read
+
+
 def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     known = len(sys.modules)
+    read = watch_reads() if request["action"] == "discover" else None
     try:
         action = sys.modules["fork_child"].ACTIONS[request["action"]]
         if RUNS_PYTEST:
@@ -71,6 +84,8 @@ def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
         reply = action(root, request, channel)
     except BaseException:
         reply = {"error": describe_error()}
+    if read is not None:
+        reply["read"] = sorted(map(os.path.realpath, list(read)))
     # From the end: to touch the older names would copy hundreds of the server's pages.
     names = reversed(sys.modules if sys.version_info >= (3, 8) else list(sys.modules))
     new = list(itertools.islice(names, max(len(sys.modules) - known, 0)))

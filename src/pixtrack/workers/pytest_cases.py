@@ -30,7 +30,7 @@ else:
 
 _FIXTURES = {"benchmark", "codspeed_benchmark"}
 _MISSING_PACKAGE = """
-Add its package to a dependency group `test` in pyproject.toml, or to the "matrix" of an asv.conf.json"""
+--group, --extra and --with install more packages"""
 _OPTIONS = [
     *("--quiet", "--no-header", "--capture=no", "--tb=short", "--color=no"),
     "--assert=plain",  # Rewriting a module's assertions takes longer than measuring a pair.
@@ -44,7 +44,7 @@ _OPTIONS = [
 def handle(action: Action, root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
     """Takes the place of `action(root, request, channel)`."""
     if request["action"] == "discover":
-        return _Discovery(Path(root)).run(request["lenient"])
+        return _Discovery(Path(root)).run(request["lenient"], request["left_out"])
     if "name" not in request:
         return action(root, request, channel)
     return _Measurement(Path(root), request, channel, functools.partial(action, root)).run()
@@ -89,8 +89,9 @@ class _Session:
 
 
 class _Discovery(_Session):
-    def run(self, lenient: bool) -> dict[str, Any]:
+    def run(self, lenient: bool, left_out: list[str]) -> dict[str, Any]:
         """As fork_child.discover. A module that lacks a package is skipped, unless that leaves no benchmark."""
+        self._left_out = set(left_out)
         self._found: dict[str, list[Any]] = {}
         self._skipped: dict[str, str] = {}
         self._errors: list[str] = []
@@ -113,6 +114,9 @@ class _Discovery(_Session):
         if not report.passed:
             place = collector.path if collector.path != self._top else self._tests
             self._skipped[".".join([_dotted(place, self._top), *collector.nodeid.split("::")[1:]])] = _reason(report)
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return True if str(collection_path) in self._left_out else None
 
     def pytest_deselected(self, items: list[Any]) -> None:
         self._skipped.update(dict.fromkeys(self._cases(items), "it was deselected"))

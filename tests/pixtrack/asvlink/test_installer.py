@@ -8,6 +8,7 @@ import pytest
 
 from pixtrack.environments import uv
 from pixtrack.errors import BuildError, TrackerError
+from pixtrack.paired import discovery
 from tests.pixtrack.support.packages import BUILD_SYSTEM, installed, output, package_files
 
 GROUPS = """
@@ -114,6 +115,14 @@ def test_groups_extras_and_packages_are_added_to_the_default_group(packaged, in_
     assert installed(side).keys() == {"rapid", "faker", "sphinx", "other"}
     if not in_config:
         assert installed(packaged.builds().side(commit)).keys() == {"faker"}
+
+
+@pytest.mark.parametrize(("module", "option"), [("rapid", "--extra fast"), ("sphinx", "--group docs")])
+def test_a_missing_import_is_named_with_the_option_that_installs_it(packaged, module, option):
+    packaged.configure()
+    commit = packaged.commit(package_files(more=GROUPS) | {"benchmarks/__init__.py": f"import {module}"})
+    with pytest.raises(TrackerError, match=f"No module named '{module}' \\(to install it, add {option}\\)"):
+        discovery.benchmarks(packaged.builds().side(commit))
 
 
 @pytest.mark.parametrize(("option", "choices"), [("--group", "dev, docs"), ("--extra", "fast")])

@@ -176,7 +176,7 @@ def test_a_version_follows_the_function_but_not_its_parameters(tmp_path, side):
 
 @pytest.mark.parametrize("file", ["tests/test_a.py", "tests/conftest.py"])
 def test_a_suite_that_cannot_be_collected_says_why(tmp_path, side, file):
-    write(tmp_path / "repo", {file: "import absent_module"})
+    write(tmp_path / "repo", {file: f"import absent_module\n{SIMPLE}"})
     with pytest.raises(TrackerError, match="No module named 'absent_module'"):
         discovery.benchmarks(side(2))
 
@@ -226,8 +226,8 @@ def test_lazy_calls_do_their_work_and_the_test_gets_their_result(measure):
 def test_modules_that_cannot_run_are_named_and_the_rest_is_found(tmp_path, side):
     files = {
         "tests/test_a.py": SIMPLE,
-        "tests/test_b.py": "import pytest\npytest.skip('no GPU', allow_module_level=True)",
-        "tests/test_c.py": "import absent_module",
+        "tests/test_b.py": f"import pytest\npytest.skip('no GPU', allow_module_level=True)\n{SIMPLE}",
+        "tests/test_c.py": f"import absent_module\n{SIMPLE}",
     }
     write(tmp_path / "repo", files)
     skipped = {}
