@@ -1,5 +1,6 @@
 """Threads, and what the library is running on."""
 
+import importlib.util
 import os
 import sys
 from typing import Any
@@ -29,15 +30,16 @@ def get_num_threads() -> int:
 
 
 def info() -> dict[str, Any]:
-    """What pixprep runs on: "isa" (such as "avx2"; "reference" is NumPy), "available_isas", "threads" and "jpeg".
+    """What pixprep runs on: "isa" ("avx2", say; "reference" is NumPy), "available_isas", "threads", "jpeg" and "png".
 
-    "jpeg" names the decoder, as in "libjpeg-turbo 2.1.5". If that is Pillow, it says how to get the faster one.
+    The last two name a library, as in "libjpeg-turbo 2.1.5". If there is a faster one, they say how to get it.
     """
     return {
         "isa": kernels.isa,
         "threads": kernels.threads,
         "available_isas": kernels.available(),
         "jpeg": _jpeg_decoder(),
+        "png": "libdeflate" if importlib.util.find_spec("deflate") else "zlib (for a faster one: pip install deflate)",
     }
 
 

@@ -2,12 +2,12 @@
 
 import contextlib
 import functools
+import importlib
 import io
 import struct
 import zlib
 from types import ModuleType
 
-import deflate
 import numpy as np
 
 from pixprep._inputs.arrays import Array
@@ -16,6 +16,12 @@ from pixprep._io.orientation import orientation_in
 from pixprep._io.picture import BYTES, WORDS, Reading, WholePicture, cut
 from pixprep._io.pillow import check_pixel_limit, damage_is_allowed
 from pixprep._io.sources import BadFileError, OpenFile, damaged
+
+deflate: ModuleType | None
+try:
+    deflate = importlib.import_module("deflate")
+except ImportError:  # after an install with --no-deps. zlib then does its work, more slowly
+    deflate = None
 
 _INDEXED = 3
 # For each colour type, its channels and the bits that each may have.
@@ -92,9 +98,10 @@ class PngPicture(WholePicture):
 
     def _inflated(self, size: int, pitch: int) -> Array:
         """Where the program allows a file to be cut short, what follows its last whole `pitch` is zeros."""
-        with contextlib.suppress(deflate.DeflateError):
-            if len(data := deflate.zlib_decompress(self._compressed, size)) == size:
-                return np.frombuffer(data, BYTES)
+        if deflate:
+            with contextlib.suppress(deflate.DeflateError):
+                if len(data := deflate.zlib_decompress(self._compressed, size)) == size:
+                    return np.frombuffer(data, BYTES)
         # zlib says what is wrong, and gives what there is. Data beyond the last row does no harm.
         try:
             found = zlib.decompressobj().decompress(self._compressed, size + 1)[:size]
@@ -128,13 +135,13 @@ def _unpacking(bits: int) -> Array:
 
 def _chunks_of(file: OpenFile) -> tuple[dict[bytes, bytes], bytes]:
     """The chunks that matter, with text under its keyword; and the compressed rows. EXIF may follow those."""
-    stream, chunks, rows = file.stream, {}, []
+    stream, chunks, rows, crc32 = file.stream, {}, [], (deflate or zlib).crc32
     size, at = stream.seek(0, io.SEEK_END), stream.seek(8)  # past the signature
     while len(head := stream.read(8)) == 8 and (kind := head[4:]) != b"IEND" and kind.isalpha():
         length = min(int.from_bytes(head[:4]), size - at)
         if kind in _PIXEL_CHUNKS:
             body = stream.read(length)
-            if deflate.crc32(body, deflate.crc32(kind)).to_bytes(4) != stream.read(4) and not damage_is_allowed():
+            if crc32(body, crc32(kind)).to_bytes(4) != stream.read(4) and not damage_is_allowed():
                 raise damaged(file.name, f"its {kind.decode()} chunk is cut short, or fails its checksum")
             if kind == b"IDAT":
                 rows.append(body)

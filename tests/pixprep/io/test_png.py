@@ -10,7 +10,7 @@ from PIL import Image, ImageFile, PngImagePlugin
 from pixprep import load_image, load_mask, load_tensor, resize_to_tensor
 from pixprep._backends import kernels, reference
 from tests.pixprep.io.samples import by_pillow, chunk, encoded, photo, png
-from tests.pixprep.support import assert_same, guarded, pick
+from tests.pixprep.support import assert_same, guarded, pick, run_python
 
 KINDS = [(1, bits) for bits in (1, 2, 4, 8, 16)] + [(channels, bits) for channels in (2, 3, 4) for bits in (8, 16)]
 PIXELS = np.asarray(photo(40, 30))
@@ -135,3 +135,16 @@ def test_an_orientation_is_found_wherever_tools_put_it():
     after_the_pixels = DATA[:-12] + chunk(b"eXIf", exif.tobytes()[6:]) + DATA[-12:]
     for data in after_the_pixels, *(encoded(photo(40, 30), "PNG", pnginfo=text) for text in (hexadecimal, xmp)):
         assert_same(load_image(data), np.rot90(PIXELS, -1))
+
+
+def test_without_deflate_zlib_gives_the_same_and_info_says_how_to_get_it(tmp_path):
+    (tmp_path / "a.png").write_bytes(DATA)
+    done = run_python(f"""
+        import sys
+        sys.modules["deflate"] = None
+        import numpy as np, pixprep
+        np.save({str(tmp_path / "a.npy")!r}, pixprep.load_image({str(tmp_path / "a.png")!r}))
+        print(pixprep.info()["png"])
+    """)
+    assert done.stdout.startswith("zlib") and "pip install deflate" in done.stdout and done.stderr == ""
+    assert_same(np.load(tmp_path / "a.npy"), PIXELS)
