@@ -103,14 +103,14 @@ def test_only_a_module_whose_parameters_may_vary_is_imported_again(side, tmp_pat
 
 def test_a_later_command_imports_nothing_until_something_that_was_read_changes(side, tmp_path, processes):
     (data := tmp_path / "data").mkdir()
-    source = f"import decimal, os\ndef f(): pass\nf.benchmark_name = 'time_' + os.listdir({str(data)!r})[0]"
+    source = f"import colorsys, os\ndef f(): pass\nf.benchmark_name = 'time_' + os.listdir({str(data)!r})[0]"
 
     def names(side):
         return sorted(each["name"] for each in discovery.benchmarks(side)), len(processes)
 
     (data / "a").touch()
     assert names(side({"__init__.py": source})) == (["time_a"], 1)
-    assert (names(later := side()), "decimal" in later.imports) == ((["time_a"], 1), True)
+    assert (names(later := side()), "colorsys" in later.imports) == ((["time_a"], 1), True)
     os.utime((data / "a").rename(data / "b").parent, (0, 0))
     assert names(side()) == (["time_b"], 2)
     assert names(side({"more.py": "def time_c(): pass"})) == (["more.time_c", "time_b"], 3)
