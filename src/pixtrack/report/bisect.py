@@ -12,8 +12,7 @@ from pixtrack.model.explanation import Explanation
 from pixtrack.model.quantity import factor, quantity
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.report import explain
-from pixtrack.report.markdown import block, code
-from pixtrack.report.text import count, parameters, printable, printable_lines, some
+from pixtrack.report.text import block, code, count, parameters, printable, printable_lines, some
 
 _MOST_CANDIDATES = 10
 

@@ -11,10 +11,9 @@ import jinja2
 
 from pixtrack.model.explanation import OTHER_THREADS, Explanation, Function, Instructions
 from pixtrack.model.quantity import change, seconds
-from pixtrack.report.markdown import code
 from pixtrack.report.table import Code, Table
 from pixtrack.report.terminal import console
-from pixtrack.report.text import count, parameters, printable, printable_lines
+from pixtrack.report.text import code, count, parameters, printable, printable_lines
 
 VERSION = 1
 _TEMPLATES = Path(__file__).with_name("templates")

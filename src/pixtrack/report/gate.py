@@ -18,10 +18,9 @@ from pixtrack.model.comparison import Comparison, Noise, Pattern, Row
 from pixtrack.model.quantity import duration, factor, number, quantity, seconds
 from pixtrack.model.verdict import Verdict
 from pixtrack.report import explain
-from pixtrack.report.markdown import block, code
 from pixtrack.report.table import Bold, Code, Table
 from pixtrack.report.terminal import console
-from pixtrack.report.text import count, parameters, printable, printable_lines, some
+from pixtrack.report.text import block, code, count, parameters, printable, printable_lines, some
 from pixtrack.storage.reports import VERSION
 
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}

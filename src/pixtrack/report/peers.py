@@ -14,10 +14,9 @@ from pixtrack.errors import TrackerError
 from pixtrack.model.edition import Edition
 from pixtrack.model.quantity import quantity, seconds, three_figures
 from pixtrack.model.standings import FLOOR, Entry, Job, Standing, jobs, label
-from pixtrack.report import markdown
 from pixtrack.report.table import Code, Table
 from pixtrack.report.terminal import console
-from pixtrack.report.text import parameters, printable
+from pixtrack.report.text import code, parameters, printable
 from pixtrack.storage import atomic
 
 LEGEND = "A ratio is a contender's time over the first one's, with its lowest and highest over the processes."
@@ -208,4 +207,4 @@ def _conditions(edition: Edition, cases: list[Standing]) -> str:
 
 
 def _code(text: str) -> str:
-    return markdown.code(printable(text))
+    return code(printable(text))

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import rich.box
 import rich.table
 
-from pixtrack.report import markdown
-from pixtrack.report.text import printable
+from pixtrack.report.text import code, printable
 
 
 class Code(str):
@@ -56,4 +55,4 @@ def _markdown_row(cells: Iterable[str]) -> str:
 
 def _markdown_cell(cell: str) -> str:
     text = printable(cell)
-    return markdown.code(text) if isinstance(cell, Code) else f"**{text}**" if isinstance(cell, Bold) else text
+    return code(text) if isinstance(cell, Code) else f"**{text}**" if isinstance(cell, Bold) else text

@@ -1,4 +1,4 @@
-"""Names, parameters and lists, as people read them."""
+"""Names, parameters and lists, as people read them; and Markdown in which they stay text."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,3 +27,18 @@ def count(amount: int, noun: str) -> str:
 def some(items: Sequence[str], most: int) -> str:
     """Such as "a, b and 3 more"."""
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    """A Markdown code span."""
+    fence, pad = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{pad}{text}{pad}{fence}" if text else ""
+
+
+def block(text: str) -> str:
+    """A Markdown code block."""
+    return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"

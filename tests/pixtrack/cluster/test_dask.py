@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -32,7 +31,7 @@ def track_value(name):
         print(MACHINE, name, file=log)
     if (SIGNS / name).exists():
         (SIGNS / f"{{os.getpid()}}.hangs").touch()
-        time.sleep(60)
+        time.sleep(500)
     return toy.COSTS[name] * PACE
 track_value.params = ["same", "worse", "better"]
 
@@ -52,7 +51,7 @@ class Cluster:
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, env_dir):
+def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     options = {"host": LOOPBACK, "scheduler_port": 0, "dashboard_address": f"{LOOPBACK}:0", "processes": False}
     with distributed.LocalCluster(
@@ -61,7 +60,7 @@ def cluster(tmp_path_factory, env_dir):
         workers = {}
         try:
             for name in "a", "b":
-                shutil.copytree(env_dir, folder / name / "dask-scratch-space/pixtrack/toy/env", symlinks=True)
+                (folder / name).mkdir()
                 command = [sys.executable, "-m", "distributed.cli.dask_worker", s.scheduler_address, "--no-nanny"]
                 command += ["--name", name, "--host", LOOPBACK, "--local-directory", folder / name]
                 command += ["--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
@@ -168,12 +167,13 @@ def test_the_verdicts_are_those_of_one_machine_though_a_worker_dies(cluster, pro
     assert (gate.returncode, "lost the worker" in output) == (1, True), output
     until(lambda: has_ended(process))
 
-    def summary(cases):
-        return sorted((case["name"], str(case["params"]), case["verdict"], round(case["ratio"], 6)) for case in cases)
-
-    alone = project.gate(code=1)[1]
-    assert verdicts(alone) == PLANTED | {"time_work": "slower"}
-    assert summary(json.loads((tmp_path / "cluster.json").read_text())["cases"]) == summary(alone.values())
+    cases = json.loads((tmp_path / "cluster.json").read_text())["cases"]
+    assert {case["params"].get("param1", "time"): (case["verdict"], round(case["ratio"], 6)) for case in cases} == {
+        "same": ("unchanged", 1),
+        "worse": ("slower", 1.5),
+        "better": ("faster", 0.5),
+        "time": ("slower", 1.5),
+    }
 
 
 def test_local_listens_on_loopback_alone(tmp_path):

@@ -26,9 +26,9 @@ def clocked(cost, comment=""):
 
 
 @pytest.fixture
-def project(toy):
-    toy.write("benchmarks/suite.py", CLOCKED_SUITE)
-    return toy
+def project(simulated):
+    simulated.write("benchmarks/suite.py", CLOCKED_SUITE)
+    return simulated
 
 
 def ledger_of(toy):
@@ -40,52 +40,51 @@ def steps(toy, status):
     return {change["commit"]: change["ratio"] for change in toy.changes(status)}
 
 
-def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(project):
-    commits = [project.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]
-    project.run("pixtrack", "run", commits[2], "--machine", "m", *FEWEST_PAIRS)
-    output = project.run("pixtrack", "run", "--machine", "m")
+def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(toy):
+    toy.write("benchmarks/suite.py", CLOCKED_SUITE)
+    commits = [toy.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]
+    toy.run("pixtrack", "run", commits[2], "--machine", "m", *FEWEST_PAIRS)
+    output = toy.run("pixtrack", "run", "--machine", "m")
     assert f"confirmed: suite.time_work +50.0% at {commits[3][:8]} change 3; all of it remains" in output
-    assert steps(project, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
-    assert [project.results()[c]["suite.time_work"][0] for c in commits] == pytest.approx([10, 10, 8, 12])
+    assert steps(toy, "confirmed") == pytest.approx({commits[2]: 0.8, commits[3]: 1.5})
+    assert [toy.results()[c]["suite.time_work"][0] for c in commits] == pytest.approx([10, 10, 8, 12])
 
-    (session,) = ledger_of(project).sessions(commits[3])
+    (session,) = ledger_of(toy).sessions(commits[3])
     (reading,) = session.readings
     assert (reading.anchor, set(reading.anchor_values), set(reading.values)) == (commits[2], {8}, {12})
     assert {"python", "asv-runner"} <= set(session.context.packages)
 
-    assert "1.5" in project.run("asv", "compare", commits[2], commits[3], "--machine", "m-paired")
-    assert "12.0" in project.run("asv", "show", commits[3])
-    assert "Skipping" not in project.run("asv", "publish")
-    assert "Checking" not in project.run("pixtrack", "run", "--machine", "m")
+    assert "1.5" in toy.run("asv", "compare", commits[2], commits[3], "--machine", "m-paired")
+    assert "12.0" in toy.run("asv", "show", commits[3])
+    assert "Skipping" not in toy.run("asv", "publish")
+    assert "Checking" not in toy.run("pixtrack", "run", "--machine", "m")
 
 
-def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_run(simulated):
-    simulated.write("benchmarks/suite.py", CLOCKED_SUITE)
+def test_a_step_in_a_gap_is_bisected_past_commits_that_do_not_build_or_run(project):
     libraries = [clocked(10 if n < 6 else 20, n) for n in range(8)]
     libraries[4], libraries[3] = "def work(:", "now = 0\ndef work(): raise TimeoutError"
-    commits = [simulated.commit(f"change {n}", library) for n, library in enumerate(libraries)]
-    simulated.run("pixtrack", "run", f"{commits[0]}^!")
-    output = simulated.run("pixtrack", "run", "HEAD^!", *FEWEST_PAIRS)
+    commits = [project.commit(f"change {n}", library) for n, library in enumerate(libraries)]
+    project.run("pixtrack", "run", f"{commits[0]}^!")
+    output = project.run("pixtrack", "run", "HEAD^!", *FEWEST_PAIRS)
     assert f"Stepping over {commits[4][:8]}" in output
     assert f"Stepping over {commits[3][:8]}" in output
-    assert steps(simulated, "confirmed") == pytest.approx({commits[6]: 2})
-    assert commits[1] not in simulated.results()
+    assert steps(project, "confirmed") == pytest.approx({commits[6]: 2})
+    assert commits[1] not in project.results()
 
 
-def test_a_drift_is_confirmed_by_comparing_its_ends(simulated):
-    simulated.write("benchmarks/suite.py", CLOCKED_SUITE)
-    commits = [simulated.commit(f"change {n}", clocked(10 * 1.025**n)) for n in range(4)]
-    output = simulated.run("pixtrack", "run", *FEWEST_PAIRS)
+def test_a_drift_is_confirmed_by_comparing_its_ends(project):
+    commits = [project.commit(f"change {n}", clocked(10 * 1.025**n)) for n in range(4)]
+    output = project.run("pixtrack", "run", *FEWEST_PAIRS)
     line = (
         f"confirmed drift: suite.time_work +7.7% from {commits[0][:8]} to {commits[3][:8]} change 3; all of it remains"
     )
     assert line in output
-    document = json.loads((simulated.root / "html/changes.json").read_text())
+    document = json.loads((project.root / "html/changes.json").read_text())
     (drift,) = document["drifts"]
     assert (document["changes"], drift["since"], drift["commit"]) == ([], commits[0], commits[3])
     assert (drift["status"], drift["ratio"]) == ("confirmed", pytest.approx(1.025**3))
-    assert "+7.7% suite.time_work (confirmed drift)" in (simulated.root / "html/regressions.xml").read_text()
-    assert "Checking" not in simulated.run("pixtrack", "run")
+    assert "+7.7% suite.time_work (confirmed drift)" in (project.root / "html/regressions.xml").read_text()
+    assert "Checking" not in project.run("pixtrack", "run")
 
 
 def test_a_gap_that_bisects_to_no_step_is_a_drift(simulated):
@@ -191,17 +190,17 @@ def test_steps_are_spread_from_end_to_end(steps, chosen):
     assert spread_over(list(range(10)), steps) == chosen
 
 
-def test_a_change_of_method_makes_no_step(project):
+def test_a_change_of_method_makes_no_step(project, monkeypatch):
     def record(commit):
         project.run("pixtrack", "run", f"{commit}^!", *FEWEST_PAIRS)
         return project.results()[commit]["suite.time_work"]
 
     fresh_pages = "10 + 4 * ('OLD_METHOD' not in __import__('os').environ)"
-    project.environ["OLD_METHOD"] = "1"
+    monkeypatch.setenv("OLD_METHOD", "1")
     record(project.commit("reuses its buffer", clocked(10)))
     assert record(project.commit("takes a fresh one", clocked(fresh_pages))) == pytest.approx([10])
     anchors = ledger_of(project).folder / "anchors.ledger"
     anchors.write_text(anchors.read_text().replace(', "method": 2', ""))
-    del project.environ["OLD_METHOD"]
+    monkeypatch.delenv("OLD_METHOD")
     assert record(project.commit("changes nothing", clocked(f"0 + {fresh_pages}"))) == pytest.approx([10])
     assert not ledger_of(project).steps()

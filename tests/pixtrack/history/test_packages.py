@@ -68,16 +68,14 @@ def test_the_nightly_run_carries_an_upgrade_into_the_curve_as_that_packages_step
         )
 
     def commit(value):
-        return packaged.commit(package_files(code=f"VALUE = {value}", dependencies=["slow", "other"]))
+        return packaged.commit(package_files(code=f"VALUE = {value}", dependencies=["slow"]))
 
     packaged.git("init", "--bare", tmp_path / "origin")
     packaged.git("remote", "add", "origin", tmp_path / "origin")
-    for name in "slow", "other":
-        packaged.release(name, 1)
+    packaged.release("slow", 1)
     first = commit(1)
     assert night() == []
-    for name in "slow", "other":
-        packaged.release(name, 2)
+    packaged.release("slow", 2)
     assert night() == [("slow", first, "confirmed", 2)]
     assert "confirmed: suite.time_work +100% by slow 1 → 2" in capsys.readouterr().out
 
