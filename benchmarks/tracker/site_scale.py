@@ -18,13 +18,15 @@ CASES_EACH = {"size": [100, 10000], "order": ["random", "sorted"]}
 
 
 def make_history(folder: Path, commits: int, cases: int) -> Archive:
-    """2% noise, and in each benchmark a step of a tenth or more about every 500 commits."""
+    """2% noise, a release every 50 commits, and in each benchmark a step of a tenth or more about every 500 commits."""
     archive, rng = Archive(folder), random.Random(0)
     archive.timeout = 3600
     levels = {f"module_{n // 10}.Job{n}.time_call": 10 ** rng.uniform(-6, -1) for n in range(cases // 4)}
     for name in levels:
         archive.benchmark(name, CASES_EACH)
-    for commit in archive.commits([f"Change number {n}" for n in range(commits)]):
+    for number, commit in enumerate(archive.commits([f"Change number {n}" for n in range(commits)])):
+        if number % 50 == 0:
+            archive.git("tag", f"v{number // 500}.{number // 50 % 10}.0", commit)
         for name in levels:
             levels[name] *= rng.choice([0.8, 0.9, 1.1, 1.3]) if rng.random() < 1 / 500 else 1
         archive.result(commit, {k: [v * n * rng.gauss(1, 0.02) for n in range(1, 5)] for k, v in levels.items()})

@@ -1,4 +1,8 @@
-"""Writes the pages, with their scripts and data."""
+"""Writes the pages, with their scripts and data.
+
+A step is put into words once, in wording.py, for every page and the feed. The scripts in assets/ are classic scripts
+with no build step, because a page opened from file:// can load no modules. Plotly's is copied from its Python package.
+"""
 
 import functools
 import importlib.util

@@ -20,6 +20,8 @@ from pixtrack.site.findings import chart_link, compare_link
 
 _LEVEL = 1.01  # Within this factor, the suite is neither faster nor slower.
 _MOST_MOVERS = 4
+_BEYOND_NOISE = 6  # times a case's median move, which is four standard deviations
+_NEAR_RELEASE = 10  # A point may stand for a release that is up to so many of the library's commits later.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -131,10 +133,8 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
     signs = np.array([-1 if history.benchmarks[series.name].higher_is_better else 1 for series in logs])
     releases = _releases(history, on_branch, commits)
     reference = next((each for each in reversed(releases) if each.at < len(commits) - 1), None)
-    movers = {
-        at: _movers(history, dict(zip(logs, moves[:, at + 1 :].sum(axis=1), strict=True)), commits[at], commits[-1])
-        for at in (reference.at if reference else 0, 0)
-    }
+    by_series = dict(zip(logs, moves, strict=True))
+    movers = {at: _movers(history, by_series, commits, at) for at in (reference.at if reference else 0, 0)}
     regressions = (
         change.commit
         for series in logs
@@ -191,22 +191,26 @@ def _releases(history: History, on_branch: Mapping[int, int], commits: Sequence[
         names = [tag for tag in history.commits[commit].tags if re.search(r"\d", tag)]
         if names and commit >= commits[0]:
             at = bisect.bisect_right(commits, commit) - 1
-            if at not in found and (at < len(commits) - 1 or place == on_branch[commits[at]]):
-                found[at] = Release(names[0], history.commits[commit], at, place == on_branch[commits[at]])
+            unmeasured = place - on_branch[commits[at]]
+            if at not in found and unmeasured <= (_NEAR_RELEASE if at < len(commits) - 1 else 0):
+                found[at] = Release(names[0], history.commits[commit], at, is_exact=not unmeasured)
     return list(found.values())
 
 
-def _movers(history: History, logs: Mapping[Series, float], since: int, newest: int) -> list[Mover]:
-    """The largest first: of each benchmark, the case that moved most, if a step or its threshold vouches for that."""
+def _movers(
+    history: History, moves: Mapping[Series, NDArray[np.float64]], commits: Sequence[int], since: int
+) -> list[Mover]:
+    """The largest first: of each benchmark, the case that moved most after the point `since`, unless that is noise."""
+    logs = {series: float(each[since + 1 :].sum()) for series, each in moves.items()}
     found: dict[str, Mover] = {}
     for series in sorted(logs, key=lambda each: -abs(logs[each])):
         benchmark, log = history.benchmarks[series.name], logs[series]
-        steps = (each for each in history.changes_by_series.get(series, []) if since < each.commit <= newest)
-        has_step = any(each.step.status == "confirmed" and not each.step.cause for each in steps)
-        if series.name not in found and abs(log) > math.log(
-            _LEVEL if has_step else 1 + benchmark.thresholds[series.case]
-        ):
-            link = chart_link(history, benchmark, series.source, newest, [series.case])
+        changes = (each for each in history.changes_by_series.get(series, []) if commits[since] < each.commit)
+        statuses = {each.step.status for each in changes if each.step.is_blamed and not each.step.package}
+        least = math.log(_LEVEL if "confirmed" in statuses else 1 + benchmark.thresholds[series.case])
+        noise = 0 if statuses else _BEYOND_NOISE * np.median(abs(moves[series][1:]))
+        if series.name not in found and abs(log) > max(least, noise):
+            link = chart_link(history, benchmark, series.source, commits[-1], [series.case])
             is_worse = (log > 0) != benchmark.higher_is_better
             found[series.name] = Mover(benchmark, series.case, math.exp(log), is_worse, link)
     return list(found.values())[:_MOST_MOVERS]
