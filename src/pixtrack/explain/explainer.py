@@ -1,4 +1,8 @@
-"""Explains one case after another, spending pairs of processes on each until its answer is clear."""
+"""Explains one case after another, spending pairs of processes on each until its answer is clear.
+
+A case is timed first with no profiler, which gives the time of a call. Then the two sides take turns under the
+profilers, which give only shares of that time. ranking.py says when a function stands out, and when to stop.
+"""
 
 import functools
 import math
