@@ -16,6 +16,7 @@ from pixprep._plans.pipeline import Plan, Request, plan_for
 from pixprep._plans.scaling import Scaling
 
 _BAND_PIXELS = 400_000  # of the source. Each band costs some tens of microseconds, and shares rows with the next
+FEW_PIXELS = 12_500  # Of a smaller window, working out what the result needs costs more than decoding it all.
 _ROWS_AT_ONCE = 16  # the fewest that the kernel makes in one go
 _GREYS = np.arange(256, dtype=np.uint32) * 0x010101
 
@@ -91,8 +92,7 @@ def resize_picture(
 ) -> None:
     """Fills the (1, 3, H, W) view of the geometry's picture. A decoder that can gives only the pixels that it needs."""
     window, resizing, core = geometry.window or Box(0, 0, *geometry.source), geometry.resizing, kernels.active
-    # Of a small window, working out what the result needs costs more than decoding it all.
-    if not picture.streams or window.height * window.width < _BAND_PIXELS // 32:
+    if not picture.streams or window.height * window.width < FEW_PIXELS:
         pixels = picture.read(geometry.window, shrink)
         is_packed = pixels.strides[1:] == (3 * pixels.itemsize, pixels.itemsize)
         core.resize(_nchw(pixels if is_packed else compact(pixels)), target, resizing, scaling, True)

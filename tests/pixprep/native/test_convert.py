@@ -52,6 +52,17 @@ def test_random_cases(function, inputs, outputs):
         assert_same(function(image, out=out, **options), expected)
 
 
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_mirrored_rows_of_any_length_and_alignment(side, dtype):
+    rng = np.random.default_rng(0)
+    for width, offset in itertools.product((9, 17, 18, 19, 33, 34, 35, 48, 67, 97), range(32)):
+        image = guarded(random_pixels(rng, (1, width, 3), "u1"), side)[:, ::-1, :: pick(rng, 1, -1)]
+        out = np.zeros(3 * width + offset, dtype)[offset:].reshape(3, 1, width)
+        expected = reference(to_tensor, image, "imagenet", dtype=dtype)
+        assert_same(to_tensor(image, "imagenet", dtype=dtype, out=out), expected)
+
+
 def test_float16_casts_match_numpy():
     halves = np.arange(65536, dtype=np.uint16).view(np.float16).reshape(256, 256)
     with np.errstate(all="ignore"):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pixprep._backends import kernels, reference
-from pixprep._backends.files import resize_picture
+from pixprep._backends.files import FEW_PIXELS, resize_picture
 from pixprep._inputs.arrays import Array, check_fits_memory, in_native_order
 from pixprep._inputs.layouts import Layout
 from pixprep._inputs.sizes import Box, Sides
@@ -17,7 +17,6 @@ from pixprep._plans.geometry import Geometry, Resizing
 from pixprep._plans.scaling import Scaling, Values, scaling_for, values_of
 
 _FLOATS = np.dtype(np.float32)
-_FEW_PIXELS = 256 * 256  # A smaller window is decoded in one piece, since planning bands would cost more than it saves.
 
 _Result: TypeAlias = tuple[tuple[int, ...], np.dtype[Any], Scaling]  # its shape and dtype, and how to get there
 
@@ -40,7 +39,7 @@ class Augmenter:
     def on_picture(self, picture: Picture, framing: Framing) -> Array:
         """Only the window of a JPEG is decoded."""
         window = framing.window
-        if framing.warps or window.height * window.width < _FEW_PIXELS or picture.dtype != BYTES:
+        if framing.warps or window.height * window.width < FEW_PIXELS or picture.dtype != BYTES:
             return self._made(picture.read(window).transpose(2, 0, 1)[None], 3, framing)
         return self._made(picture, 3, framing)
 

@@ -1,4 +1,4 @@
-"""Affine warps, one tap at a time, and changes of colour. Each takes one image of bytes."""
+"""Affine warps, one tap at a time, and changes of colour. Each takes one image of levels from 0 to 255."""
 
 import math
 

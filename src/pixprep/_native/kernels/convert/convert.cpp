@@ -103,12 +103,17 @@ class RowConverter {
     // Returns how many pixels scale_rgb_to_planes could do.
     int64_t convert_rgb(const char* from, char* to, int64_t count) {
         if constexpr (kFastShuffle && std::is_same_v<Real, float>) {
-            if (source_.type == Type::u8 && slots_ == 3 && channels_ == 3 && source_.stride[kColumn] > 0 &&
+            if (source_.type == Type::u8 && slots_ == 3 && channels_ == 3 &&
                 target_.stride[kColumn] == target_.item_size && write_ && !scaling_.divide &&
                 target_.type != Type::u8) {
                 const bool reversed = source_.stride[kChannel] < 0, swap = reversed != scaling_.swap;
                 const int order[] = {swap ? 2 : 0, 1, swap ? 0 : 2};
-                auto run = target_.type == Type::f32 ? scale_rgb_to_planes<float> : scale_rgb_to_planes<Half>;
+                const bool mirrored = source_.stride[kColumn] < 0, single = target_.type == Type::f32;
+                auto run = single ? scale_rgb_to_planes<float, false> : scale_rgb_to_planes<Half, false>;
+                if (mirrored) {
+                    run = single ? scale_rgb_to_planes<float, true> : scale_rgb_to_planes<Half, true>;
+                    from -= 3 * (count - 1);
+                }
                 return run(reversed ? from - 2 : from, to, target_.stride[kChannel], count, order, terms_);
             }
         }

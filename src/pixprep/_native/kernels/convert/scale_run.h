@@ -127,7 +127,8 @@ bool check_run(const char* from, char*, int64_t count, const Terms<Real>&, const
 
 // The commonest job, with no staging: 3-byte pixels to three planes, by multiplying. Plane c takes
 // byte order[c] of each pixel. Returns how many pixels it did: all, or of a short run none.
-template <class Out>
+// Where Mirrored, `from` is the pixel with the lowest address, which goes to the end of the planes.
+template <class Out, bool Mirrored>
 int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t count, const int* order,
                             const Terms<float>* terms) {
     constexpr int lanes = kLanes<float>, step = 2 * lanes;
@@ -137,14 +138,18 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
     F32 subtract[3], factor[3];
     for (int c = 0; c < 3; ++c) {
         U32 index;
-        for (int i = 0; i < lanes; ++i) index[i] = kZeroByte * 0x01010100u + i % 4 * 3 + order[c];
+        for (int i = 0; i < lanes; ++i) {
+            index[i] = kZeroByte * 0x01010100u + (Mirrored ? 3 - i % 4 : i % 4) * 3 + order[c];
+        }
         pick[c] = U8(index);
         subtract[c] = load<F32>(terms[c].subtract);
         factor[c] = load<F32>(terms[c].factor);
     }
     auto convert = [&](const char* in, int64_t i) __attribute__((always_inline)) {
-        prefetch<3 * step>(in, 1536);
-        const U8 pixels[] = {load_blocks(in, 12), load_blocks(in + 3 * lanes, 12)};
+        if (!Mirrored) prefetch<3 * step>(in, 1536);
+        constexpr int block = Mirrored ? -12 : 12;
+        if (Mirrored) in += 3 * step - 12;
+        const U8 pixels[] = {load_blocks(in, block), load_blocks(in + lanes / 4 * block, block)};
         for (int c = 0; c < 3; ++c) {
             char* out = to + c * pitch + i * sizeof(Out);
             prefetch<step * sizeof(Out)>(out, 768);
@@ -157,8 +162,14 @@ int64_t scale_rgb_to_planes(const char* from, char* to, int64_t pitch, int64_t c
     char last[3 * (step + margin)] = {};
     std::memcpy(last, from + 3 * (count - step), 3 * step);
     // After the first step, go back as far as it takes for the stores to be aligned.
-    convert(from, 0);
+    convert(Mirrored ? last : from, 0);
     int64_t i = step - reinterpret_cast<uintptr_t>(to) / sizeof(Out) % step;
+    if (Mirrored) {
+        if (i < margin) convert(from + 3 * (count - step - margin), margin), i += step;
+        for (; i + step < count; i += step) convert(from + 3 * (count - step - i), i);
+        convert(from, count - step);
+        return count;
+    }
     for (; i + step + margin <= count; i += step) convert(from + 3 * i, i);
     if (i < count - step) convert(from + 3 * (count - step - margin), count - step - margin);
     convert(last, count - step);
