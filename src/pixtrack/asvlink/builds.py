@@ -78,8 +78,15 @@ class Builds:
     """The commits of one environment. `folder` comes from `locked_build_dir`."""
 
     def __init__(
-        self, project: Project, env: Environment, folder: Path, say: Callable[[str], None] = _to_stderr
+        self,
+        project: Project,
+        env: Environment,
+        folder: Path,
+        say: Callable[[str], None] = _to_stderr,
+        *,
+        upgrade: bool = False,
     ) -> None:
+        """With `upgrade`, the packages that nothing pins are brought up to date."""
         if env.tool == "existing":
             raise TrackerError(
                 f'asv cannot install commits in an "existing" environment. Set "environment_type": "virtualenv" in '
@@ -88,6 +95,8 @@ class Builds:
         self.project, self.env, self._say = project, env, say
         self.folder = Path(tempfile.mkdtemp(dir=folder))
         self._installer = Installer(project, env, say)
+        if upgrade:
+            self._installer.forget_versions()
         self._installer.create()
         self._kept = self._installer.folder / "builds"
         self._ready: dict[str, Side] = {}
@@ -108,12 +117,6 @@ class Builds:
                 raise
         keep_newest(self._kept.iterdir(), _KEPT, home)
         return self._ready[commit]
-
-    def upgrade(self) -> None:
-        """Brings the packages that nothing pins up to date. The sides so far are no longer valid."""
-        self._installer.forget_versions()
-        self._installer.create()
-        self._ready, self._broken = {}, {}
 
     def project_files(self, commit: str) -> list[Path]:
         """What the commit's own distribution installed at the top of site-packages."""

@@ -168,6 +168,14 @@ class Project:
             chosen |= {match.name: match for match in matches}
         return list(chosen.values()) or known
 
+    def environment(self, names: list[str]) -> Environment:
+        """The one that a comparison runs in. Given no name, the first."""
+        first, *others = self.environments(names)
+        if others and names:
+            choices = ", ".join(env.name for env in (first, *others))
+            raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
+        return first
+
     def _no_python(self, wanted: set[str]) -> str:
         if not wanted:
             return f'{self.config} has no environment: its "exclude" leaves none, or its "pythons" is empty'

@@ -26,7 +26,7 @@ def machines_for(host: Host, address: str | None) -> Iterator[Machines]:
         yield ThisMachine(host)
         return
     project, say = host.project, host.progress.say
-    copy = ProjectCopy.of(project, host.environment.name, host.upgrade)
+    copy = ProjectCopy.of(project, project.environment(host.env_names).name, host.upgrade)
     with _client(address, project) as client:
         from pixtrack.cluster.dask_pool import DaskPool
 

@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from pixtrack import shards
 from pixtrack.asvlink.builds import Builds
 from pixtrack.asvlink.project import Project
-from pixtrack.errors import TrackerError
 from pixtrack.model.case import Case
 from pixtrack.paired.engine import Visit
 from pixtrack.report.terminal import Progress
@@ -32,21 +31,11 @@ class Host:
     progress: Progress
     upgrade: bool = False  # the packages that nothing pins, before anything is built
 
-    @property
-    def environment(self) -> Any:
-        first, *others = self.project.environments(self.env_names)
-        if others and self.env_names:
-            choices = ", ".join(env.name for env in (first, *others))
-            raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
-        return first
-
     @functools.cached_property
     def builds(self) -> Builds:
         """The environment is made when this is first asked for."""
-        builds = Builds(self.project, self.environment, self.folder, self.progress.say)
-        if self.upgrade:
-            builds.upgrade()
-        return builds
+        env = self.project.environment(self.env_names)
+        return Builds(self.project, env, self.folder, self.progress.say, upgrade=self.upgrade)
 
     def on_pair(self, visit: Visit) -> None:
         visit.show(self.progress)

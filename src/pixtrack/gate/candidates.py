@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pixtrack.asvlink.builds import Builds, side_of
-from pixtrack.asvlink.environments import Environment
 from pixtrack.asvlink.project import Project
 from pixtrack.environments.pythons import find_interpreter
 from pixtrack.errors import TrackerError
@@ -63,16 +62,8 @@ def base_commit(project: Project, name: str | None) -> Commit:
     return git.commit(repo, shared)
 
 
-def environment_for(project: Project, env_names: list[str]) -> Environment:
-    first, *others = project.environments(env_names)
-    if others and env_names:
-        choices = ", ".join(env.name for env in (first, *others))
-        raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
-    return first
-
-
 def builds_for(project: Project, env_names: list[str], folder: Path) -> Builds:
-    return Builds(project, environment_for(project, env_names), folder)
+    return Builds(project, project.environment(env_names), folder)
 
 
 def commits(builds: Builds, base: Commit, head: Commit, folder: Path, say: Say) -> Candidates:

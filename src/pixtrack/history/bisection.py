@@ -96,7 +96,8 @@ def bisect_packages(host: Host, prepared: Candidates, patterns: Sequence[str], t
 
 
 def _cases(host: Host, side: Side, patterns: Sequence[str]) -> list[Case]:
-    return require_some(cases_of(discovery.benchmarks(side), patterns, host.project.thresholds), patterns, side.suite)
+    found = discovery.benchmarks(side, patterns=patterns)
+    return require_some(cases_of(found, patterns, host.project.thresholds), patterns, side.suite)
 
 
 def _compare_ends(host: Host, base: Side, head: Side, cases: Sequence[Case], threshold: float) -> list[Outcome]:

@@ -58,8 +58,7 @@ def test_a_new_release_reaches_both_sides_or_neither(packaged):
     packaged.release("dep", 2)
     builds = packaged.builds()
     assert [installed(builds.side(commit)) for commit in (base, head)] == [{"dep": "1"}] * 2
-    builds.upgrade()
-    builds.side(head)
+    packaged.builds(upgrade=True).side(head)
     assert [installed(packaged.builds().side(commit)) for commit in (base, head)] == [{"dep": "2"}] * 2
 
 

@@ -75,11 +75,11 @@ class Packaged(Repo):
     def project(self, *arguments):
         return registry.parse(["gate", *map(str, arguments)])[1].project()
 
-    def builds(self, *arguments):
+    def builds(self, *arguments, upgrade=False):
         """Those of a new command."""
         project = self.project(*arguments)
         with locked_build_dir(project):
-            return Builds(project, project.environments([])[0], self.root.parent, self.said.append)
+            return Builds(project, project.environments([])[0], self.root.parent, self.said.append, upgrade=upgrade)
 
     def built(self):
         """The name of each wheel that was built so far."""

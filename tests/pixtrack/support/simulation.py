@@ -46,7 +46,7 @@ class SimulatedToy(Toy):
         assert returned == code, output.getvalue()
         return output.getvalue()
 
-    def _builds(self, project, env, folder, say):
+    def _builds(self, project, env, folder, say, upgrade):
         def side(commit):
             if commit not in self._libraries:
                 try:
