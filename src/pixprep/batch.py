@@ -65,7 +65,7 @@ def densify(indices: Numbers | Tensor, values: TensorT, shape: Sequence[int], *,
 def densify(indices: TensorT, values: Numbers | float, shape: Sequence[int], *, out: Out = ...) -> TensorT: ...
 @kernel("values", "indices", on_tensors=tensors.batch.densify)
 def densify(indices: Any, values: Any, shape: Sequence[int], *, out: Out = None) -> Any:
-    """An array of zeros with `values` added at `indices`. Duplicates add up, in the values' dtype.
+    """An array of zeros with `values` added at `indices`. Values that share an index add up.
 
     >>> densify([[0, 1], [1, 0], [0, 1]], [1.0, 2.0, 3.0], (2, 2))
     array([[0., 4.],
@@ -74,7 +74,8 @@ def densify(indices: Any, values: Any, shape: Sequence[int], *, out: Out = None)
     Args:
         indices: (K,) into the flattened result, or (K, ndim). One that is negative or too large
             raises a ValueError.
-        values: (K,), or one number for all. The result has their dtype.
+        values: (K,), or one number for all. The result has their dtype, and a sum of integers that it
+            cannot hold raises a ValueError.
         shape: The result's.
         out: An array to clear and fill. After an error it is unchanged. Values given as Python
             numbers take its dtype.

@@ -51,7 +51,7 @@ def resize(
     layout: LayoutName | None = None,
     out: Out = None,
 ) -> Any:
-    """Resize an image, keeping its layout and dtype. Channels are independent: alpha is not premultiplied.
+    """Resize an image, keeping its layout and dtype. Each channel is resized by itself, as in OpenCV and torch.
 
     >>> import numpy as np
     >>> resize(np.array([[1.0, 2.0], [3.0, 4.0]]), (1, 1))

@@ -104,6 +104,10 @@ def test_a_large_result_is_cleared_to_its_ends(backend, side):
     assert_same(densify(np.arange(points), np.uint8(1), size), expected)
 
 
+def test_small_integers_whose_sums_fit(backend):
+    assert densify([0, 1, 0, 0], np.int8([100, -128, 100, -90]), (2,)).tolist() == [110, -128]
+
+
 def test_densify_with_no_points_or_one_value(backend):
     assert_same(densify([], [], (2, 2)), np.zeros((2, 2)))
     assert densify([1, 1], 2, 3).tolist() == [0, 4, 0]
@@ -125,6 +129,12 @@ def test_densify_with_no_points_or_one_value(backend):
         (lambda: stack([np.zeros((2, 3)), np.zeros((3, 2))]), ValueError, "item 1 has shape"),
         (lambda: stack([np.zeros(2, "u1"), b"ab"]), TypeError, "item 1 of the list must be a NumPy array"),
         (lambda: stack([np.zeros(2), np.zeros(2, "M8[s]")]), TypeError, "item 1 of the list must hold"),
+        (
+            lambda: densify([[0, 1], [1, 0], [0, 1]], np.uint8(200), (2, 2)),
+            ValueError,
+            r"at \[0, 1\] add up to 400.*uint8",
+        ),
+        (lambda: densify([1, 1], np.int64([-(2**63), -1]), (2,)), ValueError, "int64 cannot hold"),
         (lambda: densify([0.5], [1], (2,)), TypeError, "must be integers"),
         (lambda: densify([[0, 0, 0]], [1], (2, 2)), ValueError, r"\(K,\) or \(K, 2\)"),
         (lambda: densify([0, 1], [1, 2, 3], (2,)), ValueError, "2 indices, but values"),

@@ -1,7 +1,5 @@
 """NV12 and I420 frames, straight into the functions that make tensors."""
 
-import warnings
-
 import numpy as np
 import pytest
 
@@ -77,14 +75,11 @@ def test_batches_lists_and_transforms(backend):
     assert_same(transforms.ToTensor(pixel_format="i420", device=None)(frames), each)
 
 
-def test_a_frame_that_is_passed_as_bgr_is_warned_of():
+def test_a_frame_that_is_passed_as_bgr_is_refused():
     frame = np.zeros((1620, 1920), np.uint8)
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="pixel_format='nv12'") as caught:
-            letterbox(frame, bgr=True)
-        assert caught[0].filename == __file__
-    with warnings.catch_warnings(action="error"):
-        assert letterbox(frame, bgr=True, layout="hw")[0].shape == (1, 640, 640)
+    with pytest.raises(ValueError, match="pixel_format='nv12'"):
+        letterbox(frame, bgr=True)
+    assert letterbox(frame, bgr=True, layout="hw")[0].shape == (1, 640, 640)
 
 
 @pytest.mark.parametrize(

@@ -214,7 +214,7 @@ def test_every_transform_takes_a_file(tmp_path):
     path.write_bytes(FILES[5])
     made = [transforms.ToTensor(), transforms.Normalize("tf"), transforms.Resize(9), transforms.Letterbox(32), PREPARE]
     for transform in pickle.loads(pickle.dumps(made)):
-        assert_same(np.asarray(transform(path)), np.asarray(transform(load_image(path))))
+        assert_same(np.asarray(transform(path)), np.asarray(transform(Image.fromarray(load_image(path)))))
     assert transforms.DecodeMask()(encoded(Image.fromarray(mask), "PNG")).tolist() == np.eye(3).tolist()
     assert tuple(transforms.ToTensor(orient=False)(path).shape) == (3, 55, 60)
     draft = transforms.ResizeToTensor(8, draft=True, orient=False, device=None)

@@ -1,7 +1,6 @@
 """What affine_grid, grid_sample and affine_sample promise, on every backend."""
 
 import itertools
-import warnings
 
 import numpy as np
 import pytest
@@ -168,10 +167,9 @@ def test_layouts():
     out = np.zeros((6, 7, 3), np.uint8)
     assert grid_sample(image[0], affine_grid(flip, (6, 7)), "nearest", layout="hwc", out=out) is out
     assert_same(out, image[0, :, ::-1])
-    with pytest.warns(UserWarning, match="with 375 channels.*layout='hwc'"):
+    with pytest.raises(ValueError, match=r"have 375 channels.*layout='hwc'"):
         affine_sample(np.zeros((1, 375, 500, 3), np.uint8), flip)
-    with warnings.catch_warnings(action="error"):
-        assert_same(affine_sample(image, flip, layout="chw"), image[..., ::-1])
+    assert_same(affine_sample(image, flip, layout="chw"), image[..., ::-1])
 
 
 def test_bad_fills_and_matrices():

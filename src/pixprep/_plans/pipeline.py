@@ -55,7 +55,6 @@ class Plan:
     geometry: Geometry | None
     fill: Stats | None  # the padding for each channel, in the image's own values
     frame: FrameFormat | None = None  # with one, there is always a geometry
-    warning: str | None = None
 
 
 @functools.lru_cache(maxsize=256)
@@ -85,18 +84,17 @@ def plan_with(shape: tuple[int, ...], dtype: np.dtype[Any], request: Request, ge
     check_fits_memory(result_shape, result_dtype.itemsize)
     levels = reshaping.fill if reshaping else None
     fill = _fill(levels, channels, dtype, values) if levels is not None and values else None
-    suspect = values and values.bgr and not values.inverse and request.layout is None and channels == 1
-    warning = _frame_warning(shape, dtype) if suspect else None
-    return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill, request.frame, warning)
+    if values and values.bgr and not values.inverse and request.layout is None and channels == 1:
+        _refuse_a_frame(shape, dtype)
+    return Plan(source, target, result_shape, result_dtype, scaling, geometry, fill, request.frame)
 
 
-def _frame_warning(shape: tuple[int, ...], dtype: np.dtype[Any]) -> str | None:
-    if len(shape) != 2 or dtype != np.uint8 or shape[0] % 3 or shape[1] % 2:
-        return None
-    return (
-        f"an image of shape {shape} with bgr=True is read as grey. If it is a camera's or a decoder's frame, pass "
-        "pixel_format='nv12' or 'i420' in place of bgr; if it is grey, pass layout='hw'"
-    )
+def _refuse_a_frame(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if len(shape) == 2 and dtype == np.uint8 and not shape[0] % 3 and not shape[1] % 2:
+        raise ValueError(
+            f"an image of shape {shape} with bgr=True may be grey or a video frame. If it is a camera's or a decoder's "
+            "frame, pass pixel_format='nv12' or 'i420' in place of bgr; if it is grey, pass layout='hw'"
+        )
 
 
 def check_request(request: Request) -> None:

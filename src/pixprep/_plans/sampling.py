@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from pixprep._inputs.arguments import item_of, one_of, warn, whole_number
+from pixprep._inputs.arguments import item_of, one_of, whole_number
 from pixprep._inputs.sizes import LONGEST_SIDE, height_and_width
 from pixprep._plans.caching import cached
 from pixprep._plans.options import PaddingMode
@@ -70,9 +70,9 @@ def check_input_shape(shape: tuple[Any, ...], layout: str | None) -> None:
     if len(shape) != 4:
         raise ValueError(f"input must have shape (N, C, H, W), got {shape}; for one HWC image, pass layout='hwc'")
     if layout is None and (shape[1] or 0) > 4 and (shape[2] or 0) > 4 and shape[3] in (1, 3, 4):
-        warn(
-            f"input of shape {shape} is read as (N, C, H, W), with {shape[1]} channels. If it is (N, H, W, C), "
-            "pass layout='hwc'; if not, layout='chw' says so"
+        raise ValueError(
+            f"input of shape {shape} would have {shape[1]} channels as (N, C, H, W). If it is (N, H, W, C), "
+            "pass layout='hwc'; if not, pass layout='chw'"
         )
     if 0 in shape[1:]:
         raise ValueError(f"input has shape {shape}, so there are no pixels to sample")

@@ -12,9 +12,9 @@ functions in these ways:
 - A torch tensor whose shape could be either "chw" or "hwc" is "chw".
 - `ToTensor`, `ResizeToTensor` and `Letterbox` give a torch tensor, provided that torch had been imported
   when they were made. `device=None` gives NumPy arrays in any case.
-- `Resize` gives a PIL image for one, provided that torchvision had been imported, since its transforms
-  skip NumPy arrays. It resizes a torchvision `Mask` with nearest. Under "nearest", a palette image
-  stays one, with the same indices.
+- torchvision's transforms pass over NumPy arrays. So if it had been imported, a PIL image or a file gives a PIL image
+  through `Resize`, a (C, H, W) tensor through `Normalize`, and a `Mask` through `DecodeMask`.
+- `Resize` uses nearest on a torchvision `Mask`. Under "nearest", a palette image stays one, with the same indices.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ from pixprep._plans.options import ColorSpace, Device, Dtype, LayoutName, Mode, 
 from pixprep._plans.pipeline import check_request, request_of
 from pixprep._plans.scaling import values_of
 from pixprep.convert import normalize, to_tensor
-from pixprep.files import load_mask, load_tensor
+from pixprep.files import load_image, load_mask, load_tensor
 from pixprep.letterboxing import letterbox
 from pixprep.masks import decode_mask
 from pixprep.palettes import VOC, Palette, _tables_of
@@ -107,6 +107,21 @@ class Normalize(Transform):
         self._hold(Normalize.__init__, locals())
         check_request(request_of(layout, None, values_of(mode, mean, std, max_value, bgr, dtype), None))
 
+    def _load(self, source: Source, options: dict[str, Any]) -> Any:
+        if not self._for_torchvision:
+            return super()._load(source, options)
+        return self._to_tensor(load_image(source, orient=options.pop("orient", True)), options | {"layout": "hwc"})
+
+    def _apply(self, image: Any, options: dict[str, Any]) -> Any:
+        return (
+            self._to_tensor(image, options)
+            if self._for_torchvision and is_pil(image)
+            else super()._apply(image, options)
+        )
+
+    def _to_tensor(self, image: Any, options: dict[str, Any]) -> Any:
+        return to_tensor(image, device="cpu", **options)
+
 
 class Resize(Transform):
     """`pixprep.resize`, as in `Resize(256)`."""
@@ -129,11 +144,12 @@ class Resize(Transform):
         self._hold(Resize.__init__, locals())
         resizing = resize_of(as_size(size), interpolation, antialias, None, as_box(box), flip, exact)
         check_request(request_of(layout, None, None, resizing))
-        self._keeps_pil = "torchvision" in sys.modules
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
         result = super()._load(source, options)
-        return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and result.dtype == "uint8" else result
+        return (
+            sys.modules["PIL.Image"].fromarray(result) if self._for_torchvision and result.dtype == "uint8" else result
+        )
 
     def _apply(self, image: Any, options: dict[str, Any]) -> Any:
         if annotation_type(image):
@@ -144,7 +160,7 @@ class Resize(Transform):
         if is_pil(image) and image.mode == "P" and filter_named(options.get("interpolation", "bilinear")) == "nearest":
             return self._resize_indices(image, options)
         result = super()._apply(image, options)
-        return sys.modules["PIL.Image"].fromarray(result) if self._keeps_pil and is_pil(image) else result
+        return sys.modules["PIL.Image"].fromarray(result) if self._for_torchvision and is_pil(image) else result
 
     def _resize_indices(self, image: Any, options: dict[str, Any]) -> Any:
         options["layout"] = "hw"
@@ -250,4 +266,15 @@ class DecodeMask(Transform):
         check_request(request_of(layout, None, None, None))
 
     def _load(self, source: Source, options: dict[str, Any]) -> Any:
-        return load_mask(source, **{name: options[name] for name in ("palette", "unknown") if name in options})
+        labels = load_mask(source, **{name: options[name] for name in ("palette", "unknown") if name in options})
+        return _as_mask(labels) if self._for_torchvision else labels
+
+    def _apply(self, image: Any, options: dict[str, Any]) -> Any:
+        labels = super()._apply(image, options)
+        return _as_mask(labels) if annotation_type(image) or (self._for_torchvision and is_pil(image)) else labels
+
+
+def _as_mask(labels: Any) -> Any:
+    from torchvision import tv_tensors
+
+    return tv_tensors.Mask(labels)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -30,9 +31,11 @@ class Transform:
             del self.options["device"]
         # By default only what is no tensor yet becomes one, so that a tensor stays on its device.
         self._makes_torch = device is not None and "device" not in self.options
+        # Its transforms pass over a NumPy array, so a PIL image or a file must not become one.
+        self._for_torchvision = "torchvision" in sys.modules
 
     def __call__(self, image: Any, *more: Any) -> Any:
-        if more or isinstance(image, (list, tuple, dict)):
+        if more or (isinstance(image, (list, tuple, dict)) and not is_source(image)):
             raise TypeError(f"{type(self).__name__} takes one image, not a sample of several things; apply it to each")
         if annotation_type(image) not in (None, *self._annotations):
             raise TypeError(f"{type(self).__name__} takes an image, not a torchvision {annotation_type(image)}")

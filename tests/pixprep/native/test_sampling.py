@@ -40,11 +40,11 @@ def random_case(rng, large):
         "padding_mode": pick(rng, "zeros", "border", "reflection"),
         "align_corners": pick(rng, False, True),
         "fill": pick(rng, 0, 1),
+        "layout": "chw" if image.shape[3] == 1 else None,  # which could be a channel
     }
     return image, theta.astype(pick(rng, "f4", "f8")), size, options
 
 
-@pytest.mark.filterwarnings("ignore:input of shape")
 def test_random_cases():
     for seed in range(900):
         rng = np.random.default_rng(seed)

@@ -73,6 +73,8 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
     rows = places.astype(np.int64, copy=False).reshape(len(places), len(limits))
     if amounts.ndim == 0:
         amounts = np.broadcast_to(amounts, len(rows))
+    if amounts.dtype.kind in "iu" and len(rows):
+        _check_sums_fit(rows, limits, amounts)
 
     def scatter(flat: Array, write: bool) -> None:
         backend = reference if amounts.dtype.char in "?e" else kernels.active
@@ -92,6 +94,22 @@ def densify(indices: ArrayLike, values: ArrayLike, shape: Sequence[int], *, out:
         if target is not None:
             target[...] = result
     return result if out is None else out
+
+
+def _check_sums_fit(rows: Array, limits: Array, amounts: Array) -> None:
+    """Raises if integers that share an index add up to more than their dtype holds."""
+    bounds, least, most = np.iinfo(amounts.dtype), int(amounts.min()), int(amounts.max())
+    if bounds.min <= least * len(rows) and most * len(rows) <= bounds.max:
+        return
+    flat = rows[:, 0] if len(limits) == 1 else rows @ np.cumprod([1, *limits[:0:-1]])[::-1]
+    order = flat.argsort()
+    starts = np.flatnonzero(np.diff(flat[order], prepend=flat[order[0]] - 1))
+    sums = np.add.reduceat(amounts[order].astype(object if amounts.itemsize == 8 else np.int64), starts)
+    for group in np.flatnonzero((sums < bounds.min) | (sums > bounds.max))[:1]:
+        raise ValueError(
+            f"the values at {rows[order[starts[group]]].tolist()} add up to {sums[group]}, which {amounts.dtype} "
+            "cannot hold; pass values of a wider dtype"
+        )
 
 
 def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 
 from pixprep._backends import kernels
 from pixprep._backends.padding import picture_in
-from pixprep._inputs.arguments import warn
 from pixprep._inputs.arrays import (
     Array,
     ImageLike,
@@ -33,8 +32,6 @@ def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan | lis
         return _run_list(image, out, request)
     array = pixels_for(image, request)
     plan = plan_for(array.shape, array.dtype, request)
-    if plan.warning:
-        warn(plan.warning)
     source = plan.source.nchw(array)
     if out is None:
         out = np.empty(plan.shape, plan.dtype)
@@ -70,8 +67,6 @@ def _run_list(images: Sequence[ImageLike], out: Array | None, request: Request) 
     if (shared := for_list(request, plans)) is not request:
         return _run_list(arrays, out, shared)
     first = common_plan([array.shape for array in arrays], plans)
-    if first.warning:
-        warn(first.warning)
     shape = (len(arrays), *first.shape)
     batch = new_array(shape, first.dtype) if out is None else checked_out(out, shape, first.dtype)
     steps = [

@@ -54,7 +54,14 @@ def densify(ops: Ops, indices: Any, values: Any, shape: Any, *, out: Tensor | No
     ops.require(inside, f"an index is out of range for shape {sizes}")
     flat = ops.sum(rows * ops.constant(np.cumprod([1, *limits[:0:-1]])[::-1]), 1) * ops.cast(inside, np.int64)
     amounts = ops.xp.where(inside, amounts, ops.cast(0, amounts.dtype))  # XLA drops what it cannot refuse
-    return ops.deliver(ops.xp.reshape(ops.sum_at(flat, amounts, math.prod(sizes)), sizes), out)
+    sums = ops.sum_at(flat, amounts, math.prod(sizes))
+    if ops.dtype(amounts).kind in "iu":
+        wide = ops.take(ops.sum_at(flat, ops.cast(amounts, np.float64), math.prod(sizes)), flat, 0)
+        wrapped = ops.xp.abs(wide - ops.cast(ops.take(sums, flat, 0), np.float64)) > 2.0 ** (
+            8 * ops.dtype(amounts).itemsize - 1
+        )
+        ops.require(~wrapped, "values that share an index add up to more than their dtype holds; pass a wider dtype")
+    return ops.deliver(ops.xp.reshape(sums, sizes), out)
 
 
 def _check_view(ops: Ops, x: Tensor, sizes: tuple[int, ...]) -> None:

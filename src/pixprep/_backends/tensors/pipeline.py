@@ -8,7 +8,6 @@ from pixprep._backends.tensors.convert import convert, frames_to_rgb
 from pixprep._backends.tensors.layouts import from_nchw, stand_in, to_nchw
 from pixprep._backends.tensors.ops import Ops, Tensor
 from pixprep._backends.tensors.resizing import GraphArithmetic, SymbolArithmetic, pad, resize
-from pixprep._inputs.arguments import warn
 from pixprep._inputs.layouts import Layout
 from pixprep._plans.geometry import LetterboxRule, ResizeRule
 from pixprep._plans.pipeline import Plan, Request, common_plan, for_list, plan_for, plan_with
@@ -43,8 +42,6 @@ def run_one(ops: Ops, image: Tensor, out: Tensor | None, request: Request) -> tu
         plan = plan_with(shape, dtype, request, request.reshaping.geometry((height, width), numbers))
     else:
         plan = plan_for(shape, dtype, request)
-    if plan.warning:
-        warn(plan.warning)
     if plan.frame:
         x = frames_to_rgb(ops, x, plan.frame)
     if plan.geometry:

@@ -17,6 +17,8 @@ from tests.pixprep.support import optional
 # Triton reads this when it is imported, which torch.compile and torchvision may be the first to do.
 if importlib.util.find_spec("torch") and not importlib.import_module("torch").cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"
+# What is tested is the graph that XLA is given. Optimising its machine code would take most of the time.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true")
 
 TORCH = ["torch-cpu", "torch-operations", "triton"]
 TENSORFLOW = ["tensorflow-eager", "tensorflow-taped", "tensorflow-graph", "tensorflow-xla", "tensorflow-data"]
@@ -81,7 +83,15 @@ def tensorflow_runner(name, loose):
             flat = tf.data.Dataset.from_generator(
                 lambda: [tuple(tf.nest.flatten(arrays))], output_signature=tuple(tf.nest.flatten(specs))
             )
-            (result,) = flat.map(lambda *items: function(*tf.nest.pack_sequence_as(arrays, items)))
+            flat = flat.map(lambda *items: function(*tf.nest.pack_sequence_as(arrays, items)))
+            # The optimisers, which "tensorflow-graph" goes through too, would take most of the time.
+            options = tf.data.Options()
+            options.experimental_optimization.apply_default_optimizations = options.autotune.enabled = False
+            tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+            try:
+                (result,) = flat.with_options(options)
+            finally:
+                tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
             return mapped(back, result)
         traced = tf.function(function, input_signature=specs, jit_compile=name == "tensorflow-xla")
         return mapped(back, traced(*tensors))

@@ -127,7 +127,7 @@ CASES = [
     case(pixprep.as_batch, F32.view("u1"), shape=(2, -1), dtype="float32", known=()),
     case(pixprep.stack, [U8[1], U8[0]]),
     case(pixprep.densify, RNG.integers(0, 3, (40, 3)), F32.ravel()[:40], shape=(3, 4, 3), known=(-2, -1)),
-    case(pixprep.densify, RNG.integers(0, 6, 40), U16.ravel()[:40], shape=(2, 3), known=()),
+    case(pixprep.densify, RNG.integers(0, 6, 40), U16.ravel()[:40] // 16, shape=(2, 3), known=()),
     *(
         case(method, np.sort(F32.reshape(-1, 6)) * 20, tolerance=1e-5)
         for method in (PLACEMENT.restore, PLACEMENT.restore_points, PLACEMENT.apply)
@@ -201,6 +201,7 @@ def test_results_of_variable_length(runner, function, arrays, tolerance, known):
         (partial(pixprep.decode_mask, unknown=7), np.int32([[(0, 0, 0), (256, 0, 0)]]), "0..255|palette", [[0, 7]]),
         (pixprep.encode_mask, np.int32([[1, 99]]), "not in the palette", [[[128, 0, 0], [0, 0, 0]]]),
         (partial(pixprep.densify, values=1, shape=(2,)), np.int32([1, 2, 1]), "out of range", [0, 2]),
+        (lambda at: pixprep.densify(at, np.uint8(200), (2,)), np.int32([1, 1]), "add up to", [0, 144]),
     ],
 )
 def test_bad_values_raise_wherever_they_can(runner, function, array, message, under_xla):

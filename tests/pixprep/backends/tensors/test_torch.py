@@ -104,6 +104,16 @@ def test_transforms_mix_with_torchvisions():
     assert "Normalize(mode='imagenet')" in repr(pipeline)
 
 
+def test_torchvision_passes_over_nothing_that_comes_of_a_pil_image_or_a_file():
+    v2, labels = optional("torchvision.transforms.v2"), np.uint8([[0, 1, 2], [3, 3, 0]])
+    colours, flip = pixprep.encode_mask(labels), v2.RandomHorizontalFlip(1)
+    for image in Image.fromarray(colours), file_of(colours, "PNG"), {"bytes": file_of(colours, "PNG"), "path": None}:
+        tensor = v2.Compose([transforms.Normalize(mean=0.5, std=0.5), flip])(image)
+        assert_same(tensor.numpy(), pixprep.to_tensor(colours[:, ::-1], "tf"))
+        mask = v2.Compose([transforms.DecodeMask(), flip, v2.Resize((4, 6))])(image)
+        assert_same(mask.numpy(), labels[:, ::-1].repeat(2, 0).repeat(2, 1))
+
+
 def test_transform_options():
     assert isinstance(transforms.ToTensor(device=None)(FRAME), np.ndarray)
     assert transforms.Letterbox(30)(FRAME).shape == (3, 30, 30)

@@ -22,7 +22,8 @@ TRACERS = ["compile", "export", "make_fx"]
 
 @pytest.fixture(autouse=True)
 def forget_graphs():
-    torch.compiler.reset()
+    """`torch.compiler.reset` would also forget the shapes that operations give, which are slow to work out."""
+    optional("torch._dynamo").reset_code_caches()
 
 
 def tensors_of(arrays):
