@@ -25,7 +25,7 @@ def main() -> None:
     args = parser.parse_args()
     project, report = Planted(args.folder / "project", list(WORKLOADS), [{}, {}]), args.folder.resolve() / "gate.json"
     # At this threshold no case is decided, so each run spends its whole budget.
-    gate = "gate", *project.commits, "--threshold", "0.01", "--json", str(report)
+    gate = "gate", *project.commits, "--everything", "--threshold", "0.01", "--json", str(report)
     if not (args.folder / "env/cluster").exists():
         project.run("pixtrack", *gate, "--budget", "0.1", "--cluster", "local")
     seconds: dict[str, list[float]] = {way: [] for way in WAYS}

@@ -45,8 +45,11 @@ EXPERIMENTS = {
 def gate(project: Planted, head: str, options: list[str]) -> tuple[dict[str, str], float]:
     report = project.root.parent / "gate.json"
     report.unlink(missing_ok=True)
-    _, seconds = project.run("pixtrack", "gate", project.commits[0], head, "--json", str(report), *options)
-    return {case["params"]["workload"]: case["verdict"] for case in json.loads(report.read_text())["cases"]}, seconds
+    _, seconds = project.run(
+        "pixtrack", "gate", project.commits[0], head, "--json", str(report), "--everything", *options
+    )
+    cases = json.loads(report.read_text())["cases"]
+    return {case["params"]["workload"]: "blocking" if case["blocking"] else case["verdict"] for case in cases}, seconds
 
 
 def continuous(project: Planted, head: str, options: list[str]) -> tuple[dict[str, str], float]:
@@ -78,7 +81,9 @@ def summarize(runs: list[dict]) -> None:
             for size in sorted({size for size, _ in cases} - {0}):
                 caught = [verdict == "slower" for each, verdict in cases if each == size]
                 facts.append(f"{size:+.0%} caught {sum(caught)}/{len(caught)}")
-            facts.append(f"inconclusive {sum(verdict == 'inconclusive' for _, verdict in cases)}/{len(cases)}")
+            untouched = [verdict for size, verdict in cases if not size]
+            undecided, blocking = untouched.count("inconclusive"), untouched.count("blocking")
+            facts.append(f"untouched and inconclusive {undecided + blocking}/{len(untouched)} ({blocking} blocking)")
             seconds = [run["seconds"] for run in chosen]
             facts.append(f"median {statistics.median(seconds):.0f} s, longest {max(seconds):.0f} s")
             print(f"{experiment:20} {label:7} {', '.join(facts)}")

@@ -63,11 +63,19 @@ class Planted:
             self._create(names, commits)
         self.commits = git(self.root, "rev-list", "--reverse", "main").split()
 
+    def suite(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """The name and the text of each file."""
+        yield "benchmarks/suite.py", SUITE.format(names=list(names))
+
+    def library(self, number: int, extra: Mapping[str, float]) -> str:
+        source = WORKLOADS.read_text().replace("EXTRA = {}", f"EXTRA = {dict(extra)!r}")
+        return source + f"\nCOMMIT = {'x' * 37 * number!r}\n"
+
     def _create(self, names: Sequence[str], commits: Sequence[Mapping[str, float]]) -> None:
         (self.root / "benchmarks").mkdir(parents=True)
         files = {
             "benchmarks/__init__.py": "",
-            "benchmarks/suite.py": SUITE.format(names=list(names)),
+            **dict(self.suite(names)),
             "install.py": INSTALL,
             "asv.conf.json": json.dumps(CONFIG),
             ".gitignore": "/results\n/html\n",
@@ -76,8 +84,7 @@ class Planted:
             (self.root / name).write_text(text)
         git(self.root, "init", "--quiet", "--initial-branch=main")
         for number, extra in enumerate(commits):
-            source = WORKLOADS.read_text().replace("EXTRA = {}", f"EXTRA = {dict(extra)!r}")
-            (self.root / "workloads.py").write_text(source + f"\nCOMMIT = {'x' * 37 * number!r}\n")
+            (self.root / "workloads.py").write_text(self.library(number, extra))
             git(self.root, "add", "--all")
             git(self.root, "commit", "--quiet", "--message", f"Commit {number}")
         # The environment is made now, so that no measured run pays for it.
@@ -90,7 +97,8 @@ class Planted:
         command = [sys.executable, "-m", module, *arguments]
         started = time.monotonic()
         done = subprocess.run(command, cwd=self.root, env=self.environ | home, capture_output=True, text=True)
-        if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        is_undecided = done.returncode == 2 and "Raise --budget" in done.stdout
+        if (done.returncode not in (0, 1) and not is_undecided) or "Traceback" in done.stderr:
             sys.exit(f"{' '.join(command)} failed:\n{done.stdout}\n{done.stderr}")
         return done.stdout, time.monotonic() - started
 

@@ -55,7 +55,8 @@ EDITS = {
 def gate(clone: Path, head: str, *options: str) -> None:
     command = [sys.executable, "-m", "pixtrack", "gate", "base", head, *options]
     done = subprocess.run(command, cwd=clone, capture_output=True, text=True)
-    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+    is_undecided = done.returncode == 2 and "Raise --budget" in done.stdout
+    if (done.returncode not in (0, 1) and not is_undecided) or "Traceback" in done.stderr:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}\n{done.stderr}")
 
 
@@ -84,12 +85,12 @@ def summarize(reports: list[Path]) -> None:
     for path in reports:
         report, edit = json.loads(path.read_text()), EDITS[path.stem.partition("-")[2]]
         others = [case for case in report["cases"] if not case["name"].startswith(edit.touches)]
-        false = [case for case in others if case["verdict"] not in ("unchanged", "inconclusive")]
+        false = [case for case in others if case["verdict"] not in ("unchanged", "inconclusive", "skipped", "unreached")]
         for case in false:
             print(f"{path.name}: {case['name']} {case['params']} is {case['verdict']}, at {case['ratio']}")
         alarms += bool(false)
         caught += any(case["verdict"] == "slower" and case not in others for case in report["cases"])
-        untouched += [case for case in others if case["base"] is not None]  # A skipped case is unchanged for free.
+        untouched += [case for case in others if case["base"] is not None]
         seconds.append(report["seconds"])
     print(f"{len(reports)} runs, {alarms} with a false verdict, {caught} caught the edit")
     for label, cases in ("untouched", untouched), ("untouched and timed", [c for c in untouched if c["timed"]]):

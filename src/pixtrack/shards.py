@@ -75,6 +75,9 @@ def join(parts: Sequence[Comparison]) -> Comparison:
         seconds=sum(part.seconds for part in parts),
         rows=[row for part in parts for row in part.rows],
         shard=None,
+        functions_not_run=tuple(
+            name for name in parts[0].functions_not_run if all(name in part.functions_not_run for part in parts)
+        ),
         interrupted=any(part.interrupted for part in parts),
     )
 

@@ -27,6 +27,7 @@ SUMMARY = "tell whether HEAD is slower than BASE"
 class Options(VerdictOptions, ScalingOptions, ThresholdOption, CommitOptions, InterpreterOptions):
     budget: float | None = option("SECONDS", "time to spend measuring (default: by the suite's size)", type=positive)
     explain: bool = switch("profile each slower case, and show which functions gained time")
+    everything: bool = switch("measure the cases that the change does not reach, too")
 
 
 def execute(options: Options) -> ExitCode:
@@ -40,7 +41,7 @@ def _compare(project: Project, options: Options) -> Comparison:
     with locked_build_dir(project) as folder, Progress() as progress:
         sides = _sides(project, options, progress)
         request = comparing.Request(
-            sides, options.bench, options.threshold, options.budget, options.shard, options.explain
+            sides, options.bench, options.threshold, options.budget, options.shard, options.explain, options.everything
         )
         with machines_for(Host(project, options.env, folder, progress), options.cluster) as machines:
             return comparing.compare_on(machines, project, request, progress)
@@ -55,5 +56,5 @@ def _sides(project: Project, options: Options, progress: Progress) -> comparing.
         raise TrackerError("--stmt and --script make one case, which --cluster cannot spread. Leave it out")
     base, head = candidates.base_commit(project, options.base), candidates.head_commit(project, options.head)
     if base == head:
-        progress.say("Base and head are the same commit, so this run shows only the machine's noise")
+        progress.say("Base and head are the same commit" + ", so this run shows only noise" * options.everything)
     return comparing.Commits(base, head)

@@ -18,16 +18,17 @@ from pixtrack.gate import candidates
 from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
 from pixtrack.gate.candidates import Candidates
 from pixtrack.gate.explaining import with_explanations
-from pixtrack.gate.suites import Suite, find_suite, judge_suite
+from pixtrack.gate.suites import Suite, find_suite, judge_suite, narrow
 from pixtrack.model.acceptance import Acceptance
 from pixtrack.model.case import Case
 from pixtrack.model.commit import Commit
-from pixtrack.model.comparison import Comparison
+from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.shard import Shard
 from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import cpus, discovery
 from pixtrack.paired.compare import Interrupted, Outcome
 from pixtrack.paired.trial import Trial
+from pixtrack.reach.selection import Selection
 from pixtrack.report.terminal import Progress
 from pixtrack.report.text import count
 from pixtrack.storage import atomic
@@ -83,6 +84,7 @@ class Request:
     budget: float | None  # seconds, on all machines together
     shard: Shard | None
     explain: bool
+    everything: bool = False
 
 
 def compare_on(machines: Machines, project: Project, request: Request, progress: Progress) -> Comparison:
@@ -197,11 +199,18 @@ def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Accept
         seconds=0,
         rows=[],
     )
-    started = time.monotonic()
+    started, selection = time.monotonic(), Selection()
+    if prepared.environment and not request.everything:
+        suite, selection = narrow(base.side, head.side, suite, request.budget, host.on_pair)
+
+    def row(outcome: Outcome) -> Row:
+        case = outcome.trial.case
+        traced = replace(outcome.row(), changed_functions=tuple(selection.runs.get(case, ())))
+        return with_acceptance(traced, case.id, accepted)
 
     def report(outcomes: Sequence[Outcome]) -> Comparison:
-        rows = [with_acceptance(each.row(), each.trial.case.id, accepted) for each in outcomes]
-        return replace(blank, seconds=time.monotonic() - started, rows=rows)
+        rows, not_run = list(map(row, outcomes)), tuple(selection.never_run)
+        return replace(blank, seconds=time.monotonic() - started, rows=rows, functions_not_run=not_run)
 
     try:
         outcomes = judge_suite(base, head, suite, request.threshold / 100, request.budget, progress.say, host.on_pair)

@@ -1,5 +1,6 @@
 """Both sides run the working tree's suite. The commits' own suites say which cases are new, and which are gone."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,10 @@ from pixtrack.paired import discovery
 from pixtrack.paired.compare import Interrupted, Outcome, compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
+from pixtrack.reach.selection import Selection, select
 from pixtrack.report.text import count
+
+_LEAST_TRACING_SECONDS = 60.0  # under any budget
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,20 @@ def _skipped(reasons: dict[str, str]) -> dict[Case, Judgement]:
     described = [{"name": name, "params": [], "param_names": [], "version": ""} for name in reasons]
     cases = cases_of(each | {"type": "time", "unit": "seconds"} for each in described)
     return {case: Judgement(Verdict.SKIPPED, note=reasons[case.name]) for case in cases}
+
+
+def narrow(base: Side, head: Side, suite: Suite, budget: float | None, on_pair: OnPair) -> tuple[Suite, Selection]:
+    """Settles the cases that the change cannot reach, which leaves their time and their false alarms to the others.
+
+    A benchmark that the change itself adds, edits or deletes is always run.
+    """
+    old, new = set(suite.old.values()), set(suite.new.values())
+    cases = [case for case in suite.to_measure if (case in old) == (case in new)]
+    selection = select(base, head, cases, on_pair, max(budget or math.inf, _LEAST_TRACING_SECONDS))
+    if len(cases) < len(suite.to_measure):  # The others have no trace, and may run any function.
+        selection = replace(selection, never_run=[])
+    unreached = {case: Judgement(Verdict.UNREACHED, note=reason) for case, reason in selection.unreached.items()}
+    return replace(suite, settled=suite.settled | unreached), selection
 
 
 def judge_suite(

@@ -37,6 +37,7 @@ class Row:
     blocking: bool = False  # as in `Judgement`
     higher_is_better: bool = False
     threshold: float | None = None  # in percent, if the case has one of its own
+    changed_functions: tuple[str, ...] = ()  # those that its trace ran
 
     @property
     def worsening(self) -> float | None:
@@ -101,6 +102,7 @@ class Comparison:
     rows: list[Row]
     shard: Shard | None = None
     interrupted: bool = False  # so its verdicts are those so far, and it is no pass
+    functions_not_run: tuple[str, ...] = ()  # those that changed, and that no case's trace ran
 
     def exit_code(self, *, strict: bool) -> ExitCode:
         """0 only if a slowdown was ruled out or accepted. A regression outranks what was not measured."""
@@ -115,6 +117,8 @@ class Comparison:
     def measured_nothing(self) -> bool:
         """A shard may get only skipped cases, or none at all. `merge` then asks this of the whole."""
         if self.shard and self.shard.count > 1:
+            return False
+        if self.having(Verdict.UNREACHED) and not self.having(Verdict.INCONCLUSIVE):
             return False
         return not any(row.is_measured or row.accepted for row in self.rows)
 

@@ -19,6 +19,7 @@ class Verdict(enum.StrEnum):
     ADDED = "added", ExitCode.OK, ExitCode.OK
     SKIPPED = "skipped", ExitCode.OK, ExitCode.OK
     UNCHANGED = "unchanged", ExitCode.OK, ExitCode.OK
+    UNREACHED = "unreached", ExitCode.OK, ExitCode.OK
 
     label: str  # in reports and in JSON
     exit_code: ExitCode

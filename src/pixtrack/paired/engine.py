@@ -33,9 +33,11 @@ class Visit:
     number: int
     count: int
     seconds_left: float | None
+    is_trace: bool = False
 
     def show(self, progress: Progress) -> None:
-        activity = f"pair {self.trial.pairs + 1}, case {self.number} of {self.count}: {self.trial.case}"
+        step = "trace" if self.is_trace else f"pair {self.trial.pairs + 1}"
+        activity = f"{step}, case {self.number} of {self.count}: {self.trial.case}"
         progress.update(activity, seconds_left=self.seconds_left)
 
 

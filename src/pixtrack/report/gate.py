@@ -9,7 +9,7 @@ import json
 import math
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.console import Console
@@ -24,10 +24,10 @@ from pixtrack.report.text import block, code, count, parameters, printable, prin
 from pixtrack.storage.reports import VERSION
 
 _TOOLS = {"asv-runner", "build", "packaging", "pip", "pympler", "pyproject-hooks", "setuptools", "wheel"}
-_MOST_VERSIONS = 12
+_MOST_VERSIONS, _MOST_FUNCTIONS = 12, 10
 _LONGEST_CELL, _LONGEST_LINE = 200, 1000
-_STYLES = {Verdict.FASTER: "green", Verdict.UNCHANGED: "dim"}
-_FOLDED = (Verdict.UNCHANGED,)
+_STYLES = {Verdict.FASTER: "green", Verdict.UNCHANGED: "dim", Verdict.UNREACHED: "dim"}
+_FOLDED = Verdict.UNCHANGED, Verdict.UNREACHED
 _ANY_WIDTH = 10_000
 _LONGEST_COMMENT = 65_000  # GitHub's limit is 65,536 characters.
 _SHORTEST_ERROR = 400
@@ -52,6 +52,8 @@ def show(comparison: Comparison, *, unfold: bool) -> None:
     for pattern in comparison.patterns():
         name = printable(pattern.benchmark)
         out.print(f"{name} is {pattern.verdict.label} only with {_condition(pattern)}.", soft_wrap=True)
+    for line in _changed_functions(comparison, str):
+        out.print(line, soft_wrap=True)
     is_folded = not unfold and any(row.verdict in _FOLDED for row in comparison.rows)
     out.print(_tally(comparison) + " (--all lists them)" * is_folded, style="bold")
     out.print("\n".join(_footer(comparison)), soft_wrap=True)
@@ -131,6 +133,7 @@ def _markdown(comparison: Comparison, limit: int, error_room: int) -> str:
     for pattern in list(comparison.patterns())[:limit]:
         name = code(printable(pattern.benchmark))
         parts.append(f"{name} is {pattern.verdict.label} only with {code(_condition(pattern))}.")
+    parts += _changed_functions(comparison, code)[-limit - 1 :]
     parts += explain.sections(comparison.explanations(), limit)
     parts += _errors([row for row in shown[:limit] if row.verdict is Verdict.FAILED], error_room)
     for reason, names in list(_skips(comparison).items())[:limit]:
@@ -171,6 +174,21 @@ def _skips(comparison: Comparison) -> dict[str, list[str]]:
         is_whole = 1 < len(rows) == sizes[name]
         names[reason] += [f"{_brief(name, _LONGEST_LINE)} (all {len(rows)} cases)"] if is_whole else map(_title, rows)
     return names
+
+
+def _changed_functions(comparison: Comparison, quote: Callable[[str], str]) -> list[str]:
+    """Which of them each slower case runs, and which no case runs."""
+
+    def listed(names: Sequence[str]) -> str:
+        return some([quote(_brief(name)) for name in names], _MOST_FUNCTIONS)
+
+    cases = collections.defaultdict(list)
+    for row in comparison.having(Verdict.SLOWER):
+        cases[row.changed_functions].append(_title(row))
+    lines = [f"Changed, and run by {listed(titles)}: {listed(names)}." for names, titles in cases.items() if names]
+    if comparison.functions_not_run:
+        lines.append(f"Changed, and not seen to run in any case: {listed(comparison.functions_not_run)}.")
+    return lines
 
 
 class _Cells(NamedTuple):

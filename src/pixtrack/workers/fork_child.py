@@ -126,6 +126,9 @@ def run(root: str, request: dict[str, Any], channel: Channel) -> dict[str, Any]:
         if request["timed"]:
             _take_turns(benchmark, channel)
             return {}
+        if request.get("traced") and _can_take_turns(benchmark):
+            benchmark.samples.append(sys.modules["fork_tracing"].call_often(benchmark))
+            return {}
         benchmark.samples.append(_number(benchmark.do_run(), benchmark.name))
         return {"value": benchmark.samples[-1]}
     except SkipNotImplemented as error:

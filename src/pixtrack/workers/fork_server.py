@@ -29,6 +29,9 @@ from typing import Any
 
 LONGEST_MESSAGE, MOST_MESSAGE_LINES = 1000, 10
 RUNS_PYTEST = bool(os.environ.get("PIXTRACK_PYTEST"))
+IS_TRACED = bool(os.environ.get("PIXTRACK_TRACE"))
+
+traces: list[dict[str, Any]] = []  # of the server's imports since the last child, and of this child
 
 
 class Channel:
@@ -46,6 +49,10 @@ class Channel:
 
     def say(self, **reply: Any) -> None:
         self._replies.write(json.dumps(reply, skipkeys=True) + "\n")
+
+
+def recording() -> Any:
+    return sys.modules["fork_tracing"].recording(traces) if IS_TRACED else contextlib.nullcontext()
 
 
 def importable_files(names: list[str]) -> dict[str, str]:
@@ -80,8 +87,9 @@ def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     try:
         action = sys.modules["fork_child"].ACTIONS[request["action"]]
         if RUNS_PYTEST:
-            action = functools.partial(sys.modules["pytest_cases"].handle, action)
-        reply = action(root, request, channel)
+            action = functools.partial(sys.modules["fork_pytest"].handle, action)
+        with recording():
+            reply = action(root, request, channel)
     except BaseException:
         reply = {"error": describe_error()}
     if read is not None:
@@ -89,7 +97,7 @@ def handle(request: dict[str, Any], root: str, channel: Channel) -> None:
     # From the end: to touch the older names would copy hundreds of the server's pages.
     names = reversed(sys.modules if sys.version_info >= (3, 8) else list(sys.modules))
     new = list(itertools.islice(names, max(len(sys.modules) - known, 0)))
-    channel.say(done=True, imported=importable_files(new[::-1]), **reply)
+    channel.say(done=True, traces=traces, imported=importable_files(new[::-1]), **reply)
 
 
 def can_fork(trusts_native_threads: bool) -> bool:
@@ -106,6 +114,13 @@ def can_fork(trusts_native_threads: bool) -> bool:
     return bool(thread_count() == 1)
 
 
+def preload(names: list[str]) -> None:
+    with recording():
+        for name in names:
+            with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
+                importlib.import_module(name)
+
+
 def serve(root: str) -> None:
     from asv_runner._aux import update_sys_path
 
@@ -117,9 +132,8 @@ def serve(root: str) -> None:
     channel = Channel()
     request = channel.ask(pid=os.getpid())
     while True:
-        for name in request["preload"]:
-            with contextlib.suppress(Exception):  # The child that needs it will meet the error, and report it.
-                importlib.import_module(name)
+        if request["preload"]:
+            preload(request["preload"])
         if request["preload"] and not can_fork(request["forkserver"]):
             channel.ask(cannot_fork=True)
         if request.get("timed"):
@@ -137,6 +151,7 @@ def serve(root: str) -> None:
             finally:
                 os._exit(0)
         status = os.waitpid(child, 0)[1]
+        traces.clear()
         shutil.rmtree(folder, ignore_errors=True)
         request = channel.ask(exit=-os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
 
@@ -149,7 +164,12 @@ def main(lifeline: str, root: str, runner: str) -> None:
     sys.path.insert(0, here)
     importlib.import_module("fork_child")
     if RUNS_PYTEST:
-        importlib.import_module("pytest_cases")
+        sys.modules["fork_pytest"] = importlib.import_module("pytest_cases")
+    if IS_TRACED:
+        importlib.import_module("fork_tracing")
+    for module in Path(here).glob("*.py"):  # Their names may be those of the project's own modules.
+        if not module.name.startswith("fork_"):
+            sys.modules.pop(module.stem, None)
     sys.path[:] = [runner, *(folder for folder in sys.path if folder != here)]
     server = os.fork()
     if not server:

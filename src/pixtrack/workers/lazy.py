@@ -34,7 +34,7 @@ def _exhaust(result: Any) -> None:
     collections.deque(result, maxlen=0)
 
 
-_ASYNC = _await, _exhaust_async
+_ASYNC: tuple[Any, ...] = _await, _exhaust_async
 
 
 @functools.lru_cache(maxsize=None)
@@ -105,7 +105,8 @@ class Timer(timeit.Timer):
     def __init__(self, call: Callable[[], Any], setup: Callable[[], Any], timer: Callable[[], float]) -> None:
         super().__init__(call, setup, timer)
         self._call, self._setup = call, setup
-        self._plain_batch = self.inner  # type: ignore[has-type]
+        self.inner: Any
+        self._plain_batch: Any = self.inner
         self.inner = self._first_batch
 
     def _first_batch(self, calls: Iterator[None], timer: Callable[[], float]) -> float:

@@ -102,6 +102,12 @@ NOISY = {
     "it seems slower": ([row(), replace(row("inconclusive", 1.2), blocking=True)], 2, 1),
     "that is accepted": ([row(), replace(row("inconclusive", 1.2), blocking=True, accepted="Why")], 0, 0),
     "a failure cannot be accepted": ([replace(row("failed"), accepted="Why")], 2, 2),
+    "all are unreached": ([replace(row("unreached"), pairs=0)] * 2, 0, 0),
+    "the one that is reached is not measured": (
+        [replace(row("unreached"), pairs=0), replace(row("inconclusive"), low=None, high=None)],
+        2,
+        2,
+    ),
     "no rows": ([], 2, 2),
 }
 

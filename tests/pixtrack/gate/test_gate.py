@@ -22,7 +22,7 @@ def time_raises():
     if toy.NEW: raise ValueError("bad [bold]head")
 def time_hangs():
     if toy.NEW: time.sleep(600)
-time_hangs.timeout = 2
+time_hangs.timeout = 2 if toy.NEW else 600
 def time_crashes():
     if toy.NEW: os.kill(os.getpid(), signal.SIGSEGV)
 def track_fine():
@@ -80,6 +80,21 @@ def test_uncommitted_work_is_held_against_the_merge_base_and_nothing_is_touched(
     assert json.loads((toy.root.parent / "gate.json").read_text())["base"] == fork
     assert "x slower" in output
     assert "**slower**" in (toy.root.parent / "gate.md").read_text()
+
+
+def test_only_what_the_change_reaches_is_measured_unless_everything_is_asked_for(toy):
+    toy.write("benchmarks/suite.py", "import toy\ndef track_a(): return toy.a()\ndef track_b(): return toy.b()")
+    library = "def a(): return {0}\ndef b(): return 1\ndef c(): return {0}"
+    toy.commit("base", library.format(1))
+    toy.write("toy.py", library.format(2))
+    output, cases = toy.gate("--markdown", toy.root.parent / "gate.md", code=1)
+    assert verdicts(cases) == {"track_a": "slower", "track_b": "unreached"}
+    assert (cases["track_a"]["changed_functions"], cases["track_b"]["pairs"]) == (["toy.a"], 0)
+    assert "Changed, and run by suite.track_a: toy.a." in output
+    assert "not seen to run in any case: `toy.c`." in (toy.root.parent / "gate.md").read_text()
+    assert verdicts(toy.gate("--everything", code=1)[1])["track_b"] == "unchanged"
+    toy.write("toy.py", "# Only a comment.\n" + library.format(1))
+    assert {case["note"] for case in toy.gate()[1].values()} == {"the two builds do not differ"}
 
 
 def test_a_wrong_answer_or_a_copy_fails_and_rounding_does_not(toy):

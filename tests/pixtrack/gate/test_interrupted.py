@@ -27,7 +27,7 @@ def test_a_stopped_gate_reports_the_verdicts_so_far_and_is_no_pass(toy, tmp_path
     (calls := tmp_path / "calls").touch()
     toy.environ |= {"CALLS": str(calls), "SIGNAL": str(signal)}
     report = tmp_path / "gate.json"
-    with toy.start("pixtrack", "gate", "--json", report) as gate:
+    with toy.start("pixtrack", "gate", "--everything", "--json", report) as gate:
         calls.with_suffix(".pid").write_text(str(gate.pid))
         output = gate.communicate()[0]
     assert gate.returncode == 130

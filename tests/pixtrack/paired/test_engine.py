@@ -194,6 +194,14 @@ def test_asvs_other_kinds_of_benchmark(measure):
     assert trials["timeraw_sleep"].head.values[0] >= 0.01
 
 
+def test_the_workers_modules_do_not_hide_a_projects_own(measure):
+    source = """
+        import sys
+        def track_hidden(): return len({"lazy", "heap", "case_keys"} & sys.modules.keys())
+    """
+    assert measure(source)["track_hidden"].head.values == [0]
+
+
 def test_a_benchmark_can_spawn_processes(measure):
     source = """
         import concurrent.futures, multiprocessing

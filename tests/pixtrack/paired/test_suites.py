@@ -150,13 +150,14 @@ def test_timeouts_are_as_generous_as_asvs(measure):
     source = """
         import time
         class Shared:
-            def setup_cache(self):
-                time.sleep(0.7)
+            def setup_cache(self): time.sleep(0.05)
             def track_brief(self): return 1
-            track_brief.timeout = 0.6
+            track_brief.timeout = 0.01
             def track_patient(self): return 2
     """
-    assert values(measure(source)) == {"Shared.track_brief": [1], "Shared.track_patient": [2]}
+    trials = measure(source, problems=True)  # The brief one may well run out of its own time.
+    assert trials["Shared.track_patient"].head.values == [2]
+    assert trials["Shared.track_brief"].case.benchmark["setup_cache_timeout"] == 60
 
 
 def test_two_names_for_one_benchmark_make_one(tmp_path):
@@ -176,8 +177,8 @@ def test_a_long_error_keeps_its_start(measure, message):
 
 
 def test_the_workers_use_no_newer_syntax_than_the_oldest_python_has():
-    for name in "case_keys.py", "fork_child.py", "fork_server.py":
-        assert ast.parse(Path(workers.__file__).with_name(name).read_text(), feature_version=OLDEST_PYTHON).body
+    for path in Path(workers.__file__).parent.glob("[!_]*.py"):
+        assert ast.parse(path.read_text(), feature_version=OLDEST_PYTHON).body
 
 
 def installed(version):

@@ -1,0 +1,1 @@
+"""Works out which cases a change can reach, so that only those are timed."""

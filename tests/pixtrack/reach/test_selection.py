@@ -1,0 +1,67 @@
+"""What is left out, what is said of the rest, and which traces are kept."""
+
+import pytest
+
+from tests.pixtrack.reach.support import COMMITS, build, selection, write
+
+LIBRARY = """
+class Parser:
+    def __init__(self): pass
+    def parse(self): return {}
+class Printer:
+    def __init__(self): pass
+    def show(self): return {}
+def unused(): return {}
+"""
+SUITE = """
+import lib
+def time_parse(): lib.Parser().parse()
+def time_show(): lib.Printer().show()
+"""
+
+
+@pytest.fixture
+def side(tmp_path):
+    write(tmp_path / "benchmarks", {"__init__.py": SUITE})
+    return lambda role, *values, more="": build(tmp_path, role, {"lib.py": LIBRARY.format(*values) + more})
+
+
+def test_comments_docstrings_and_a_version_that_names_the_commit_are_no_difference(tmp_path):
+    def files(role, number, comment):
+        version = f"1.1.dev{number}+g{COMMITS[role][:9]}"
+        return {
+            "lib.py": f'"""{role}"""\n{comment}def f():\n    """{role}"""\n    return ( 1 )',
+            "lib.pyi": role,
+            "_version.py": f"version = '{version}'\nparts = (1, 1, 'dev{number}', 'g{COMMITS[role][:9]}')",
+            f"lib-{version}.dist-info/METADATA": f"Name: lib\nVersion: {version}\n\n{role}'s README",
+            f"lib-{version}.dist-info/RECORD": role,
+        }
+
+    write(tmp_path / "benchmarks", {"__init__.py": "def time_it(): pass"})
+    sides = build(tmp_path, "base", files("base", 9, "")), build(tmp_path, "head", files("head", 10, "# New\n\n"))
+    _, unreached, traced, found = selection(*sides)
+    assert (unreached, traced, *found.unreached.values()) == ({"time_it"}, 0, "the two builds do not differ")
+
+
+def test_a_case_is_told_the_changed_functions_that_it_runs_and_the_others_are_named(side):
+    _, unreached, _, found = selection(side("base", 1, 1, 1), side("head", 2, 1, 2, more="def added(): pass"))
+    assert unreached == {"time_show"}
+    assert {str(case): names for case, names in found.runs.items() if names} == {"time_parse": ["lib.Parser.parse"]}
+    assert found.never_run == ["lib.added", "lib.unused"]
+
+
+def test_a_later_gate_traces_only_what_the_kept_traces_no_longer_cover(side, tmp_path):
+    base, head = side("base", 1, 1, 1), side("head", 2, 1, 1)
+    assert selection(base, head)[1:3] == ({"time_show"}, 2)
+    assert selection(base, head)[1:3] == ({"time_show"}, 0)
+    assert selection(base, side("next", 1, 2, 1))[1:3] == ({"time_parse"}, 1)
+    write(tmp_path / "benchmarks", {"__init__.py": SUITE.replace("Printer().show", "Parser().parse")})
+    assert selection(base, head)[1:3] == (set(), 2)
+    base.environ["MODE"] = "other"
+    assert selection(base, head)[2] == 2
+
+
+def test_an_environment_that_pixtrack_has_not_built_is_measured_whole(side):
+    base, head = side("base", 1, 1, 1), side("head", 1, 1, 1)
+    del base.environ["ASV_ENV_DIR"]
+    assert selection(base, head)[1] == set()
