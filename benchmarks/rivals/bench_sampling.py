@@ -61,6 +61,7 @@ class Warp(Contest):
 class GridSample(Warp):
     """A turn of 45 degrees, with each image's grid built beforehand."""
 
+    version = "2"
     param_names = ["dtype", "order", "mode", "contender"]
     params = [["float32", "float64"], ["contiguous", "channels_last"], MODES, ["pixprep", "torch", "opencv", "floor"]]
 
@@ -80,6 +81,11 @@ class GridSample(Warp):
     def by_opencv(self) -> Call:
         maps = [((self.grid[..., axis] + 1) * size - 1) / 2 for axis, size in enumerate((WIDTH, HEIGHT))]
         return self.with_opencv("remap", *maps)
+
+    def by_floor(self) -> Call:
+        """It copies the images, and reads the grid."""
+        words = self.grid.view(np.int64)
+        return lambda: (words.max(), self.images.copy(order="K"))
 
 
 class GridSampleElsewhere(GridSample):
