@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tools/constraints.txt
 ALL_EXTRAS := dev,torch,tensorflow,models,peers
 CDN := tests/pixtrack/site/cdn
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.
@@ -11,7 +12,8 @@ export PIXPREP_BUILD_CACHE := $(CURDIR)/.asv/objects
 # Packages are installed without bytecode. Were it never written, each process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: track serve test test-all test-gpu sanitize test-aarch64 lint peers figures study-figures tools browser actionlint
+.PHONY: track serve test test-all test-gpu sanitize test-libjpeg3 test-aarch64 lint peers figures study-figures
+.PHONY: tools test-tools browser actionlint
 
 track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commits, and publish to html/
 	@$(BIN)/python -c 'import pixprep; print("Kernels: {isa}. JPEG decoder: {jpeg}".format(**pixprep.info()))'
@@ -21,10 +23,10 @@ serve: $(VENV)/installed  ## Serve html/ on the loopback address
 	@$(BIN)/pixtrack serve $(ARGS)
 
 test: $(VENV)/installed-dev  ## Run the tests
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
-test-all: actionlint $(CDN)/node_modules $(VENV)/installed-all $(VENV)/for-albumentations  ## The same, with nothing skipped (several GB)
-	PIXPREP_TEST_ALL=1 $(BIN)/python -m pytest $(ARGS)
+test-all: test-tools $(VENV)/installed-all $(VENV)/for-albumentations $(VENV)/older-releases  ## The same, with nothing skipped (several GB)
+	PIXPREP_TEST_ALL=1 $(PYTEST) $(ARGS)
 
 test-gpu: $(VENV)/installed-torch $(VENV)/installed-dev  ## On a CUDA GPU: torch's tests, then timings beside torch.compile
 	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch finds no CUDA device")'
@@ -33,6 +35,9 @@ test-gpu: $(VENV)/installed-torch $(VENV)/installed-dev  ## On a CUDA GPU: torch
 
 sanitize:  ## The property tests, built with Clang under AddressSanitizer and UBSan
 	sh tools/sanitize.sh $(PYTHON) $(ARGS)
+
+test-libjpeg3: $(VENV)/installed-dev  ## The JPEG tests, against the release of libjpeg-turbo that the wheels have
+	sh tools/test-libjpeg3.sh $(BIN)/python $(ARGS)
 
 test-aarch64: $(VENV)/installed-dev  ## The property tests, cross-compiled and run under qemu-user
 	sh tools/test-aarch64.sh $(BIN)/python $(ARGS)
@@ -54,6 +59,8 @@ study-figures: $(VENV)/installed-peers $(VENV)/for-albumentations  ## The studie
 
 tools:
 	@sh tools/check-tools.sh "$(PYTHON)" "$(CXX)"
+
+test-tools: actionlint $(CDN)/node_modules
 
 browser:
 	@sh tools/install-browser.sh
@@ -82,3 +89,7 @@ $(VENV)/installed-%: setup.cfg | $(VENV)/installed
 $(VENV)/for-albumentations: | $(VENV)/installed
 	@$(INSTALL) --no-deps albumentations==2.0.8
 	@$(INSTALL) --no-deps --target $@ albucore==0.0.24 simsimd stringzilla
+
+# The second releases with which `accelerate` is tested. Only their Python is used.
+$(VENV)/older-releases: | $(VENV)/installed
+	@$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --no-deps --target $@ torchvision==0.20.1 timm==0.9.16

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tarfile
 import textwrap
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from PIL import Image
 
 from benchmarks import inputs
 from pixtrack.commands import registry
-from tests.tools import lacking
+from tests.tools import lacking, required
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -31,7 +32,7 @@ def blocks(*languages):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, code):
     """The files that the examples name."""
     photo = inputs.image_file("375x500", "JPEG")
     for name in "cat.jpg", *(f"photos/{kind}/{number}.jpg" for kind in ("cat", "dog") for number in range(4)):
@@ -39,6 +40,14 @@ def folder(tmp_path):
         (tmp_path / name).write_bytes(photo)
     Image.open(tmp_path / "cat.jpg").save(tmp_path / "dog.png", compress_level=0)
     (tmp_path / "mask.png").write_bytes(inputs.mask_file(np.tri(375, 500, dtype=np.uint8), "P"))
+    (tmp_path / "label").write_text("1")
+    with tarfile.open(tmp_path / "photos.tar", "w") as shard:
+        for number in range(8):
+            shard.add(tmp_path / "cat.jpg", f"{number}.jpg")
+            shard.add(tmp_path / "label", f"{number}.cls")
+    if "photos.parquet" in code:
+        rows = required("pyarrow").table({"image": [{"bytes": photo, "path": None}] * 8, "label": range(8)})
+        required("pyarrow.parquet").write_table(rows, tmp_path / "photos.parquet")
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
     return tmp_path
 
@@ -46,9 +55,10 @@ def folder(tmp_path):
 @pytest.mark.parametrize(("language", "code"), list(blocks("python", "pycon")))
 def test_python_runs_in_a_fresh_process(language, code, folder):
     (folder / "example.txt").write_text(code, encoding="utf-8")
-    for module in re.findall(r"^(?:>>> )?(?:import|from) (\w+)", code, re.MULTILINE):
-        if module != "benchmarks" and not importlib.util.find_spec(module):
-            lacking(f"{module} is not installed")
+    for names in re.findall(r"^(?:>>> )?(?:import (.+)|from (\w+))", code, re.MULTILINE):
+        for module in re.findall(r"(?:^|, )(\w+)", "".join(names)):
+            if module != "benchmarks" and not importlib.util.find_spec(module):
+                lacking(f"{module} is not installed")
     as_doctest = ["-m", "doctest", "-o", "ELLIPSIS"] if language == "pycon" else []
     command = [sys.executable, *as_doctest, "example.txt"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
