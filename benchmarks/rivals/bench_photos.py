@@ -1,5 +1,6 @@
 """From files in memory to normalised 224x224 tensors."""
 
+import collections
 import functools
 import io
 from collections.abc import Callable
@@ -11,9 +12,10 @@ from PIL import Image
 
 import pixprep
 from benchmarks import exact, inputs
+from pixprep import transforms
 
 from . import photos
-from .contest import Call, Contest, library
+from .contest import THREADS, Call, Contest, library
 from .memory import WithMemory
 
 MEAN, STD = (np.float32(values * 255)[:, None, None] for values in (inputs.MEAN, inputs.STD))
@@ -155,6 +157,32 @@ class LoadTensorDraft(Photos):
             return normalized(cv2.resize(image, (341, 256))[16:240, 58:282, ::-1])
 
         return self.each(load)
+
+
+class IterBatches(Photos):
+    """An epoch of 64 photos in batches of 16, each resized to 256 on the shorter side and cropped to 224."""
+
+    param_names = ["photos", "contender"]
+    params = [["375x500 q90"], ["pixprep", "tensorflow_data"]]
+
+    def by_pixprep(self) -> Call:
+        files, prepare = self.files * 16, transforms.ResizeToTensor(256, crop=224, mode="imagenet", device=None)
+        return lambda: collections.deque(pixprep.iter_batches(files, 16, prepare), 1)[0][1][-1]
+
+    def by_tensorflow_data(self) -> Call:
+        """As TensorFlow's ImageNet models do it: only the crop is decoded, with no antialiasing, and channels last."""
+        tf = library("tensorflow")
+
+        def load(data: Any) -> Any:
+            sides = tf.io.extract_jpeg_shape(data)[:2]
+            side = tf.reduce_min(sides) * 224 // 256
+            crop = tf.io.decode_and_crop_jpeg(data, tf.concat([(sides - side + 1) // 2, [side, side]], 0), 3)
+            return (tf.image.resize(crop, (224, 224)) - MEAN.ravel()) * (1 / STD.ravel())
+
+        options = tf.data.Options()
+        options.threading.private_threadpool_size = THREADS
+        batches = tf.data.Dataset.from_tensor_slices(self.files * 16).map(load, THREADS).batch(16).with_options(options)
+        return lambda: np.asarray(collections.deque(batches, 1)[0])[-1].transpose(2, 0, 1)
 
 
 class LoadBatchOnTwoThreads(Photos):
