@@ -9,15 +9,18 @@ namespace {
 
 template <class Real, class Word>
 void nearest_planes(const Span<Real>& span) {
+    constexpr int lanes = kLanes<Real>;
     const int32_t* offset = span.positions.offset;
     const int64_t begin = span.begin, end = span.end;
+    const Ahead ahead = span.ahead;
     for (int64_t c = 0; c < span.source.shape[kChannel]; ++c) {
         const char* plane = span.image + c * span.source.stride[kChannel];
         char* out = span.out + c * span.channel_step;
-        for (int64_t i = begin; i < end; i += kLanes<Real>) {
+        for (int64_t i = begin; i < end; i += lanes) {
+            ahead.fetch<lanes, lanes * sizeof(Word)>(plane, offset + i, out + i * sizeof(Word));
             auto item = [&](int j) { return load<Word>(plane + offset[i + j]); };
             if constexpr (sizeof(Word) == sizeof(Real)) store(out + i * sizeof(Word), from_lanes<Vec<Word>>(item));
-            else unrolled<kLanes<Real>>([&](int j) { store(out + (i + j) * sizeof(Word), item(j)); });
+            else unrolled<lanes>([&](int j) { store(out + (i + j) * sizeof(Word), item(j)); });
         }
     }
 }
@@ -26,16 +29,25 @@ void nearest_planes(const Span<Real>& span) {
 // All but the last are copied with some of what follows them.
 template <class Real, int Size>
 void nearest_pixels(const Span<Real>& span) {
-    const int32_t* offset = span.positions.offset;
+    constexpr int lanes = kLanes<Real>, vector_bytes = lanes * (Size ? Size : 64);
+    const int32_t *offset = span.positions.offset + span.begin, *const last = span.positions.offset + span.end - 1;
     const char* const image = span.image;
     const int64_t bytes = span.pixel_step;
-    const int64_t last = span.end - 1;
+    const Ahead ahead = span.ahead;
     char* out = span.out + span.begin * bytes;
-#pragma GCC unroll 4
-    for (int64_t i = span.begin; i < last; ++i, out += bytes) std::memcpy(out, image + offset[i], Size ? Size : bytes);
+    auto copy = [&](int) __attribute__((always_inline)) {
+        std::memcpy(out, image + *offset++, Size ? Size : bytes);
+        out += bytes;
+    };
+    while (true) {
+        ahead.fetch<lanes, vector_bytes>(image, offset, out);
+        unrolled<lanes - 1>(copy);
+        if (offset == last) break;
+        copy(lanes - 1);
+    }
     const int64_t half = Size ? Size / 2 : (bytes + 1) / 2;
-    std::memcpy(out, image + offset[last], half);
-    std::memcpy(out + bytes - half, image + offset[last] + bytes - half, half);
+    std::memcpy(out, image + *last, half);
+    std::memcpy(out + bytes - half, image + *last + bytes - half, half);
 }
 
 template <class Real, class Word>

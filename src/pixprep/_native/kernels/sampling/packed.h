@@ -59,11 +59,13 @@ void interpolate_pixels(const Span<Real>& span) {
     const int64_t channels = Kept < slots ? Kept : span.source.shape[kChannel], pixel_bytes = channels * sizeof(T);
     const int64_t row_step = span.source.stride[kRow], column_step = span.source.stride[kColumn];
     const int64_t begin = span.begin, end = span.end;
+    const Ahead ahead = span.ahead;
     for (int64_t c = 0; c < channels; c += Kept) {
         const int64_t skipped = lesser(c, channels - Kept) * sizeof(T);  // the last group overlaps the one before
         const char* const image = span.image + skipped;
         char* out = span.out + skipped + begin * pixel_bytes;
         for (int64_t i = begin; i < end; i += lanes, out += lanes * pixel_bytes) {
+            ahead.fetch<lanes, lanes * Kept * sizeof(T)>(image, span.positions.offset + i, out);
             V values[slots];
             interpolate_vector<Real, Taps>(
                 span.positions, i, row_step, values, [&](const auto& offset, V* taps) __attribute__((always_inline)) {
@@ -153,8 +155,10 @@ void interpolate_byte_pixels(const Span<float>& span) {
     const U8 close_up = from_lanes<U8>([](int i) { return uint8_t((i % 16 / Channels * 4 + i % 16 % Channels) % 16); });
     const Positions<float>& positions = span.positions;
     const int64_t end = span.end;
+    const Ahead ahead = span.ahead;
     char* out = span.out + span.begin * Channels;
     for (int64_t i = span.begin; i < end; i += lanes, out += lanes * Channels) {
+        ahead.fetch<lanes, lanes * Channels>(image, positions.offset + i, out);
         I32 levels[4];
         taps.blend(positions, i, image, row_step, levels);
         U8 bytes = narrow_four(levels[0], levels[1], levels[2], levels[3]);

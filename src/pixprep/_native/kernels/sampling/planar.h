@@ -40,10 +40,12 @@ void interpolate_planes(const Span<Real>& span) {
     const Positions<Real>& positions = span.positions;
     const int64_t row_step = span.source.stride[kRow];
     const int64_t begin = span.begin, end = span.end;
+    const Ahead ahead = span.ahead;
     for (int64_t c = 0; c < span.source.shape[kChannel]; ++c) {
         const char* const plane = span.image + c * span.source.stride[kChannel];
         char* const out = span.out + c * span.channel_step;
         for (int64_t i = begin; i < end; i += kLanes<Real>) {
+            ahead.fetch<kLanes<Real>, kLanes<Real> * sizeof(T)>(plane, positions.offset + i, out + i * sizeof(T));
             const auto across = Weights<V, Taps>::at(load<V>(positions.x + i));
             const auto down = Weights<V, Taps>::at(load<V>(positions.y + i));
             const V value = interpolate(across, down, [&](int row, V* taps) __attribute__((always_inline)) {
@@ -65,6 +67,7 @@ void bicubic_planes(const Span<Real>& span) {
     const int64_t channels = span.source.shape[kChannel], begin = span.begin, end = span.end;
     const int64_t row_step = span.source.stride[kRow], plane_step = span.source.stride[kChannel];
     const int64_t out_step = span.channel_step;
+    const Ahead ahead = span.ahead;
     for (int64_t first = 0; first < channels; first += together) {
         const char* const planes = span.image + first * plane_step;
         char* const out = span.out + first * out_step;
@@ -73,6 +76,8 @@ void bicubic_planes(const Span<Real>& span) {
             const Cubic across = Cubic::at(load<V>(positions.x + i)), down = Cubic::at(load<V>(positions.y + i));
             for (int64_t c = 0; c < count; ++c) {
                 const char* const plane = planes + c * plane_step;
+                char* const result = out + c * out_step + i * sizeof(T);
+                ahead.fetch<kLanes<Real>, kLanes<Real> * sizeof(T)>(plane, positions.offset + i, result);
                 V columns[4];
                 unrolled<4>([&](auto pixel) __attribute__((always_inline)) {
                     constexpr int j = decltype(pixel)::value;
@@ -84,7 +89,7 @@ void bicubic_planes(const Span<Real>& span) {
                     columns[j] = down.template spread_from<j>().apply(rows);
                 });
                 transpose_fours(columns);
-                store_as<T, Real>(out + c * out_step + i * sizeof(T), across.apply(columns));
+                store_as<T, Real>(result, across.apply(columns));
             }
         }
     }

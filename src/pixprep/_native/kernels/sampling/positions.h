@@ -15,7 +15,8 @@
 namespace pixprep {
 namespace {
 
-constexpr int kRun = 512;  // pixels
+constexpr int kRun = 512;      // pixels
+constexpr int kRowsAhead = 2;  // of the grid and the target. See Ahead
 
 enum class Reach : uint8_t { inside, outside, edge };
 
@@ -76,7 +77,7 @@ struct SourceAxis {
 
     V limited(V v) const { return clamp(v, splat(lowest), splat(highest)); }
     auto leaves(V whole) const { return (whole < first_inside) | (whole > last_inside); }
-    auto nears_edge(V v) const { return ~((v >= first_inside) & (v <= last_inside)); }
+    auto holds(V v) const { return (v >= first_inside) & (v <= last_inside); }
     auto touches(V whole) const { return (whole >= first_touching) & (whole <= last_touching); }
 
     Real lowest, highest, first_inside, last_inside, first_touching, last_touching, half_span, period, start;
@@ -112,8 +113,7 @@ class Locator {
         int begin = (int(from) + lanes - 1) / lanes * lanes, end = int(to) / lanes * lanes;
         V x, y;
         at(lane_numbers<Real>() > 0 ? splat(Real(begin)) : splat(Real(end - 1)), x, y);
-        if (begin >= end || sampling_.padding == Padding::reflection ||
-            any(across_.nears_edge(x) | down_.nears_edge(y))) {
+        if (begin >= end || sampling_.padding == Padding::reflection || !all(across_.holds(x) & down_.holds(y))) {
             begin = end = 0;
         }
         locate(0, begin, found, next);
@@ -129,6 +129,7 @@ class Locator {
     }
 
     void along_grid(const View& grid, const char* points, int count, Positions<Real>& found) const {
+        const int64_t ahead = kRowsAhead * grid.stride[1];
         // Whole vectors are read where they lie, if they can be. The rest are copied.
         const bool dense =
             grid.item_size == sizeof(Real) && grid.stride[3] == sizeof(Real) && grid.stride[2] == 2 * sizeof(Real);
@@ -140,7 +141,7 @@ class Locator {
         const SourceAxis<Real> across = across_, down = down_;
         locate(0, count, found, [&](int i, V& x, V& y) __attribute__((always_inline)) {
             const char* at = (i < in_place ? points : reinterpret_cast<const char*>(copy)) + 2 * sizeof(Real) * i;
-            prefetch<2 * kVectorBytes>(at, 2048);
+            prefetch<2 * kVectorBytes>(at, ahead);
             const V a = V(load_blocks(at, 32)), b = V(load_blocks(at + 16, 32));
             x = across.from_grid(evens(a, b)), y = down.from_grid(odds(a, b));
         });
@@ -194,7 +195,7 @@ class Locator {
             V x, y;
             next(i, x, y);
             // Most vectors are well inside, and a loop of their own keeps its constants in registers.
-            while (!reflects && !any(across.nears_edge(x) | down.nears_edge(y))) {
+            while (!reflects && all(across.holds(x) & down.holds(y))) {
                 keep_inside(steps, nearest, i, x, y, found);
                 found.reach[unsigned(i) / lanes] = Reach::inside;
                 if ((i += lanes) >= end) return;
@@ -221,6 +222,22 @@ class Locator {
     const Steps steps_;
 };
 
+// A turned row crosses many source rows and meets only a few new cache lines, in no order that the hardware can
+// predict. It also starts late on each of a tile's rows. So the loops ask for the lines of later rows, a few with each
+// vector: asking for a whole run's at once would stall them.
+struct Ahead {
+    // For a vector of pixels with these offsets, whose results are the `Bytes` at `out`.
+    template <int Lanes, int Bytes>
+    PIXPREP_INLINE void fetch(const char* image, const int32_t* offset, const char* out) const {
+        constexpr int every = Bytes <= 64 ? Lanes : Bytes <= 128 ? Lanes / 2 : 1;
+        for (int i = 0; i < Lanes; i += every) prefetch<1>(image, source + offset[i + phase % every]);
+        prefetch<Bytes>(out, target);
+    }
+
+    int64_t source, target;  // bytes from a pixel to that of a later row
+    unsigned phase;          // which of a vector's pixels ask. It changes with the row, so that no line is passed over
+};
+
 // What a sampling loop works on: some whole vectors of one run.
 template <class Real>
 struct Span {
@@ -231,6 +248,7 @@ struct Span {
     char* out;                         // channel 0 of the run's first pixel
     int64_t channel_step, pixel_step;  // of `out`
     int begin, end;
+    Ahead ahead;
 };
 
 template <class Real>

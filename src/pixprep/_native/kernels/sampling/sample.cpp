@@ -60,15 +60,6 @@ void fill_outside(const Span<Real>& span, bool packed) {
     });
 }
 
-// See fetch_ahead. On AMD's Zen 3 it costs a small channels-last image more than it saves, cached or not.
-bool gains_from_fetching_ahead([[maybe_unused]] const View& source) {
-#ifdef PIXPREP_X86
-    const int64_t bytes = source.shape[kRow] * source.shape[kColumn] * source.stride[kColumn];
-    if (__builtin_cpu_is("amd") && has_packed_pixels(source) && bytes <= 2 << 20) return false;
-#endif
-    return true;
-}
-
 struct Job {
     const View &source, &map, &target;
     const bool affine;
@@ -98,7 +89,6 @@ class BandSampler {
           locator_(job.source, sampling, loops.margin),
           channels_(job.source.shape[kChannel]),
           size_(job.source.item_size),
-          fetches_ahead_(gains_from_fetching_ahead(job.source)),
           staged_(channels_ * kRun * size_) {}
 
     void sample(int64_t top, int64_t bottom) {
@@ -109,7 +99,7 @@ class BandSampler {
                 for (int64_t row = band; row < lesser(band + kTileRows, bottom); ++row) {
                     if (job_.affine) locator_.along_matrix(matrix_, row, column, count, positions_);
                     else locator_.along_grid(job_.map, grid_at(row, column), count, positions_);
-                    if (fetches_ahead_) look_ahead(row, column + count / 2);
+                    look_ahead(row, column + count / 2);
                     write_run(target_at(row, column), count);
                 }
             }
@@ -125,31 +115,17 @@ class BandSampler {
         return grid_ + row * job_.map.stride[1] + column * job_.map.stride[2];
     }
 
-    // Notes how far the source pixel moves between this row and a later one. See fetch_ahead.
+    // Notes how far the source pixel moves between this row and a later one.
     void look_ahead(int64_t row, int64_t column) {
-        const int rows = magnitude(job_.source.stride[kColumn]) < 4 ? 32 : 8;
+        const int rows = magnitude(job_.source.stride[kColumn]) < 4 ? 32 : 12;
         const int64_t later = lesser(row + rows, job_.target.shape[kRow] - 1);
-        ahead_ = 0, phase_ = int(row * 3);
+        ahead_ = {0, kRowsAhead * job_.target.stride[kRow], unsigned(row * 3)};
         for (int axis = 0; axis < 2; ++axis) {
             const Axis along = axis ? kRow : kColumn;
             const double size = double(job_.source.shape[along]);
             auto at = [&](int64_t y) { return grid_value(job_.map, grid_at(y, column), axis) * size / 2; };
             const double moved = job_.affine ? matrix_.per_row[axis] * rows : at(later) - at(row);
-            ahead_ += int64_t(clamp(moved, -size, size)) * job_.source.stride[along];
-        }
-    }
-
-    // A turned row crosses many source rows and meets only a few new cache lines, in no order that the
-    // hardware can predict. So every few pixels, ask for what lies some rows further on. Asking more
-    // often costs a quarter of the time on a cached source, and gains less than that on an uncached one.
-    void fetch_ahead(int begin, int end) const {
-        const View& source = job_.source;
-        const int64_t pixel_bytes = magnitude(source.stride[kColumn]);
-        const int every = pixel_bytes > 16 ? 1 : pixel_bytes > 4 ? 4 : 8;
-        for (int64_t c = 0; c < (loops_.packed ? 1 : channels_); ++c) {
-            const int64_t ahead = ahead_ + c * source.stride[kChannel];
-            for (int i = begin + (phase_ & (every - 1)); i < end; i += every)
-                prefetch<1>(image_, ahead + positions_.offset[i]);
+            ahead_.source += int64_t(clamp(moved, -size, size)) * job_.source.stride[along];
         }
     }
 
@@ -171,7 +147,7 @@ class BandSampler {
 
     void run_loops(char* out, int64_t channel_step, int64_t pixel_step, int begin, int end) {
         constexpr int lanes = kLanes<Real>;
-        Span<Real> span{job_.source, sampling_, positions_, image_, out, channel_step, pixel_step, begin, begin};
+        Span<Real> span{job_.source, sampling_, positions_, image_, out, channel_step, pixel_step, begin, begin, ahead_};
         for (; span.begin < end; span.begin = span.end) {
             const Reach reach = positions_.reach[span.begin / lanes];
             const uint64_t eight_alike = 0x0101010101010101 * uint64_t(reach);
@@ -179,7 +155,6 @@ class BandSampler {
                 span.end += 8 * lanes;
             }
             while (span.end < end && positions_.reach[span.end / lanes] == reach) span.end += lanes;
-            if (reach == Reach::inside && fetches_ahead_) fetch_ahead(span.begin, span.end);
             if (reach == Reach::outside) fill_outside(span, loops_.packed);
             else (reach == Reach::inside ? loops_.inside : loops_.edge)(span);
         }
@@ -195,9 +170,7 @@ class BandSampler {
     const Locator<Real> locator_;
     const int64_t channels_;
     const int size_;
-    const bool fetches_ahead_;
-    int64_t ahead_ = 0;
-    int phase_ = 0;
+    Ahead ahead_{};
     Scratch<char> staged_;
     Positions<Real> positions_;
 };
