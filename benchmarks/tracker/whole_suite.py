@@ -85,7 +85,9 @@ def summarize(reports: list[Path]) -> None:
     for path in reports:
         report, edit = json.loads(path.read_text()), EDITS[path.stem.partition("-")[2]]
         others = [case for case in report["cases"] if not case["name"].startswith(edit.touches)]
-        false = [case for case in others if case["verdict"] not in ("unchanged", "inconclusive", "skipped", "unreached")]
+        false = [
+            case for case in others if case["verdict"] not in ("unchanged", "inconclusive", "skipped", "unreached")
+        ]
         for case in false:
             print(f"{path.name}: {case['name']} {case['params']} is {case['verdict']}, at {case['ratio']}")
         alarms += bool(false)
