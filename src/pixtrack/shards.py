@@ -78,6 +78,7 @@ def join(parts: Sequence[Comparison]) -> Comparison:
         functions_not_run=tuple(
             name for name in parts[0].functions_not_run if all(name in part.functions_not_run for part in parts)
         ),
+        reached=sum(part.reached for part in parts),
         interrupted=any(part.interrupted for part in parts),
     )
 

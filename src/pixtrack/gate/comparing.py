@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 import pickle
 import shutil
 import tempfile
@@ -18,21 +19,22 @@ from pixtrack.gate import candidates
 from pixtrack.gate.accepting import acceptances_of, warn_of_unused, with_acceptance
 from pixtrack.gate.candidates import Candidates
 from pixtrack.gate.explaining import with_explanations
-from pixtrack.gate.suites import Suite, find_suite, judge_suite, narrow
+from pixtrack.gate.suites import NOT_MEASURED, Suite, find_suite, judge_suite, narrow
 from pixtrack.model.acceptance import Acceptance
 from pixtrack.model.case import Case
 from pixtrack.model.commit import Commit
 from pixtrack.model.comparison import Comparison, Row
 from pixtrack.model.shard import Shard
-from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import cpus, discovery
 from pixtrack.paired.compare import Interrupted, Outcome
 from pixtrack.paired.trial import Trial
-from pixtrack.reach.selection import Selection
+from pixtrack.reach.selection import Selection, select
 from pixtrack.report.terminal import Progress
 from pixtrack.report.text import count
 from pixtrack.storage import atomic
 from pixtrack.storage.ledger import stored_costs
+
+_LEAST_TRACING_SECONDS = 60.0  # under any budget
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,20 @@ def compare_on(machines: Machines, project: Project, request: Request, progress:
     if shard:
         shard, cases = shards.take(shard, suite.cases, stored_costs(project.results_dir), whole_benchmarks=False)
         suite = suite.part(cases)
-    return replace(judge_on(machines, project, request, suite, accepted, progress), shard=shard)
+    started = time.monotonic()
+    if isinstance(sides, Commits) and not request.everything:
+        suite = narrow(suite, _select_on(machines, request, suite.to_trace))
+    tracing, comparison = time.monotonic() - started, judge_on(machines, project, request, suite, accepted, progress)
+    return replace(comparison, shard=shard, seconds=comparison.seconds + tracing)
+
+
+def _select_on(machines: Machines, request: Request, cases: list[Case]) -> Selection:
+    """All tracing comes first, so that the budget and the false alarms are divided among the reached cases alone."""
+    tasks = [
+        Task(functools.partial(_select, request=request, cases=part), request.sides.to_build, weight=len(part))
+        for part in (machines.parts(cases, whole_benchmarks=False) if cases else [[]])
+    ]
+    return Selection.joined([selection for _, selection in machines.run(tasks)])
 
 
 def judge_on(
@@ -117,15 +132,20 @@ def judge_on(
     earlier = saved.parts()
     done = {case for cases, _ in earlier for case in cases}
     left = [case for case in suite.cases if case not in done]
-    tasks, total = {}, machines.weight(suite.cases)
-    for cases in machines.parts(left, whole_benchmarks=False) if suite.cases else [[]]:  # A shard may be empty.
-        weight, part = machines.weight(cases), suite.part(cases) if cases else suite
+    due = [case for case in left if case not in suite.settled]
+    groups = machines.parts(due, whole_benchmarks=False) if due else [[]]
+    together = {*groups[0], *suite.settled}  # The settled cases take no time, so one task reports them all.
+    groups[0] = [case for case in left if case in together]
+    tasks, total = {}, machines.weight(suite.to_measure)
+    for cases in groups:
+        part = suite.part(cases)
+        weight = machines.weight(part.to_measure)
         its_request = replace(request, budget=request.budget and request.budget * (weight / total if total else 1))
         work = functools.partial(_judge, request=its_request, suite=part, accepted=accepted)
         tasks[Task(work, request.sides.to_build, weight=weight)] = cases
     if machines.are_remote:
         resumed = f", after {len(done)} from the run that was cut short" * bool(done)
-        progress.say(f"Measuring {count(len(left), 'case')} in {count(len(tasks), 'task')}{resumed}")
+        progress.say(f"Measuring {count(len(due), 'case')} in {count(len(tasks), 'task')}{resumed}")
         progress.begin(len(left))
     parts = [part for _, part in earlier]
     try:
@@ -141,8 +161,8 @@ def judge_on(
     except KeyboardInterrupt:
         if not parts:
             raise
-        joined, unmeasured = shards.join(parts), Judgement(Verdict.INCONCLUSIVE, note="not measured")
-        missing = [Outcome(Trial(case), unmeasured).row() for case in left if case not in done]
+        joined = shards.join(parts)
+        missing = [Outcome(Trial(c), suite.settled.get(c, NOT_MEASURED)).row() for c in left if c not in done]
         return replace(joined, rows=[*joined.rows, *missing], interrupted=True)
     saved.clear()
     return shards.join(parts)
@@ -181,6 +201,11 @@ def _find(host: Host, request: Request) -> tuple[Suite, list[str]]:
     return find_suite(prepared.base, prepared.head, request.bench, host.project.thresholds, warnings.append), warnings
 
 
+def _select(host: Host, request: Request, cases: Sequence[Case]) -> Selection:
+    prepared, seconds = _prepared(host, request.sides), max(request.budget or math.inf, _LEAST_TRACING_SECONDS)
+    return select(prepared.base.side, prepared.head.side, cases, host.on_pair, seconds)
+
+
 def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Acceptance]) -> Comparison:
     """On Ctrl-C it raises `Interrupted`, with the report as it stands."""
     prepared, progress = _prepared(host, request.sides), host.progress
@@ -198,19 +223,18 @@ def _judge(host: Host, request: Request, suite: Suite, accepted: Sequence[Accept
         threshold=request.threshold,
         seconds=0,
         rows=[],
+        functions_not_run=tuple(suite.selection.never_run),
+        reached=len(suite.reached),
     )
-    started, selection = time.monotonic(), Selection()
-    if prepared.environment and not request.everything:
-        suite, selection = narrow(base.side, head.side, suite, request.budget, host.on_pair)
+    started = time.monotonic()
 
     def row(outcome: Outcome) -> Row:
         case = outcome.trial.case
-        traced = replace(outcome.row(), changed_functions=tuple(selection.runs.get(case, ())))
+        traced = replace(outcome.row(), changed_functions=tuple(suite.selection.runs.get(case, ())))
         return with_acceptance(traced, case.id, accepted)
 
     def report(outcomes: Sequence[Outcome]) -> Comparison:
-        rows, not_run = list(map(row, outcomes)), tuple(selection.never_run)
-        return replace(blank, seconds=time.monotonic() - started, rows=rows, functions_not_run=not_run)
+        return replace(blank, seconds=time.monotonic() - started, rows=list(map(row, outcomes)))
 
     try:
         outcomes = judge_suite(base, head, suite, request.threshold / 100, request.budget, progress.say, host.on_pair)

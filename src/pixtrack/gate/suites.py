@@ -1,7 +1,7 @@
 """Both sides run the working tree's suite. The commits' own suites say which cases are new, and which are gone."""
 
-import math
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -15,10 +15,11 @@ from pixtrack.paired import discovery
 from pixtrack.paired.compare import Interrupted, Outcome, compare
 from pixtrack.paired.engine import OnPair
 from pixtrack.paired.trial import Trial
-from pixtrack.reach.selection import Selection, select
+from pixtrack.reach.selection import Selection
 from pixtrack.report.text import count
 
-_LEAST_TRACING_SECONDS = 60.0  # under any budget
+NOT_MEASURED = Judgement(Verdict.INCONCLUSIVE, note="not measured")
+_DIRECT_SHARE = 0.5  # of a budget, that the cases which run a changed function may spend before the others
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,25 @@ class Suite:
     new: dict[str, Case]
     settled: dict[Case, Judgement] = field(default_factory=dict)
     share: float = 1  # of the false alarms that the whole report is allowed
+    selection: Selection = field(default_factory=Selection)
 
     @property
     def to_measure(self) -> list[Case]:
         return [case for case in self.cases if case not in self.settled]
+
+    @property
+    def to_trace(self) -> list[Case]:
+        """A benchmark that the change itself adds, edits or deletes is always run."""
+
+        def source(own: dict[str, Case], case: Case) -> object:
+            return (each := own.get(str(case))) and (each.id, each.benchmark.get("code"))
+
+        return [case for case in self.to_measure if source(self.old, case) == source(self.new, case)]
+
+    @property
+    def reached(self) -> list[Case]:
+        """The cases of which a pass needs at least one to be measured."""
+        return [case for case in self.to_measure if case not in self.selection.skipped and not self.is_removed(case)]
 
     def part(self, cases: Sequence[Case]) -> Self:
         """The shares of a suite's parts add up to its own, so their verdicts can simply be put together."""
@@ -105,18 +121,12 @@ def _skipped(reasons: dict[str, str]) -> dict[Case, Judgement]:
     return {case: Judgement(Verdict.SKIPPED, note=reasons[case.name]) for case in cases}
 
 
-def narrow(base: Side, head: Side, suite: Suite, budget: float | None, on_pair: OnPair) -> tuple[Suite, Selection]:
-    """Settles the cases that the change cannot reach, which leaves their time and their false alarms to the others.
-
-    A benchmark that the change itself adds, edits or deletes is always run.
-    """
-    old, new = set(suite.old.values()), set(suite.new.values())
-    cases = [case for case in suite.to_measure if (case in old) == (case in new)]
-    selection = select(base, head, cases, on_pair, max(budget or math.inf, _LEAST_TRACING_SECONDS))
-    if len(cases) < len(suite.to_measure):  # The others have no trace, and may run any function.
-        selection = replace(selection, never_run=[])
+def narrow(suite: Suite, selection: Selection) -> Suite:
+    """Settles the cases that the change cannot reach, which leaves their time and their false alarms to the others."""
     unreached = {case: Judgement(Verdict.UNREACHED, note=reason) for case, reason in selection.unreached.items()}
-    return replace(suite, settled=suite.settled | unreached), selection
+    if len(suite.to_trace) < len(suite.to_measure):  # The others have no trace, and may run any function.
+        selection = replace(selection, never_run=[])
+    return replace(suite, settled=suite.settled | unreached, selection=selection)
 
 
 def judge_suite(
@@ -131,7 +141,7 @@ def judge_suite(
     """On Ctrl-C it raises `Interrupted`, with the outcomes as they stand."""
     is_interrupted = False
 
-    def measure(sides: tuple[Side, Side], cases: Sequence[Case]) -> dict[Case, Outcome]:
+    def measure(sides: tuple[Side, Side], cases: Sequence[Case], budget: float | None = budget) -> dict[Case, Outcome]:
         nonlocal is_interrupted
         if is_interrupted or not cases:
             return {}
@@ -143,7 +153,12 @@ def judge_suite(
 
     kept = [case for case in suite.to_measure if not suite.is_removed(case)]
     say(f"Measuring {count(len(kept), 'case')}")
-    outcomes = measure((base.side, head.side), kept)
+    direct, started = [case for case in kept if suite.selection.runs.get(case)], time.monotonic()
+    share = max(len(direct) / max(len(kept), 1), _DIRECT_SHARE)
+    outcomes = measure((base.side, head.side), direct, budget and budget * share)
+    left = budget and max(started + budget - time.monotonic(), budget * (1 - share))
+    outcomes |= measure((base.side, head.side), [case for case in kept if case not in outcomes], left)
+    outcomes = {case: Outcome(Trial(case), NOT_MEASURED) for case in kept} | outcomes  # After Ctrl-C.
     outcomes |= {case: _as_new(outcomes[case]) for case in filter(suite.is_added, kept)}
 
     if base.own_suite:

@@ -103,6 +103,7 @@ class Comparison:
     shard: Shard | None = None
     interrupted: bool = False  # so its verdicts are those so far, and it is no pass
     functions_not_run: tuple[str, ...] = ()  # those that changed, and that no case's trace ran
+    reached: int = 0  # how many of the head's cases the change may reach, and so were to be measured
 
     def exit_code(self, *, strict: bool) -> ExitCode:
         """0 only if a slowdown was ruled out or accepted. A regression outranks what was not measured."""
@@ -118,7 +119,7 @@ class Comparison:
         """A shard may get only skipped cases, or none at all. `merge` then asks this of the whole."""
         if self.shard and self.shard.count > 1:
             return False
-        if self.having(Verdict.UNREACHED) and not self.having(Verdict.INCONCLUSIVE):
+        if self.having(Verdict.UNREACHED) and not (self.reached or self.having(Verdict.INCONCLUSIVE)):
             return False
         return not any(row.is_measured or row.accepted for row in self.rows)
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_INERT = re.compile(r"(\.pyi|/py\.typed|\.dist-info/(RECORD|INSTALLER|REQUESTED|WHEEL|[\w.]+\.json))$")
+# A package may load its modules by what its __init__.pyi says, as with lazy_loader.
+_INERT = re.compile(r"((?<!__init__)\.pyi|/py\.typed|\.dist-info/(RECORD|INSTALLER|REQUESTED|WHEEL|[\w.]+\.json))$")
 _VERSIONED_FOLDER = re.compile(r"-[^/-]+(?=\.dist-info/)")
 _SHORTEST_HASH = 7
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
@@ -67,7 +68,11 @@ def between(base: Build, head: Build) -> Difference:
         elif old[key][1] != new[key][1]:
             difference.reinstalled.add(key)
             contents = base.content(old[key][0]), head.content(new[key][0])
-            if contents[0] != contents[1]:
+            if contents[0] == contents[1]:
+                continue
+            if (base.prefix / old[key][0]).is_symlink() or (head.prefix / new[key][0]).is_symlink():
+                difference.everything = f"the link {short(key)} differs"  # A trace has only where a link leads.
+            else:
                 _add(difference, key, *contents)
     return difference
 

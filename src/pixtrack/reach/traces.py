@@ -3,6 +3,7 @@
 import hashlib
 import os
 import pickle
+import re
 import tempfile
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,11 +12,13 @@ from typing import Any
 
 from pixtrack.model.case import Case, CaseId
 from pixtrack.model.side import Side
+from pixtrack.paired.narrowing import SuiteSource
 from pixtrack.paired.process import Worker, WorkerError
 from pixtrack.reach.differences import Build
 from pixtrack.storage import atomic
 
 _FILE = "traces.pickle"
+_NAMES_THE_COMMIT = re.compile(rb"ASV_(COMMIT|BUILD_)")
 _VOLATILE = "ASV_", "PATH", "PWD", "OLDPWD", "SHLVL", "_"  # variables that differ between builds or shells
 
 
@@ -28,20 +31,24 @@ class Trace:
     is_native: bool = False  # whether it has code that could read a file unseen
     doubt: str = ""  # why it may do more than this shows
     outside: tuple[tuple[str, int], ...] = ()  # when each of the other files was written
+    is_skipped: bool = False
 
 
 Traces = dict[CaseId, list[Trace]]  # A case's parts. It shares those of its imports with its neighbours.
 
 
 def build_of(side: Side) -> Build | None:
-    """None for an environment that pixtrack has not built."""
-    prefix = side.python.parents[1]
-    is_built = side.environ.get("ASV_ENV_DIR") == str(prefix) and "ASV_COMMIT" in side.environ
-    return Build(prefix.resolve(), side.environ["ASV_COMMIT"]) if is_built else None
+    """None if pixtrack has not built the environment, or if the suite may use the commit other than through it."""
+    prefix = side.python.parent.parent
+    if side.environ.get("ASV_ENV_DIR") != str(prefix) or "ASV_COMMIT" not in side.environ:
+        return None
+    if any(_NAMES_THE_COMMIT.search(file.read_bytes()) for file in SuiteSource(side).files if file.match("*.py")):
+        return None
+    return Build(prefix.resolve(), side.environ["ASV_COMMIT"])
 
 
-def take(side: Side, build: Build, cases: Sequence[Case]) -> Generator[tuple[Case, list[Trace]], None, None]:
-    """The cases of one module share an interpreter, and each answers for all that was imported into it."""
+def take(side: Side, build: Build, cases: Sequence[Case]) -> Generator[Traces, None, None]:
+    """One case at a time. Those of a module share an interpreter, and each answers for all that was imported there."""
     groups: dict[object, list[Case]] = {}
     for case in cases:
         module = [part for part in case.name.split(".")[:-1] if not part[:1].isupper()]
@@ -60,7 +67,7 @@ def take(side: Side, build: Build, cases: Sequence[Case]) -> Generator[tuple[Cas
                         worker, recorded = Worker(fresh), [{"doubt": "its trace failed"}]
                     *others, own = (_trace(each, build, side.scratch) for each in recorded)
                     shared += others
-                    yield case, [*shared, own]
+                    yield {case.id: [*shared, _with_benchmark(own, case, shared) if own.is_skipped else own]}
             finally:
                 worker.close()
 
@@ -74,10 +81,18 @@ def _run(worker: Worker, case: Case) -> Iterator[dict[str, Any]]:
         request = {"name": case.name, "params": case.id.params, "folder": str(folder)}
         worker.begin(action=action, timed=False, traced=case.timed, **request)
         reply = worker.receive(case.benchmark.get(limit) or worker.side.timeout)
-        if "error" in reply or "skipped" in reply:  # Its own record, which is the last, must not pass for a shared one.
-            yield from [*reply["traces"][:-1], {"doubt": "it fails or is skipped"}]
+        *imports, own = reply["traces"]
+        yield from imports
+        yield {"doubt": "it fails"} if "error" in reply else own | {"is_skipped": "skipped" in reply}
+        if "error" in reply or "skipped" in reply:
             return
-        yield from reply["traces"]
+
+
+def _with_benchmark(own: Trace, case: Case, shared: Sequence[Trace]) -> Trace:
+    """A skipped case counts as having run its benchmark, so a change to what that calls is known to be untested."""
+    suite = {file for part in (*shared, own) for file in part.ran if file.startswith(os.sep)}
+    name = case.name.rpartition(".")[2]
+    return replace(own, ran={**own.ran, **{file: own.ran.get(file, frozenset()) | {name} for file in suite}})
 
 
 def _trace(recorded: dict[str, Any], build: Build, scratch: Path) -> Trace:
@@ -85,7 +100,8 @@ def _trace(recorded: dict[str, Any], build: Build, scratch: Path) -> Trace:
     ran = {file.removeprefix(inside): frozenset(names) for file, names in recorded.get("ran", {}).items()}
     read = frozenset(file.removeprefix(inside) for file in recorded.get("read", ()))
     outside = (file for file in {*ran, *read} if file.startswith(os.sep) and not file.startswith(passing))
-    return Trace(ran, read, recorded.get("is_native", True), recorded["doubt"], tuple(_written(outside)))
+    is_native, is_skipped = recorded.get("is_native", True), recorded.get("is_skipped", False)
+    return Trace(ran, read, is_native, recorded["doubt"], tuple(_written(outside)), is_skipped)
 
 
 def _written(files: Iterable[str]) -> Iterator[tuple[str, int]]:
@@ -97,7 +113,8 @@ def _written(files: Iterable[str]) -> Iterator[tuple[str, int]]:
 
 
 def keep(side: Side, build: Build, traces: Traces) -> None:
-    atomic.write(build.prefix.with_name(_FILE), pickle.dumps((_conditions(side), build.commit, traces)))
+    if traces:
+        atomic.write(build.prefix.with_name(_FILE), pickle.dumps((_conditions(side), build.commit, traces)))
 
 
 def kept(side: Side, build: Build) -> Iterator[tuple[Build, Traces]]:
@@ -105,13 +122,13 @@ def kept(side: Side, build: Build) -> Iterator[tuple[Build, Traces]]:
 
     Those are left out whose benchmark has been edited since, or any other file that they used.
     """
-    own = build.prefix.with_name(_FILE)
+    own, wanted = build.prefix.with_name(_FILE), _conditions(side)
     for file in sorted(own.parents[1].glob(f"*/{_FILE}"), key=lambda file: (file != own, -file.stat().st_mtime)):
         try:
             conditions, commit, traces = pickle.loads(file.read_bytes())
         except Exception:  # Another release may have written it, and tracing again mends that.
             continue
-        if conditions == _conditions(side):
+        if conditions == wanted:
             parts = {id(part): part for each in traces.values() for part in each}
             stale = {key for key, part in parts.items() if part.outside != tuple(_written(dict(part.outside)))}
             valid = {case: each for case, each in traces.items() if stale.isdisjoint(map(id, each))}

@@ -97,6 +97,24 @@ def test_only_what_the_change_reaches_is_measured_unless_everything_is_asked_for
     assert {case["note"] for case in toy.gate()[1].values()} == {"the two builds do not differ"}
 
 
+def test_unreached_cases_are_no_pass_if_the_change_is_for_one_that_is_skipped(toy):
+    suite = """
+        import toy
+        def track_cpu(): return 1
+        class Gpu:
+            def setup(self): raise NotImplementedError("no GPU")
+            def track_gpu(self): return toy.on_gpu()
+    """
+    toy.write("benchmarks/suite.py", suite)
+    library = "def on_gpu(): return {}\ndef unused(): return {}"
+    toy.commit("base", library.format(1, 1))
+    for values, code in ((1, 2), 0), ((2, 1), 2):
+        toy.write("toy.py", library.format(*values))
+        output, cases = toy.gate(code=code)
+        assert verdicts(cases) == {"track_cpu": "unreached", "track_gpu": "skipped"}
+        assert ("Nothing was measured" in output) == bool(code)
+
+
 def test_a_wrong_answer_or_a_copy_fails_and_rounding_does_not(toy):
     toy.write("benchmarks/suite.py", VALUES)
     base = toy.commit("base", "ERROR, ROUNDING, COPIED = 1e-7, 3e-8, 0")

@@ -78,6 +78,17 @@ KINDS = {
         RARELY + "from .z import slow as s\ndef flush(): s()\ndef work(): next(calls) % 10**9 or flush()", z=SLOW
     ),
     "rarely_imported": kind(RARELY + "def work():\n if not next(calls) % 10**9: from . import zed", zed="N = <<1|99>>"),
+    "stub_that_is_read": kind(
+        "def work(): sum(range(int(open(__file__ + 'i').read())))", **{"__init__.pyi": "<<1|9999>>"}
+    ),
+    "module_file_only_looked_for": kind(
+        "import os\ndef work(): os.path.exists(f'{__path__[0]}/{chr(122)}.py')", z="<<pass|None>>"
+    ),
+    "rarely_imported_and_loaded_by_another_case": kind(
+        RARELY + "def work():\n if not next(calls) % 10**9: from . import wye",
+        "def time_it(): lib.work()\ndef time_other(): __import__(lib.__name__ + '.wye')",
+        wye="N = <<1|99>>",
+    ),
     "callback_from_c": kind(HIDDEN + "def work(): sorted([1], key=TABLE[0])"),
     "generator": kind("def g(): yield sum(range(<<1|9999>>))\nK = [g]", "def time_it(): return lib.K[0]()"),
     "coroutine": kind("async def g(): sum(range(<<1|9999>>))\nK = [g]", "async def time_it(): await lib.K[0]()"),
@@ -169,7 +180,9 @@ def planted(folder, kinds):
 def group_of(library):
     """A changed data file or a missing function makes other kinds doubtful too, which would hide a fault in them."""
     text = "".join(library.values())
-    return "data" if "table.txt" in library else "one-sided" if re.search(r"None\||\|None|<<\|?def", text) else "edits"
+    if library.keys() & {"table.txt", "__init__.pyi"}:
+        return "data"
+    return "one-sided" if re.search(r"None\||\|None|<<\|?def", text) else "edits"
 
 
 @pytest.mark.parametrize("group", ["edits", "one-sided", "data"])
@@ -205,3 +218,16 @@ def test_a_native_library_reaches_those_that_load_it(tmp_path):
         "extension": kind("try: from . import core\nexcept SystemError: pass\nwork = int", **{extension: libraries}),
     }
     assert planted(tmp_path, kinds)[1] == {"bystander.time_it"}
+
+
+def test_a_suite_that_asks_for_the_commit_is_measured_whole(tmp_path):
+    write(tmp_path / "benchmarks", {"__init__.py": "import os\ndef track_it(): return len(os.environ['ASV_COMMIT'])"})
+    assert selection(*sides(tmp_path, {"lib.py": ""}))[1] == set()
+
+
+def test_a_link_that_leads_elsewhere_reaches_the_case_that_imports_it(tmp_path):
+    write(tmp_path / "benchmarks", {"__init__.py": "import lib\n" + CALL})
+    both = sides(tmp_path, {"quick.py": "def work(): pass", "slow.py": "def work(): sum(range(9999))"})
+    for side, target in zip(both, ["quick.py", "slow.py"], strict=True):
+        next(side.python.parents[1].glob("lib/*/site-packages")).joinpath("lib.py").symlink_to(target)
+    assert selection(*both)[1] == set()

@@ -2,6 +2,9 @@
 
 import pytest
 
+from pixtrack.model.case import cases_of
+from pixtrack.paired import discovery
+from pixtrack.reach.selection import unreached
 from tests.pixtrack.reach.support import COMMITS, build, selection, write
 
 LIBRARY = """
@@ -65,3 +68,16 @@ def test_an_environment_that_pixtrack_has_not_built_is_measured_whole(side):
     base, head = side("base", 1, 1, 1), side("head", 1, 1, 1)
     del base.environ["ASV_ENV_DIR"]
     assert selection(base, head)[1] == set()
+
+
+def test_a_function_added_to_a_module_that_no_case_imports_reaches_none(tmp_path):
+    write(tmp_path / "benchmarks", {"__init__.py": "def time_it(): getattr(int, 'real')"})
+    base, head = build(tmp_path, "base", {"tests.py": ""}), build(tmp_path, "head", {"tests.py": "def test(): pass"})
+    assert selection(base, head)[1] == {"time_it"}
+
+
+def test_a_history_traces_a_reached_case_only_when_the_next_change_needs_it(side):
+    base, head, last = side("base", 1, 1, 1), side("head", 2, 1, 1), side("next", 2, 1, 2)
+    (parse, show), visits = cases_of(discovery.benchmarks(base)), []
+    assert (unreached(base, head, [parse, show], visits.append), len(visits)) == ([show], 2)
+    assert (unreached(head, last, [parse, show], visits.append), len(visits)) == ([parse, show], 3)
