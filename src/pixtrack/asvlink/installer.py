@@ -9,6 +9,7 @@ import errno
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -20,17 +21,18 @@ from pixtrack.asvlink.environments import Environment
 from pixtrack.asvlink.project import BUILD_COMMAND, INSTALL_COMMANDS, Project
 from pixtrack.environments import conda, pythons, uv
 from pixtrack.environments.dependencies import FOR_TESTS, Declared, Wheel, any_version, extras_of, name_of
-from pixtrack.environments.locks import Lock, exported, find_lock, read_lock
+from pixtrack.environments.locks import Lock, export_options, exported, find_lock, read_lock
 from pixtrack.environments.snapshot import CHECKOUT
 from pixtrack.environments.survey import survey
 from pixtrack.errors import BuildError, TrackerError
 from pixtrack.model.context import package_key
 from pixtrack.storage.caches import fingerprint, keep_newest
-from pixtrack.vcs import git
+from pixtrack.vcs import git, trees
 from pixtrack.vcs.checkout import check_out
 
 _COMPILER_VARIABLES = "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS"
 _EXPORT = "export", "--no-default-groups", "--no-emit-project", "--no-editable", "--no-hashes", "--emit-index-url"
+_KEPT_MEMBERS = 3  # builds of each member of a workspace
 _KEPT_VARIANTS = 3  # of one environment, which differ in their packages or their interpreter
 
 
@@ -103,6 +105,7 @@ class Installer:
         commands = self._build_command, self._install_command, conf.uninstall_command
         self._recipe = fingerprint(commands, conf.repo_subdir, conf.project, list(map(os.getenv, _COMPILER_VARIABLES)))
         self._wheels = BuildCache(conf, str(self.folder))
+        self._broken_members: dict[Path, BuildError] = {}
         self._uv = Uv(self.prefix, self._environ(), conf.install_timeout)
 
     def key(self, commit: str) -> str:
@@ -244,7 +247,7 @@ class Installer:
         own, stand_ins = [wheel], dict[str, str]()
         for folder in lock.members(markers) if lock else ():
             try:
-                own.append(member := self._build_member(folder, commit))
+                own.append(member := self._build_member(folder, wheel, commit))
                 needs += member.requirements(extras_of(member.name, [*needs, *self._for_suite]), markers)
             except BuildError as error:
                 stand_ins |= self._stand_in(folder, needs, error)
@@ -267,26 +270,42 @@ class Installer:
             return read_lock(path)
         if not path and not declared.has_sources:
             return None
-        groups = [f"--group={name}" for name in self._groups if name in declared.groups]
-        export = [*_EXPORT, *groups, *(f"--extra={name}" for name in extras)]
-        if path:
-            return exported(
-                path, self._uv.run([*export, "--frozen"], f"read {path.name} at {commit[:8]}", self._source)
-            )
-        # Only a lock can say where the sources lead. It is kept, so that each commit has the same versions.
-        path, kept = self._source / "uv.lock", self.folder / "uv.lock"
-        if kept.exists():
-            shutil.copy(kept, path)
-        text = self._uv.run(export, f"resolve the sources of {commit[:8]}", self._source)
-        path = find_lock(self._source, self._checkout, wheel.name) or path
-        shutil.copy(path, kept)
-        return exported(path, text)
+        if not path:
+            # Only a lock can say where the sources lead. It is kept, so that each commit has the same versions.
+            path, kept = self._source / "uv.lock", self.folder / "uv.lock"
+            if kept.exists():
+                shutil.copy(kept, path)
+            self._uv.run(["lock"], f"resolve the sources of {commit[:8]}", self._source)
+            path = find_lock(self._source, self._checkout, wheel.name) or path
+            shutil.copy(path, kept)
+        options = ["--frozen", *export_options(path, wheel.name, self._groups, extras)]
+        return exported(path, self._uv.run([*_EXPORT, *options], f"read {path.name} at {commit[:8]}", self._source))
 
-    def _build_member(self, folder: Path, commit: str) -> Wheel:
-        shutil.rmtree(wheels := self.folder / "members" / fingerprint(folder), ignore_errors=True)
-        self._uv.run(
-            ["build", "--wheel", "--out-dir", wheels, folder], f"build {folder.name} at {commit[:8]}", self._source
-        )
+    def _build_member(self, folder: Path, main: Wheel, commit: str) -> Wheel:
+        """One build serves the commits that differ only in the modules of the `main` project, which depends on it.
+
+        Any other file may be read by its build. So may any file at all, if it lies outside the repository.
+        """
+        checkout, home = self._checkout.resolve(), self.folder / "members" / fingerprint(folder)
+        entries = [
+            each
+            for each in trees.index_entries(checkout)
+            if (checkout / each.path).is_relative_to(folder) or not main.ships(each.path)
+        ]
+        wheels = home / fingerprint(self._recipe, entries if folder.is_relative_to(checkout) else uuid.uuid4())
+        if wheels in self._broken_members:
+            raise self._broken_members[wheels]
+        if not wheels.exists():
+            shutil.rmtree(unfinished := home / "unfinished", ignore_errors=True)
+            self._say(f"Building {folder.name}, which {main.name} depends on")
+            command = "build", "--wheel", "--out-dir", str(unfinished), str(folder)
+            try:
+                self._uv.run(command, f"build {folder.name} at {commit[:8]}", self._source)
+            except BuildError as error:
+                self._broken_members[wheels] = error
+                raise
+            unfinished.rename(wheels)
+        keep_newest(home.iterdir(), _KEPT_MEMBERS, wheels)
         return Wheel(next(wheels.glob("*.whl")))
 
     def _stand_in(self, folder: Path, needs: list[str], error: BuildError) -> dict[str, str]:

@@ -148,10 +148,15 @@ class Wheel:
         with zipfile.ZipFile(path) as archive:
             (file,) = (name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
             metadata = email.message_from_string(archive.read(file).decode(errors="replace"))
-            self.modules = [name[:-3] for name in archive.namelist() if re.fullmatch(r"\w+\.py", name)]  # at its top
+            self._sources = {name for name in archive.namelist() if name.endswith(".py")}
+        self.modules = [name[:-3] for name in self._sources if "/" not in name]  # at its top
         self.path, self.name = path, package_key(metadata["Name"])
         self.extras = list(map(package_key, metadata.get_all("Provides-Extra", [])))
         self._requirements: list[str] = metadata.get_all("Requires-Dist", [])
+
+    def ships(self, path: str) -> bool:
+        """Whether it has the module at this path from the top of a repository, or from a folder named src."""
+        return path in self._sources or f"/{path}".partition("/src/")[2] in self._sources
 
     def requirements(self, extras: Iterable[str], markers: Mapping[str, str]) -> list[str]:
         """What it needs with these extras, on the Python that `markers` describe."""

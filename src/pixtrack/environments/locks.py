@@ -1,7 +1,7 @@
 """Finds the file in which a commit pins its packages. uv reads its own kinds; the others give constraints."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,13 @@ class Lock:
 
 
 def find_lock(folder: Path, top: Path, name: str) -> Path | None:
-    """For the project of that name in `folder`. The lock of a workspace may lie above it, up to `top`."""
+    """For the project of that name in `folder`. The lock of a workspace may lie above it, up to `top`.
+
+    Running uv once in a project of Poetry's leaves a uv.lock there, which nobody keeps up.
+    """
+    tools = read_toml(folder / "pyproject.toml").get("tool", {})
+    if "poetry" in tools and "uv" not in tools and (folder / "poetry.lock").is_file():
+        return folder / "poetry.lock"
     for each in folder, *folder.parents:
         path = each / "uv.lock"
         if each.is_relative_to(top) and f'name = "{package_key(name)}"' in text_of(path):
@@ -55,6 +61,15 @@ def find_lock(folder: Path, top: Path, name: str) -> Path | None:
     others = [folder / each for each in ("pylock.toml", "poetry.lock", "pdm.lock")]
     pinned = filter(_pins, [folder / "requirements.txt"])
     return next(filter(Path.is_file, [*others, *pinned]), None)
+
+
+def export_options(path: Path, name: str, groups: Iterable[str], extras: Iterable[str]) -> list[str]:
+    """For `uv export`, which refuses a group or an extra that the uv.lock at `path` has not got yet."""
+    own = next((each for each in read_toml(path).get("package", []) if each["name"] == name), {})
+    return [
+        *(f"--group={each}" for each in groups if each in own.get("dev-dependencies", {})),
+        *(f"--extra={each}" for each in extras if each in own.get("optional-dependencies", {})),
+    ]
 
 
 def exported(path: Path, text: str) -> Lock:

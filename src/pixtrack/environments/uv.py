@@ -44,7 +44,7 @@ def command(arguments: Sequence[str | Path], environ: Mapping[str, str]) -> tupl
     if "UV_EXTRA_INDEX_URL" in variables.keys() - environ.keys():
         variables["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip takes the best version of all its indexes.
     line = [find_uv_bin(), *map(str, arguments)]
-    resolves = line[1] in ("build", "export") or line[1:3] == ["pip", "install"]
+    resolves = line[1] in ("build", "export", "lock") or line[1:3] == ["pip", "install"]
     if resolves and pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         line.append("--no-index")
     unwanted = _NOT_FOR_US | (_NOT_WITH_PYLOCK if any(each.endswith("/pylock.toml") for each in line) else set())

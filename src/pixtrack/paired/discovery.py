@@ -126,6 +126,7 @@ def _share_cache_timeouts(found: Iterable[dict[str, Any]], default: float) -> No
 
 
 def packages(side: Side) -> dict[str, str]:
-    """The installed version of each distribution, and of Python."""
+    """The installed version of Python, and then of each distribution."""
     found = _ask(side, f"list the packages of {side.python}", {}, action="list_packages")["packages"]
-    return {package_key(name): version for name, version in sorted(found.items())}
+    versions = {package_key(name): version for name, version in found.items()}
+    return {"python": versions.pop("python"), **dict(sorted(versions.items()))}

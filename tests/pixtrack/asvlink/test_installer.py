@@ -22,7 +22,7 @@ WORKSPACE = '[tool.uv.workspace]\nmembers = ["core"]\n[tool.uv.sources]\ncore = 
 
 
 def run_uv(*arguments):
-    command, environ = uv.command([*arguments, "--no-index", "--python", sys.executable], os.environ)
+    command, environ = uv.command([*arguments, "--python", sys.executable], os.environ)
     subprocess.run(command, env=environ, check=True, capture_output=True)
 
 
@@ -63,7 +63,7 @@ def test_each_side_has_its_own_locks_versions(packaged, kind):
             run_uv("lock", "--upgrade-package", f"dep=={version}")
         elif kind == "pylock.toml":
             packaged.write({"pins.in": f"dep=={version}"})
-            run_uv("pip", "compile", "pins.in", "--output-file", kind, "--find-links", packaged.index)
+            run_uv("pip", "compile", "pins.in", "--output-file", kind, "--no-index")
         elif kind == "poetry.lock":
             packaged.write({kind: f'[[package]]\nname = "dep"\nversion = "{version}"\n'})
         else:
@@ -73,6 +73,24 @@ def test_each_side_has_its_own_locks_versions(packaged, kind):
     commits = locked(2), locked(1)
     builds = packaged.builds()
     assert [installed(builds.side(commit)) for commit in commits] == [{"dep": "2"}, {"dep": "1"}]
+
+
+def test_a_group_and_an_extra_that_the_lock_lacks_are_installed_beside_its_versions(packaged):
+    for name in "dep", "rapid", "faker":
+        packaged.release(name, 1)
+    packaged.write(package_files(dependencies=["dep"]))
+    run_uv("lock")
+    packaged.release("dep", 2)
+    commit = packaged.commit(package_files(dependencies=["dep"], more=GROUPS))
+    assert installed(packaged.builds("--extra", "fast").side(commit)) == {"dep": "1", "rapid": "1", "faker": "1"}
+
+
+def test_poetrys_lock_wins_over_one_that_uv_left_behind(packaged):
+    packaged.release("timer", 1, 2)
+    run_uv("lock")
+    group = '[tool.poetry.group.benchmark.dependencies]\ntimer = "*"'
+    commit = packaged.commit(package_files(more=group) | {"poetry.lock": '[[package]]\nname = "timer"\nversion = "1"'})
+    assert installed(packaged.builds().side(commit)) == {"timer": "1"}
 
 
 def test_a_version_that_is_asked_for_wins_over_the_lock(packaged):
@@ -142,6 +160,19 @@ def test_each_side_builds_its_own_members_of_a_workspace(packaged, is_locked):
     commits = packaged.commit({}), packaged.commit(workspace("VALUE = 'new'"))
     sides = list(map(packaged.builds().side, commits))
     assert [output(side, "import dep, toy; print(toy.VALUE)") for side in sides] == ["old", "new"]
+
+
+@pytest.mark.parametrize("code", ["VALUE = 1", "no compiler here"])
+def test_a_member_is_not_built_again_for_a_change_in_the_projects_modules(packaged, code):
+    packaged.release("dep", 1)
+    packaged.release("core", 1)
+    packaged.write(workspace(code, "core==1"))
+    run_uv("lock")
+    builds, counts = packaged.builds(), []
+    for files in {}, {"toy.py": "VALUE = 2"}, {"shared.h": "int one;"}:
+        builds.side(packaged.commit(files))
+        counts.append(packaged.built().count("core"))
+    assert counts == [1, 1, 2]
 
 
 def test_a_release_stands_in_for_a_member_that_does_not_build_unless_the_change_is_in_it(packaged):
