@@ -46,7 +46,7 @@ def factor(ratio: float) -> str:
 
 def change(ratio: float) -> str:
     """A percentage, or a factor where that would pass three digits."""
-    return f"{factor(ratio)}x" if ratio >= 10.995 else f"{ratio - 1:+.{1 if abs(ratio - 1) < 0.9995 else 0}%}"
+    return f"{factor(ratio)}x" if ratio >= 10.995 else f"{ratio - 1:+z.{1 if abs(ratio - 1) < 0.9995 else 0}%}"
 
 
 def three_figures(value: float) -> str:

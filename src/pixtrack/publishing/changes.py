@@ -120,13 +120,11 @@ class _Finder:
         """Where several branches hold a regression, the one that has the most of it left counts."""
         step = change.step
         branches = [name for name, places in self._places.items() if step.commit in places]
-        remainder = max(
-            (step.remainder((each.step for each in others), curves[name], self._places[name]) for name in branches),
-            key=lambda each: abs(each.value - step.before),
-        )
+        left = {on: step.remainder((each.step for each in others), curves[on], self._places[on]) for on in branches}
+        branch, remainder = max(left.items(), key=lambda each: abs(each[1].value - step.before))
         fixed_by = None if remainder.fixed_at is None else self._history.commits[remainder.fixed_at].hash
         reason = None
         if not change.is_drift and branches[0] in self._acceptances:  # An acceptance is for one change, not for many.
             covering = self._acceptances[branches[0]].covering(step.previous, step.commit)
             reason = accepted_reason(covering, step.case, step.worsening(change.higher_is_better))
-        return dataclasses.replace(change, remainder=remainder, fixed_by=fixed_by, accepted=reason)
+        return dataclasses.replace(change, remainder=remainder, branch=branch, fixed_by=fixed_by, accepted=reason)

@@ -73,16 +73,14 @@ def _against_the_first(job: Job, *, of_forms: bool) -> Iterator[str]:
         for case, entry, other in meetings:
             ratio = entry.ratio / other.ratio
             word = "level" if is_tie(entry, other) else "faster" if ratio < 1 else "slower"
-            by_word[word].append((case, max(ratio, 1 / ratio)))
+            by_word[word].append((case, ratio))
         parts = []
         for word, found in sorted(by_word.items(), key=lambda each: ["faster", "slower", "level"].index(each[0])):
             cases, factors = zip(*found, strict=True)
-            amount = (
-                "" if word == "level" else " to ".join(dict.fromkeys(map(times, (min(factors), max(factors))))) + " "
-            )
+            amount = " to ".join(dict.fromkeys(map(times, (min(factors), max(factors)))))
             among = [case for case, _, _ in meetings] if len(by_word) > 1 else job.cases
             where = _where(cases, among) if len(by_word) > 1 or len(cases) in (1, len(among)) else " wherever both ran"
-            parts.append(amount + word + where)
+            parts.append(word + where + ("" if word == "level" else f" ({amount} the time)"))
         yield _sentence([f"against `{first}`, `{contender}` is {parts[0]}", *parts[1:]])
 
 
@@ -108,7 +106,7 @@ def _where(some: Sequence[Standing], among: Sequence[Standing]) -> str:
     narrowed = [name for name, values in taken.items() if any(case.params[name] not in values for case in among)]
     for names in *([name] for name in narrowed), narrowed:
         if names and sum(all(case.params[name] in taken[name] for name in names) for case in among) == len(some):
-            return " with " + " and ".join(f"{name} {' or '.join(f'`{v}`' for v in taken[name])}" for name in names)
+            return " for " + " and ".join(f"{name} {' or '.join(f'`{v}`' for v in taken[name])}" for name in names)
     return f" in {len(some)} of {len(among)} cases"
 
 

@@ -94,6 +94,7 @@ class Change(Finding):
     higher_is_better: bool
     span: int  # how many commits could have made it
     is_fitted: bool = False  # Its values are typical ones, and not those of two results.
+    branch: str | None = None  # the one that its remainder is of
     explanation: Explanation | None = dataclasses.field(default=None, compare=False)
 
     @property
@@ -162,11 +163,14 @@ class History:
         point = self.benchmarks[series.name].points.get(series.source, {}).get(commit)
         return point.values[series.case] if point else None
 
-    def last_measured(self, series: Series, since: int) -> int:
-        """The newest commit with a value, on the first branch that has `since`."""
+    def last_measured(self, change: Change) -> int:
+        """The newest commit with a value, on the branch of a regression's remainder."""
+        series, branch = change.series, self.branches.get(change.branch or "", {})
         points = self.benchmarks[series.name].points.get(series.source, {})
-        branch = self.branches.get(self.branch_with(since) or "", {})
-        return next((c for c in reversed(points) if c in branch and isinstance(self.stored(series, c), float)), since)
+        measured = (
+            each for each in reversed(points) if each in branch and isinstance(self.stored(series, each), float)
+        )
+        return next(measured, change.commit)
 
     def is_tip(self, commit: int) -> bool:
         """Whether it is the newest of a branch to have any results."""

@@ -103,6 +103,7 @@ def _contests(cases: list[Standing]) -> dict[str, Any]:
         "jobs": jobs(cases),
         "boards": {each: _board(jobs(case for case in cases if case.threads == each)) for each in threads},
         "outcomes": collections.Counter(map(outcome, cases)),
+        "rival_failures": sum(bool(case.failures and case.entry(case.subject)) for case in cases),
     }
 
 

@@ -84,7 +84,6 @@ def templates() -> jinja2.Environment:
         "remarks": explain.findings,
         "change": change,
         "upgrade": wording.upgrade,
-        "tone": trend.tone,
         "short_names": trend.short_names,
         "drawing": trend.drawing,
         "label": label,

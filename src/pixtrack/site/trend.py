@@ -9,16 +9,19 @@ import dataclasses
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixtrack.model.commit import DatedCommit
-from pixtrack.site.content import Benchmark, History, Series, Source
+from pixtrack.model.curve import Curve
+from pixtrack.site.content import Benchmark, Change, History, Series, Source
 from pixtrack.site.findings import chart_link, compare_link
 
 _LEVEL = 1.01  # Within this factor, the suite is neither faster nor slower.
+_SURE = 2.58  # standard errors, which 99% of noise stays within
 _MOST_MOVERS = 4
 _BEYOND_NOISE = 6  # times a case's median move, which is four standard deviations
 _NEAR_RELEASE = 10  # A point may stand for a release that is up to so many of the library's commits later.
@@ -49,12 +52,14 @@ class Trend:
     branch: str
     commits: list[int]  # oldest first
     levels: list[float]  # at each, relative to the first. Higher is worse
+    errors: list[float]  # the standard error of each level's logarithm, from the stored intervals
     releases: list[Release]  # oldest first
     reference: Release | None  # the last release before the newest point
     movers: dict[int, list[Mover]]  # by the point since which they moved: the reference's, and the first
     regressions: list[int]  # the points with a confirmed regression
     is_of_times: bool  # A suite that times nothing is followed by its other values.
     cases: int
+    late: int  # the cases that have no value at the first point
     stale: int  # the cases that have no value at the newest point
     context_changes: int  # those that were left out
 
@@ -65,8 +70,8 @@ class Trend:
     @property
     def slowest(self) -> Release | None:
         """Of two or more that differ."""
-        levels = [self.levels[each.at] for each in self.releases]
-        return self.releases[levels.index(max(levels))] if levels and max(levels) > _LEVEL * min(levels) else None
+        last = max(self.releases, key=lambda each: self.levels[each.at], default=None)
+        return last if last and any(self.tone(each.at, last.at) == "worse" for each in self.releases) else None
 
     @property
     def rows(self) -> list[tuple[Release | None, int, int]]:
@@ -78,10 +83,13 @@ class Trend:
     def ratio(self, old: int, new: int) -> float:
         return self.levels[new] / self.levels[old]
 
-
-def tone(ratio: float) -> str:
-    """Of a ratio of two levels."""
-    return "worse" if ratio > _LEVEL else "better" if ratio < 1 / _LEVEL else "level"
+    def tone(self, old: int, new: int) -> Literal["level", "noise", "worse", "better"]:
+        log = math.log(self.ratio(old, new))
+        if abs(log) <= math.log(_LEVEL):
+            return "level"
+        if abs(log) <= _SURE * math.hypot(self.errors[old], self.errors[new]):
+            return "noise"
+        return "worse" if log > 0 else "better"
 
 
 def trends(history: History) -> list[Trend]:
@@ -113,20 +121,18 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
     source, on_branch = history.sources[number], history.branches[branch]
     measured = [each for each in history.benchmarks.values() if number in each.points]
     timed = [each for each in measured if each.unit == "seconds"]
-    logs = {
+    curves = {
         series: found
         for benchmark in timed or measured
         for series in (Series(benchmark.name, case, number) for case in range(len(benchmark.cases)))
-        if (
-            found := {
-                point.place: math.log(point.value) for point in history.curve(series, on_branch) if point.value > 0
-            }
-        )
+        if (found := [point for point in history.curve(series, on_branch) if point.value > 0])
     }
+    logs = {series: {point.place: math.log(point.value) for point in each} for series, each in curves.items()}
     commits = sorted({commit for each in logs.values() for commit in each})
     if len(commits) < 2:
         return None
-    eras = _eras(source, commits)
+    # A paired time is a ratio of two sides that ran together, so packages reach it only as steps that name them.
+    eras = dict.fromkeys(commits, 0) if source.paired and timed else _eras(source, commits)
     moves = np.array([_moves(history, series, each, commits, eras) for series, each in logs.items()])
     firsts = np.array([min(each) for each in logs.values()])
     seen = np.maximum((firsts[:, None] < np.array(commits)).sum(axis=0), 1)
@@ -135,28 +141,45 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
     reference = next((each for each in reversed(releases) if each.at < len(commits) - 1), None)
     by_series = dict(zip(logs, moves, strict=True))
     movers = {at: _movers(history, by_series, commits, at) for at in (reference.at if reference else 0, 0)}
-    regressions = (
-        change.commit
+    changes = [
+        change
         for series in logs
         for change in history.changes_by_series.get(series, [])
-        if change.is_regression and change.step.status == "confirmed" and not change.step.package
-    )
+        if change.commit in on_branch and change.commit <= commits[-1]
+    ]
+
+    def points(some: Iterable[Change]) -> set[int]:
+        return {bisect.bisect_left(commits, each.commit) for each in some}
+
+    confirmed = (each for each in changes if each.is_regression and each.step.status == "confirmed")
+    left_out = points(each for each in changes if each.step.cause and each.base < each.commit)
+    left_out |= {at for at in range(1, len(commits)) if eras[commits[at]] != eras[commits[at - 1]]}
     return Trend(
         source=source,
         branch=branch,
         commits=commits,
         levels=np.exp(np.cumsum(signs @ moves / seen)).tolist(),
+        errors=_errors(curves.values(), commits),
         releases=releases,
         reference=reference,
         movers=movers,
-        regressions=sorted(
-            {bisect.bisect_left(commits, each) for each in regressions if each in on_branch and each <= commits[-1]}
-        ),
+        regressions=sorted(points(each for each in confirmed if not each.step.package)),
         is_of_times=bool(timed),
         cases=len(logs),
+        late=sum(commits[0] not in each for each in logs.values()),
         stale=sum(commits[-1] not in each for each in logs.values()),
-        context_changes=eras[commits[-1]],
+        context_changes=len(left_out),
     )
+
+
+def _errors(curves: Iterable[Curve], commits: Sequence[int]) -> list[float]:
+    """Of the mean at each commit. A case keeps its last error, as it keeps its last value."""
+    variances, counts = np.zeros((2, len(commits)))
+    for curve in curves:
+        last = np.searchsorted([point.place for point in curve], commits, side="right") - 1
+        variances += np.array([point.error for point in curve])[last] ** 2 * (last >= 0)
+        counts += last >= 0
+    return list(np.sqrt(variances) / counts)
 
 
 def _eras(source: Source, commits: Sequence[int]) -> dict[int, int]:

@@ -5,10 +5,10 @@ import math
 from collections.abc import Collection
 
 from pixtrack.model.case import plain
+from pixtrack.model.quantity import SCALES, quantity
 from pixtrack.model.quantity import change as relative
-from pixtrack.model.quantity import quantity
 from pixtrack.model.step import Step, ratio_of
-from pixtrack.report.text import parameters
+from pixtrack.report.text import parameters, printable
 from pixtrack.site.content import Benchmark, Change, History
 
 
@@ -50,7 +50,9 @@ def remains(history: History, change: Change) -> str:
         return ""
     part = relative(change.remaining) if change.remaining else "part of it"
     left = {step.before: "none of it", step.measured_after: "all of it"}.get(remainder.value, part) + " remains"
-    unit, last = history.benchmarks[change.series.name].unit, history.last_measured(change.series, change.commit)
+    if change.branch != history.branch_with(change.commit):
+        left += f" on {change.branch}"
+    unit, last = history.benchmarks[change.series.name].unit, history.last_measured(change)
     newest, latest = history.stored(change.series, last), quantity(remainder.latest, unit)
     about = "" if isinstance(newest, float) and quantity(newest, unit) == latest else "about "
     if not history.is_tip(last):
@@ -71,7 +73,8 @@ def case_name(benchmark: Benchmark, case: int) -> str:
 
 
 def _pair(old: float, new: float, unit: str) -> str:
-    return f"{quantity(old, unit)} → {quantity(new, unit)}"
+    named = "" if unit in (*SCALES, "", "unit") else f" {printable(unit)}"  # asv's default unit is "unit".
+    return f"{quantity(old, unit)} → {quantity(new, unit)}{named}"
 
 
 def day(milliseconds: float) -> str:

@@ -28,7 +28,8 @@ def test_a_quantity_has_three_figures_in_the_unit_that_suits_it(value, unit, tex
 
 
 @pytest.mark.parametrize(
-    ("ratio", "text"), [(1.034, "+3.4%"), (0.5, "-50.0%"), (2, "+100%"), (12.34, "12.3x"), (1.26e7, "1.26e+7x")]
+    ("ratio", "text"),
+    [(1.034, "+3.4%"), (0.5, "-50.0%"), (0.9999, "+0.0%"), (2, "+100%"), (12.34, "12.3x"), (1.26e7, "1.26e+7x")],
 )
 def test_a_change_has_three_figures(ratio, text):
     assert change(ratio) == text

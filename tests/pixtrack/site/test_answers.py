@@ -15,11 +15,11 @@ def test_an_answer_names_the_parameter_that_decides():
         case("inverse", "chw", 1e-4, channels=1.18),
     ]
     assert answer(Job("Alone", cases)) == [
-        "`native` is fastest with layout `hwc`; the fastest tie with direction `forward` and layout `chw`; "
-        "`whole` is fastest with direction `inverse` and layout `chw`.",
-        "Against `whole`, `channels` is 3.13x to 4.00x faster with layout `hwc`; "
-        "1.18x slower with direction `inverse` and layout `chw`; level with direction `forward` and layout `chw`.",
-        "Against `whole`, `native` is 20.0x to 25.0x faster wherever both ran.",
+        "`native` is fastest for layout `hwc`; the fastest tie for direction `forward` and layout `chw`; "
+        "`whole` is fastest for direction `inverse` and layout `chw`.",
+        "Against `whole`, `channels` is faster for layout `hwc` (0.25x to 0.32x the time); slower for direction "
+        "`inverse` and layout `chw` (1.18x the time); level for direction `forward` and layout `chw`.",
+        "Against `whole`, `native` is faster wherever both ran (0.04x to 0.05x the time).",
         "`whole` takes longest for `inverse, hwc`: 3.40 ms, against 100 µs for `inverse, chw`.",
     ]
 
@@ -28,9 +28,9 @@ def test_a_study_of_forms_opens_with_each_form_against_its_own_librarys():
     ratios = {"numpy_whole": 1, "numpy_channels": 0.5, "numpy_other": 2, "torch_whole": 0.2, "torch_channels": 0.6}
     entries = [entry(name, ratio) for name, ratio in (ratios | {"ours": 0.1}).items()]
     assert answer(Job("Alone", [Standing("study.Alone.time_call", {}, "numpy_whole", entries, {})])) == [
-        "Against `numpy_whole`, `numpy_channels` is 2.00x faster.",
-        "Against `torch_whole`, `torch_channels` is 3.00x slower.",
-        "Against `numpy_whole`, `numpy_other` is 2.00x slower.",
-        "Against `numpy_whole`, `ours` is 10.0x faster.",
+        "Against `numpy_whole`, `numpy_channels` is faster (0.50x the time).",
+        "Against `torch_whole`, `torch_channels` is slower (3.00x the time).",
+        "Against `numpy_whole`, `numpy_other` is slower (2.00x the time).",
+        "Against `numpy_whole`, `ours` is faster (0.10x the time).",
         "`ours` is fastest.",
     ]

@@ -56,5 +56,6 @@ def test_past_24_lines_it_says_how_many_are_left_out(page, released):
     page.goto(f"{released}/benchmark.html#{GRID}")
     assert len(traces(page)) == 24
     expect(page.locator("#values caption")).to_have_text(re.compile("6 more lines"))
+    expect(page.locator("figcaption")).to_contain_text("24 of 30 lines")
     chip(page, "Machine", "laptop").click()
     assert len(traces(page)) == 15

@@ -47,3 +47,12 @@ def test_a_picker_finds_a_commit_by_tag_hash_or_subject_and_the_view_stays(page,
     page.get_by_role("option", name="Change number 33").click()
     expect(source).to_have_value(f"{CORE} on box-paired")
     expect(page.locator("#unmatched")).to_be_hidden()
+
+
+def test_a_release_that_was_not_measured_is_found_and_the_commit_before_it_is_offered(page, released, releases):
+    page.goto(f"{released}/compare.html#?base=v9.0.0")
+    pick(page, "Head", "v10.1")
+    expect(page.locator("#unmatched")).to_contain_text(f"no results for v10.1.0 in {CORE} on box-paired")
+    page.get_by_role("button", name="Use the last earlier commit that has results").click()
+    for side, number in ("Base", 12), ("Head", 36):
+        expect(page.get_by_label(side, exact=True)).to_have_value(re.compile(releases.main[number][:8]))

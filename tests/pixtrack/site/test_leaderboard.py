@@ -33,7 +33,7 @@ def test_bars_against_the_rivals_and_the_floor(page, story):
 def test_losses_and_ties_are_in_view_and_are_no_wins(page, story):
     page.goto(f"{story}/leaderboard.html")
     tally = "Of 8 cases, 4 won, 1 tied and 2 lost to the fastest rival; in 1 ours failed. No rival ran in 1 other case."
-    expect(page.locator("#tally")).to_have_text(tally)
+    expect(page.locator("#tally")).to_contain_text(f"{tally} Another contender failed in 1 case.")
     board = page.locator(".board").first
     expect(board.locator("tbody tr")).to_contain_text(["3 won, 1 tied, 1 lost", "1 lost", "none ran", "1 failed"])
     expect(board.locator(".winner .name")).to_have_text(["Blur"])

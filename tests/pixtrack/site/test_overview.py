@@ -6,8 +6,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from pixtrack.model.context import Context
+from pixtrack.storage.ledger import Ledger, Session
 from tests.pixtrack.site.browsing import PHONE, chip, traces
 from tests.pixtrack.support.releases import COMMITS, COUNT, FALL, FASTER, GRID, LATE, PARSE, RATE, SLOWER, SMALL
+from tests.pixtrack.support.sample import CORE
 
 
 def test_the_suites_line_moves_with_the_code_alone(page, released):
@@ -17,7 +20,7 @@ def test_the_suites_line_moves_with_the_code_alone(page, released):
     factors = {SLOWER: 1.2, FASTER: 0.75, SMALL: 1.046 ** (1 / 18)}
     expected = [math.prod(factor for at, factor in factors.items() if at <= n) for n in range(COMMITS) if n != 37]
     assert list(map(float, levels)) == pytest.approx(expected, rel=1e-4)
-    for text in "18 timed cases over 47 commits", "the 1 without one at the newest commit", "1 change of machine":
+    for text in "18 timed cases over 47 commits", "1 case joined after", "The 1 without a value", "1 change of machine":
         expect(page.locator(".coverage:visible")).to_contain_text(text)
 
 
@@ -54,11 +57,33 @@ def test_each_machine_and_branch_has_its_line_which_a_link_restores(page, releas
     expect(page.locator(".verdict-line:visible")).to_contain_text("slower than the start, v8.0.0 (+20.0%)")
 
 
+def test_a_regression_that_only_another_branch_still_has_says_so(page, released):
+    page.goto(f"{released}/index.html")
+    finding = page.locator(".group", has_text="Validate every cell").locator(".finding", has_text=PARSE)
+    expect(finding.locator(".remains")).to_have_text("all of it remains on stable")
+
+
+def test_small_moves_count_while_packages_change_and_noise_is_called_noise(page, archive):
+    """Each release locks other packages. Pairing cancels those, so no move of the code is lost with them."""
+    archive.benchmark(PARSE)
+    for number, commit in enumerate(archive.commits([f"Release {n}" for n in range(5)])):
+        archive.git("tag", f"v{number}", commit)
+        archive.result(commit, {PARSE: [1.02**number]}, "box-paired")  # each within 2%
+        session = Session("2024-01-01T00:00:00", Context("Test CPU", {"pygments": f"2.{number}"}), ())
+        Ledger(archive.results, "box-paired", CORE).add_session(commit, session)
+    archive.publish()
+    page.goto(f"{archive.html.as_uri()}/index.html")
+    expect(page.locator(".verdict-line")).to_have_text(
+        "v4 is within noise of v3 (+2.0%), and slower than the start, v0 (+8.2%). The slowest release was v4."
+    )
+    expect(page.locator(".releases .worse")).to_have_count(0)
+
+
 def test_a_falling_rate_and_an_upgrade_are_regressions_and_a_threshold_holds(page, released, releases):
     page.goto(f"{released}/index.html")
     expect(page.get_by_role("heading", level=1)).to_have_text("4 confirmed regressions")
     fall = page.locator("#regressions .group").first
-    for text in "Lock \\u202eeach request", "▼ -66.7%", "higher is better", "all of it remains":
+    for text in "Lock \\u202eeach request", "▼ -66.7%", "900 → 300 ops/s", "higher is better", "all of it remains":
         expect(fall).to_contain_text(text)
     expect(fall.locator(".size")).to_have_class("size worse")
     expect(page.locator("#upgrades h3")).to_have_text(["Upgrade of zlib 1 → 2", "Upgrade of numpy 2.3.1 → 2.4.0"])

@@ -115,7 +115,8 @@ def test_the_browser_writes_a_quantity_as_python_does(page, site):
     for unit in "seconds", "bytes", "objects":
         written = page.evaluate("([values, unit]) => values.map((value) => quantity(value, unit))", [values, unit])
         assert written == [quantity(value, unit) for value in values]
-    assert page.evaluate("(ratios) => ratios.map(change)", spread) == list(map(change, spread))
+    ratios = [0.9999, *spread]
+    assert page.evaluate("(ratios) => ratios.map(change)", ratios) == list(map(change, ratios))
 
 
 def test_zeros_are_not_lost_on_a_log_scale(page, site):

@@ -57,7 +57,8 @@ async function drawCharts() {
     const unit = !["seconds", "bytes", "unit"].includes(benchmark.unit) && benchmark.unit;
     const remark = { relative: "relative to each line's first value", log: "log scale" }[scale];
     const refusal = scale && scale !== view.scale && "linear, as not every value is above 0";
-    note.textContent = [unit, benchmark.higherIsBetter && "higher is better", remark, refusal].filter(Boolean).join(" · ");
+    const part = view.leftOut > 0 && `${view.lines.length} of ${view.lines.length + view.leftOut} lines; filter to see the others`;
+    note.textContent = [unit, benchmark.higherIsBetter && "higher is better", remark, refusal, part].filter(Boolean).join(" · ");
   }
 }
 

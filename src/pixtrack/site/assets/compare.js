@@ -198,8 +198,8 @@ async function show() {
     pick: () => name !== mode && address.update({ of: name, machine: null, env: null }),
   }));
   const impossible = { problem: `This site has no two ${mode} to compare.`, way: { of: null } };
-  const { base, head, controls, problem, way } = possible.get(mode)?.() ?? impossible;
-  const wayOut = el("button.chip", { type: "button", onclick: () => address.update(way) }, "Show the newest that has results");
+  const { base, head, controls, problem, way, wayLabel = "Show the newest that has results" } = possible.get(mode)?.() ?? impossible;
+  const wayOut = el("button.chip", { type: "button", onclick: () => address.update(way) }, wayLabel);
   refill($("#mode"), possible.size > 1 && chips("Compare", choices));
   showIfAny($("#sides"), controls);
   showIfAny($("#unmatched"), problem && [`${problem} `, wayOut]);

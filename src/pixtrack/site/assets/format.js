@@ -33,7 +33,8 @@ function change(ratio) {
   if (ratio === Infinity) return "from 0";
   if (ratio >= 10.995) return `${ratio >= 999.5 ? ratio.toExponential(2) : ratio.toFixed(ratio >= 99.95 ? 0 : 1)}x`;
   const size = Math.abs(ratio - 1);
-  return `${ratio < 1 ? "-" : "+"}${(100 * size).toFixed(size < 0.9995 ? 1 : 0)}%`;
+  const percent = (100 * size).toFixed(size < 0.9995 ? 1 : 0);
+  return `${ratio < 1 && Number(percent) ? "-" : "+"}${percent}%`;
 }
 
 /** One case of a stored point, as {value, low, high}. The value is a number, "failed", "skipped" or null. */

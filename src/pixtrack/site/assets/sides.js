@@ -20,7 +20,7 @@ function chosenSource(among, prefix, fallback) {
 function chosenCommit(among, key, fallback) {
   const hash = address.query.get(key);
   const value = hash ? findCommit(hash) : fallback;
-  return { value, missing: Boolean(hash) && !among.includes(value) && hash };
+  return { value, missing: Boolean(hash) && !among.includes(value) && (site.commits[value]?.tags[0] ?? hash) };
 }
 
 /** The commits of `among` that `text` names, newest first: by tag or hash, and then by all its words. */
@@ -109,6 +109,12 @@ function newestOf(commits) {
   return commits.findLast((commit) => main.has(commit)) ?? commits.at(-1);
 }
 
+/** The last of `commits` before `later` on its branch. */
+function lastBefore(commits, later) {
+  const branch = branchCommits().find((each) => each.has(later));
+  return commits.findLast((commit) => commit < later && branch?.has(commit));
+}
+
 function twoCommits(sources) {
   const named = ["base", "head"].map((key) => findCommit(address.query.get(key))).filter(isNumber);
   const hasNamed = ({ commits }) => named.every((commit) => commits.includes(commit));
@@ -117,24 +123,29 @@ function twoCommits(sources) {
   const source = chosenSource(sources, "", sources.toSorted(best)[0]);
   const commits = source.value?.commits ?? [];
   const head = chosenCommit(commits, "head", newestOf(commits));
-  const branch = branchCommits().find((each) => each.has(head.value));
-  const earlier = commits.findLast((commit) => commit < head.value && branch?.has(commit));
+  const earlier = lastBefore(commits, head.value);
   const base = chosenCommit(commits, "base", earlier ?? commits.find((commit) => commit !== head.value));
   const shown = { ...keysOfSource("", source), ...keysOfCommit("base", base), ...keysOfCommit("head", head) };
   const missing = [base.missing, head.missing].filter(Boolean).join(" or ");
-  const measured = [...new Set(sources.flatMap((each) => each.commits))].sort((a, b) => a - b);
+  const tagged = [...site.commits.keys()].filter((commit) => site.commits[commit].tags.length);
+  const offered = [...new Set([...sources.flatMap((each) => each.commits), ...tagged])].sort((a, b) => a - b);
   // A commit that this environment lacks lets the page choose one that has both.
-  const picking = (key) => (commit) => ({ ...shown, [key]: shortHash(commit), ...(!commits.includes(commit) && { machine: null, env: null }) });
+  const isElsewhere = (commit) => !commits.includes(commit) && sources.some((each) => each.commits.includes(commit));
+  const picking = (key) => (commit) => ({ ...shown, [key]: shortHash(commit), ...(isElsewhere(commit) && { machine: null, env: null }) });
+  const [baseBefore, headBefore] = [base, head].map((side) => (side.missing ? lastBefore(commits, side.value) : side.value));
+  const isNear = missing && isNumber(baseBefore) && isNumber(headBefore) && baseBefore !== headBefore;
+  const way = isNear ? { ...shown, base: shortHash(baseBefore), head: shortHash(headBefore) } : { base: null, head: null };
   return {
     base: { source: source.value, commit: base.value },
     head: { source: source.value, commit: head.value },
     problem: source.missing
       ? `There are no two commits with results in ${source.missing}.`
       : missing && `There are no results for ${missing} in ${source.value.label}.`,
-    way: source.missing ? { machine: null, env: null } : { base: null, head: null },
+    way: source.missing ? { machine: null, env: null } : way,
+    wayLabel: isNear ? "Use the last earlier commit that has results" : undefined,
     controls: [
-      commitPicker("Base", measured, base, picking("base")),
-      commitPicker("Head", measured, head, picking("head")),
+      commitPicker("Base", offered, base, picking("base")),
+      commitPicker("Head", offered, head, picking("head")),
       sourcePicker("Measured in", "", sources, source, shown),
     ],
   };

@@ -49,7 +49,7 @@ function stepCells(step, { benchmark, plot }) {
     [swatch(step.line), step.line.label],
     [
       el("span.muted", {}, `${benchmark.measure} `),
-      step.levels,
+      el("span.levels", {}, step.levels),
       step.basis && el("p.muted", {}, `${step.basis}; ${step.stored}`),
     ],
   ];
