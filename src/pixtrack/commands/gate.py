@@ -6,6 +6,7 @@ from pixtrack.cluster.connecting import machines_for
 from pixtrack.cluster.tasks import Host
 from pixtrack.commands.options import (
     CommitOptions,
+    EverythingOption,
     InterpreterOptions,
     ScalingOptions,
     ThresholdOption,
@@ -24,10 +25,9 @@ from pixtrack.storage import reports
 SUMMARY = "tell whether HEAD is slower than BASE"
 
 
-class Options(VerdictOptions, ScalingOptions, ThresholdOption, CommitOptions, InterpreterOptions):
+class Options(VerdictOptions, ScalingOptions, EverythingOption, ThresholdOption, CommitOptions, InterpreterOptions):
     budget: float | None = option("SECONDS", "time to spend measuring (default: by the suite's size)", type=positive)
     explain: bool = switch("profile each slower case, and show which functions gained time")
-    everything: bool = switch("measure the cases that the change does not reach, too")
 
 
 def execute(options: Options) -> ExitCode:

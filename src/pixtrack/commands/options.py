@@ -210,6 +210,10 @@ class ThresholdOption(OptionGroup):
     threshold: float = option("PERCENT", "the smallest change that matters (default: 3)", default=3.0, type=positive)
 
 
+class EverythingOption(OptionGroup):
+    everything: bool = switch("measure the cases that the change does not reach, too")
+
+
 class CommitOptions(OptionGroup):
     base: str | None = positional("BASE", "default: the merge base with the main branch", nargs="?")
     head: str | None = positional("HEAD", "default: the working tree", nargs="?")
@@ -250,7 +254,7 @@ class VerdictOptions(MarkdownOption, JsonOption):
         return comparison.exit_code(strict=self.strict)
 
 
-class HistoryOptions(ScalingOptions, ThresholdOption, MachineOption, BuildOptions):
+class HistoryOptions(ScalingOptions, EverythingOption, ThresholdOption, MachineOption, BuildOptions):
     """How `run` and `nightly` measure commits."""
 
     retry_failed: bool = switch("measure again what failed, and steps that stayed unchecked")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from packaging.markers import Marker
 from packaging.version import Version
@@ -65,7 +66,7 @@ def find_lock(folder: Path, top: Path, name: str) -> Path | None:
 
 def export_options(path: Path, name: str, groups: Iterable[str], extras: Iterable[str]) -> list[str]:
     """For `uv export`, which refuses a group or an extra that the uv.lock at `path` has not got yet."""
-    own = next((each for each in read_toml(path).get("package", []) if each["name"] == name), {})
+    own: dict[str, Any] = next((each for each in read_toml(path).get("package", []) if each["name"] == name), {})
     return [
         *(f"--group={each}" for each in groups if each in own.get("dev-dependencies", {})),
         *(f"--extra={each}" for each in extras if each in own.get("optional-dependencies", {})),

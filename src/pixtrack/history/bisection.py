@@ -68,7 +68,8 @@ def bisect_commits(host: Host, good: Commit, bad: Commit, patterns: Sequence[str
         due = [each for each in _differing(ends) if not _explains(each.judgement, found.get(each.trial.case, []))]
         if due:
             say(f"Searching {count(len(line) - 1, 'commit')}" + " again, with more pairs" * attempt)
-            found |= _CommitSearch(host, saved.recorder(attempt, due, effort), line, due, threshold).causes()
+            recorder = saved.recorder(attempt, due, effort)
+            found |= _CommitSearch(host, recorder, line, due, threshold, traces=not attempt).causes()
     explained = sorted((cause.size for each in found.values() for _, cause in each), reverse=True)[:_MOST_EXPLAINED]
     for case, causes in found.items():
         for at, (step, cause) in enumerate(causes):
@@ -167,12 +168,19 @@ class _CommitSearch:
     """`ends` has each case's comparison of the first commit of `line` with the last."""
 
     def __init__(
-        self, host: Host, recorder: Recorder, line: Sequence[str], ends: Sequence[Outcome], threshold: float
+        self,
+        host: Host,
+        recorder: Recorder,
+        line: Sequence[str],
+        ends: Sequence[Outcome],
+        threshold: float,
+        *,
+        traces: bool,
     ) -> None:
         self._host, self._recorder, self._line, self._threshold = host, recorder, line, threshold
         self._repo, self._say = host.project.repo_dir, host.progress.say
         self._ends = {_with_least_step(each, threshold): each for each in ends}
-        self._checker = Checker(recorder, list(self._ends), threshold, self._say)
+        self._checker = Checker(recorder, list(self._ends), threshold, self._say, traces=traces)
         self._shown: set[object] = set(recorder.store.results)
 
     def causes(self) -> dict[Case, list[tuple[Step, Cause]]]:

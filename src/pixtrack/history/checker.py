@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from pixtrack.cluster.tasks import Task
 from pixtrack.errors import BuildError
-from pixtrack.history import drifts, measuring
+from pixtrack.history import carrying, drifts, measuring
 from pixtrack.history.recorder import Recorder
 from pixtrack.history.suspects import Suspect, suspects
 from pixtrack.model.case import Case, CaseId
@@ -23,6 +23,7 @@ class Checker:
     """All its state is in the results and the ledger, so an interrupted check carries on where it stopped.
 
     A `line` is a branch's commits, oldest first. `threshold` is a fraction, for the cases that have none of their own.
+    With `traces`, a probe is not timed if the case reaches nothing that has changed since the step's first side.
     """
 
     def __init__(
@@ -34,24 +35,27 @@ class Checker:
         *,
         retry_unchecked: bool = False,
         bisects: bool = True,
+        traces: bool = False,
     ) -> None:
         self._recorder, self._ledger, self._repo = recorder, recorder.ledger, recorder.project.repo_dir
         self._cases, self._threshold, self._say = cases, threshold, say
-        self._retry_unchecked, self._bisects = retry_unchecked, bisects
+        self._retry_unchecked, self._bisects, self._traces = retry_unchecked, bisects, traces
         self._stale = {step.id for step in self._ledger.steps() if retry_unchecked and step.status == "unchecked"}
 
     def check_steps(self, line: Sequence[str], library: Collection[str]) -> None:
         """`library` has the commits that can have changed a result."""
         while self.advance(line, library):
             pass
+        carrying.follow_measurements(self._recorder, line, self._cases)
 
     def check_drifts(self, line: Sequence[str]) -> None:
         """Compares the two ends of each suspected drift. The steps along `line` have been checked."""
         places, steps = {commit: place for place, commit in enumerate(line)}, self._ledger.steps()
         known = [each for each in self._ledger.drifts() if not (self._retry_unchecked and each.status == "unchecked")]
         by_ends: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
+        results = self._recorder.measured()
         for case in self._cases:
-            curve, threshold = curve_of(case.id, line, self._recorder.store.results), case.threshold_or(self._threshold)
+            curve, threshold = curve_of(case.id, line, results), case.threshold_or(self._threshold)
             limits = threshold, case.tolerance, drifts.WORTH_CHECKING
             for new in drifts.suspected(case.id, curve, steps, *limits, higher_is_better=case.higher_is_better):
                 if not any(drifts.overlap(new, old, places) and _same_size(new, old, threshold) for old in known):
@@ -70,19 +74,21 @@ class Checker:
         It confirms before it bisects, since bisecting noise would cost many builds.
         """
         steps = [step for step in self._ledger.steps() if step.id not in self._stale and not step.package]
-        judged, results = {step.id: step.status for step in steps}, self._recorder.store.results
+        judged, results = {step.id: step.status for step in steps}, self._recorder.measured()
         confirmed: dict[CaseId, list[Step]] = defaultdict(list)
         for step in steps:
             if step.status == "confirmed":
                 confirmed[step.case].append(step)
         to_confirm: dict[tuple[str, str], list[Suspect]] = defaultdict(list)
         to_measure: dict[str, set[str]] = defaultdict(set)
-        for suspect in suspects(line, library, results, self._cases, self._threshold, self._recorder.upgrades()):
-            untried = [commit for commit in suspect.between if self._recorder.missing(commit, [suspect.case])]
+        bases, upgrades, carried = {}, self._recorder.upgrades(), self._recorder.carried
+        for suspect in suspects(line, library, results, self._cases, self._threshold, upgrades, carried):
+            untried = [commit for commit in suspect.between if self._recorder.unmeasured(commit, [suspect.case])]
             status = judged.get(StepId(suspect.case.id, suspect.previous, suspect.commit))
             if untried and _is_worth_bisecting(suspect, status, confirmed[suspect.case.id]):
                 if self._bisects:
-                    to_measure[untried[len(untried) // 2]].add(suspect.case.name)
+                    to_measure[probe := self._probe(suspect, untried)].add(suspect.case.name)
+                    bases[probe] = suspect.previous
             elif not status:
                 to_confirm[suspect.previous, suspect.commit].append(suspect)
         for (_, commit), group in to_confirm.items():
@@ -94,11 +100,18 @@ class Checker:
         pending = {}
         for commit, names in to_measure.items():
             self._say(f"Bisecting: {git.commit(self._repo, commit)}")
-            pending[commit] = self._recorder.missing(commit, [case for case in self._cases if case.name in names])
-        for recorded in self._recorder.record(pending):
+            pending[commit] = self._recorder.unmeasured(commit, [case for case in self._cases if case.name in names])
+        for recorded in carrying.record(self._recorder, pending, bases if self._traces else {}):
             for problem in recorded.problems:
                 self._say(f"Stepping over {recorded.commit[:8]}: {problem}")
         return bool(to_confirm or to_measure)
+
+    def _probe(self, suspect: Suspect, untried: Sequence[str]) -> str:
+        """The last carried value is the likeliest to be the step's first side, unless one has just proved wrong."""
+        case = suspect.case.id
+        carried = [commit for commit in untried if case in self._recorder.carried(commit)]
+        is_trusted = carried and case not in self._recorder.carries(suspect.commit)
+        return carried[-1] if is_trusted else untried[len(untried) // 2]
 
     def _measure_again(
         self, groups: Mapping[tuple[str, str], list[Suspect]]
@@ -158,7 +171,7 @@ def status_of(suspect: Suspect, judgement: Judgement) -> Status:
     """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen."""
     if judgement.verdict.is_change:
         return "confirmed"
-    if judgement.verdict is Verdict.UNCHANGED:
+    if judgement.verdict in (Verdict.UNCHANGED, Verdict.UNREACHED):
         return "noise"
     low, high = judgement.low, judgement.high
     if judgement.verdict is not Verdict.INCONCLUSIVE or low is None or high is None or suspect.before <= 0:

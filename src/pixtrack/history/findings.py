@@ -33,11 +33,11 @@ def findings_since(
     }
     improved = {case for case, _ in gains}
     earlier = [step for step in all_steps if step.case in improved and step not in steps]
-    found = []
+    found, results = [], recorder.measured()
     for step in *earlier, *steps, *held:
         case, line = by_id[step.case], next((line for line in lines if step.commit in line), [])
         places = {commit: place for place, commit in enumerate(line)}
-        curve = curve_of(step.case, line, recorder.store.results)
+        curve = curve_of(step.case, line, results)
         standing = drifts.current((each for each in all_drifts if each.case == step.case), [], places)
         is_drift = step in held
         if not is_drift and any(drifts.absorbs(drift, step, curve, places) for drift in standing):

@@ -15,12 +15,13 @@ from pixtrack.errors import BuildError, stop_if_disk_is_full
 from pixtrack.model.case import Case, CaseId
 from pixtrack.model.context import Context, package_key
 from pixtrack.model.result import Result
-from pixtrack.model.verdict import Judgement
+from pixtrack.model.verdict import Judgement, Verdict
 from pixtrack.paired import discovery, stats
 from pixtrack.paired.compare import Outcome, compare
 from pixtrack.paired.engine import Rounds
 from pixtrack.paired.trial import Trial
 from pixtrack.paired.turns import PAIR_SECONDS
+from pixtrack.reach.selection import are_the_same
 from pixtrack.storage.ledger import METHOD, Anchor, Reading
 from pixtrack.vcs import git
 
@@ -203,4 +204,6 @@ def judge(
         base, head = map(host.builds.side, commits)
     except BuildError as error:
         return error
+    if are_the_same(base, head):
+        return [Judgement(Verdict.UNREACHED)] * len(cases)
     return [each.judgement for each in compare(base, head, cases, threshold, None, host.on_pair, longest, share)]

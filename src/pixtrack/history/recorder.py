@@ -18,7 +18,7 @@ from pixtrack.model.case import Case, CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.result import Result
 from pixtrack.model.step import Step, narrowest
-from pixtrack.storage.ledger import METHOD, Anchor, Cost, Ledger, Reading, Session
+from pixtrack.storage.ledger import METHOD, Anchor, Carry, Cost, Ledger, Reading, Session, carried_from
 from pixtrack.vcs import git
 
 FALLBACK_ANCHORS = 3
@@ -33,6 +33,7 @@ class Recorded:
     commit: str
     cases: int
     problems: list[str]
+    is_carried: bool = False
 
 
 class Recorder:
@@ -53,12 +54,54 @@ class Recorder:
     ) -> None:
         self.project, self.machines, self.store, self.ledger = project, machines, store, ledger
         self.budget, self._sharded_at, self._probes = budget, sharded_at, probes or {}
+        self._carries: dict[str, dict[CaseId, Carry]] = {}
+        self._carried: dict[str, dict[CaseId, str]] = {}
 
     def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
         if self.store.is_corrupt(commit):
             return []
         stored = self.store.results.get(commit, {})
         return [case for case in cases if case.id not in stored or (retry_failed and stored[case.id].value is None)]
+
+    def unmeasured(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
+        """The `missing` cases, and those that have a carried value."""
+        missing = set(self.missing(commit, cases, retry_failed))
+        return [case for case in cases if case in missing or case.id in self.carried(commit)]
+
+    def carries(self, commit: str) -> dict[CaseId, Carry]:
+        if commit not in self._carries:
+            self._carries[commit] = self.ledger.carries(commit)
+        return self._carries[commit]
+
+    def carried(self, commit: str) -> dict[CaseId, str]:
+        """The commit that each of its carried values was measured at."""
+        if commit not in self._carried:
+            rows = self.carries(commit).values() if commit in self.store.results else ()
+            self._carried[commit] = carried_from(rows, commit, self.store.results)
+        return self._carried[commit]
+
+    def measured(self) -> dict[str, dict[CaseId, Result]]:
+        """The stored results, without the carried ones. Those tell nothing of a curve's steps or of its noise."""
+        return {
+            commit: {case: each for case, each in results.items() if case not in carried} if carried else results
+            for commit, results in self.store.results.items()
+            for carried in [self.carried(commit)]
+        }
+
+    def carry(self, commit: str, sources: Mapping[Case, str]) -> None:
+        """A probe that is carried counts as measured, since it only has to lie on one side of a step."""
+        if not self._probes:
+            self._add_carries(commit, [Carry(case.id, source) for case, source in sources.items()])
+        self._save(commit, {case: Result(self.store.results[at][case.id].value) for case, at in sources.items()})
+
+    def _add_carries(self, commit: str, rows: Sequence[Carry]) -> None:
+        if rows:
+            self.ledger.add_carries(commit, rows)
+            self._carries.pop(commit, None)
+
+    def _save(self, commit: str, results: Mapping[Case, Result]) -> None:
+        self.store.save(commit, results)
+        self._carried.pop(commit, None)
 
     def contexts(self, commit: str) -> dict[CaseId, Context]:
         """What each case last ran on at `commit`."""
@@ -99,7 +142,7 @@ class Recorder:
             for task, recording in self.machines.run(list(tasks)):
                 commit, cases = tasks[task]
                 if isinstance(recording, BuildError):
-                    self.store.save(commit, dict.fromkeys(cases, Result(None)))
+                    self._save(commit, dict.fromkeys(cases, Result(None)))
                     yield Recorded(commit, len(cases), [str(recording)])
                     continue
                 kept = self._store(commit, recording, anchors)
@@ -164,6 +207,7 @@ class Recorder:
             Anchor(case.id, commit, result.value, METHOD)
             for commit in commits
             if (result := self.store.results[commit].get(case.id)) and result.value and 0 < result.value < math.inf
+            if case.id not in self.carried(commit)
         )
         return [
             *filter(None, [usual]),
@@ -203,7 +247,9 @@ class Recorder:
             if moved := [anchor for anchor in used if anchor != stored.get(anchor.case)]:
                 self.ledger.set_anchors(moved)
             self.add_session(commit, recording.context, (each.reading() for each in ran))
-            self.store.save(commit, {each.trial.case: each.result() for each in self._upgraded(commit, kept)})
+            self._save(commit, {each.trial.case: each.result() for each in self._upgraded(commit, kept)})
+            rows = filter(None, (self.carries(commit).get(each.trial.case.id) for each in kept))
+            self._add_carries(commit, [replace(row, is_replaced=True) for row in rows])
             # A skipped case has a cost too, and it is far from typical.
             trials = (each.trial for each in kept if each.trial.cost < math.inf and not each.trial.head_failure())
             self.ledger.add_costs(Cost(trial.case.id, round(trial.cost, 4), self._sharded_at) for trial in trials)

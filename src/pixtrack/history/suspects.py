@@ -3,7 +3,7 @@
 import itertools
 import math
 import statistics
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pixtrack.history.levels import MAD_TO_DEVIATION
@@ -47,7 +47,7 @@ def _is_step(
     return shift >= above if after > before else shift <= below
 
 
-def _scatter(curve: Curve, line: Sequence[str], library: Collection[str]) -> float:
+def _scatter(curve: Curve, line: Sequence[str], changes: Container[str]) -> float:
     """The standard deviation of the logarithm's move at one commit. Builds differ in ways that no pairs average out.
 
     Points that are several changes apart do not count, since most of them may really differ.
@@ -55,7 +55,7 @@ def _scatter(curve: Curve, line: Sequence[str], library: Collection[str]) -> flo
     moves = [
         abs(math.log(new.value / old.value))
         for old, new in itertools.pairwise(curve)
-        if not any(commit in library for commit in line[old.place + 1 : new.place])
+        if not any(commit in changes for commit in line[old.place + 1 : new.place])
     ]
     return MAD_TO_DEVIATION * statistics.median(moves) if len(moves) >= _FEWEST_MOVES else 0
 
@@ -67,17 +67,18 @@ def suspects(
     cases: Sequence[Case],
     threshold: float,
     upgrades: Sequence[Step] = (),
+    carried: Callable[[str], Container[CaseId]] = lambda commit: (),
 ) -> Iterator[Suspect]:
     """`line` is a branch's commits, oldest first. If any in a gap changed the `library`, the rest are cleared.
 
-    What `upgrades` are known to have done to a curve is taken out of it.
+    What `upgrades` are known to have done to a curve is taken out of it. `results` lacks what a commit has `carried`.
     """
     places = {commit: place for place, commit in enumerate(line)}
     for case in cases:
         curve = curve_of(case.id, line, results)
         ratios = [(places[s.previous], s.ratio or 1) for s in upgrades if s.case == case.id and s.previous in places]
         scales = [math.prod(ratio for place, ratio in ratios if place < point.place) for point in curve]
-        scatter = _scatter(curve, line, library) if case.timed else 0
+        scatter = _scatter(curve, line, {c for c in library if case.id not in carried(c)}) if case.timed else 0
         for at, (old, new) in enumerate(itertools.pairwise(curve), 1):
             earlier, later = (
                 [curve[index].value * (scales[at] / scales[index]) for index in indices]

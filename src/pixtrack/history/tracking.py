@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from pixtrack.cluster.connecting import machines_for
 from pixtrack.cluster.tasks import Host, Machines, Task, run_one
 from pixtrack.errors import CorruptFileError, TrackerError
 from pixtrack.explain.steps import explain_steps
-from pixtrack.history import measuring
+from pixtrack.history import carrying, measuring
 from pixtrack.history.checker import Checker
 from pixtrack.history.findings import findings_since
 from pixtrack.history.recorder import Recorder
@@ -49,6 +49,7 @@ class Request:
     machine: str | None
     retry_failed: bool
     no_bisect: bool
+    everything: bool
     budget: float  # seconds for each commit
     threshold: float  # in percent
     shard: Shard | None
@@ -143,8 +144,11 @@ def _discover(host: Host, commits: list[str]) -> list[dict[str, Any]]:
     raise errors[0]
 
 
-def _record(recorder: Recorder, pending: dict[Commit, list[Case]], progress: Progress) -> int:
-    """Returns how many commits had failures."""
+def _record(
+    recorder: Recorder, pending: dict[Commit, list[Case]], previous: Mapping[str, str], progress: Progress
+) -> int:
+    """Returns how many commits had failures. Those in `previous` may carry values from there."""
+    carried = 0
     titles = {commit.hash: f"[{number}/{len(pending)}] {commit}" for number, commit in enumerate(pending, 1)}
     problems: dict[tuple[str, str], None] = {}  # Each task of a commit that does not build says so.
     for batch in recorder.batches({commit.hash: cases for commit, cases in pending.items()}):
@@ -152,7 +156,8 @@ def _record(recorder: Recorder, pending: dict[Commit, list[Case]], progress: Pro
         if len(batch) == 1:
             progress.milestone(printable(titles[next(iter(batch))]))
         progress.update("building")
-        for recorded in recorder.record(batch):
+        for recorded in carrying.record(recorder, batch, previous):
+            carried += recorded.cases * recorded.is_carried
             progress.update("", recorded.cases)
             left[recorded.commit] -= recorded.cases
             if len(batch) > 1 and not left[recorded.commit]:
@@ -161,21 +166,33 @@ def _record(recorder: Recorder, pending: dict[Commit, list[Case]], progress: Pro
                 if (recorded.commit, problem) not in problems:
                     progress.say(f"At {recorded.commit[:8]}, {problem}" if len(batch) > 1 else problem)
                 problems[recorded.commit, problem] = None
+    if carried:
+        total = count(sum(map(len, pending.values())), "value")
+        progress.say(f"Carried {carried} of {total} over commits that cannot have changed them")
     return len({commit for commit, _ in problems})
 
 
 def _measure_with(
     recorder: Recorder, machine: str, commits: list[Commit], cases: Sequence[Case], request: Request, progress: Progress
 ) -> bool:
-    """Returns whether anything failed."""
-    project, ledger = recorder.project, recorder.ledger
-    pending = {c: missing for c in commits if (missing := recorder.missing(c.hash, cases, request.retry_failed))}
+    """Returns whether anything failed.
+
+    The newest commit goes first, and carries nothing, so it shows any change that the traces of the others have missed.
+    """
+    project, ledger, (newest, *older) = recorder.project, recorder.ledger, commits
+    pending = {}
+    for commit in newest, *reversed(older):
+        lacking = recorder.unmeasured if request.everything or commit is newest else recorder.missing
+        if due := lacking(commit.hash, cases, request.retry_failed):
+            pending[commit] = due
+    line = [] if request.everything else git.first_parents(project.repo_dir, newest.hash)[:-1]
+    previous = carrying.predecessors(line, {*recorder.store.results, *(commit.hash for commit in commits)})
     known = set(ledger.steps())
     progress.begin(sum(map(len, pending.values())))
     progress.say(f"{len(pending)} to measure on {machine}, {len(commits) - len(pending)} already done")
     if len(pending) > DEFAULT_COMMITS:
-        progress.say(f"That takes about {duration(_seconds_for(recorder, pending))}, and a build for each")
-    failures = _record(recorder, pending, progress)
+        progress.say(f"That takes up to {duration(_seconds_for(recorder, pending))}, and a build for each")
+    failures = _record(recorder, pending, previous, progress)
     progress.begin(0)
     _check(recorder, cases, commits[0].hash, request, progress.say)
     stepped = {*(commit.hash for commit in commits), *(step.commit for step in set(ledger.steps()) - known)}

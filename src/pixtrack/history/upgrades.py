@@ -43,9 +43,9 @@ def check_upgrades(
     """
     groups: dict[tuple[str, str], list[Case]] = defaultdict(list)
     contexts: dict[str, Context] = {}
-    context_at = functools.cache(recorder.contexts)
+    context_at, results = functools.cache(recorder.contexts), recorder.measured()
     for case in cases:
-        curve = curve_of(case.id, line, recorder.store.results)
+        curve = curve_of(case.id, line, results)
         if curve and (context := context_at(curve[-1].commit).get(case.id)):
             contexts[repr(context)] = context
             groups[curve[-1].commit, repr(context)].append(case)
@@ -75,7 +75,7 @@ def place_upgrades(recorder: Recorder, line: Sequence[str]) -> None:
     """Ends each step that a package made at the first commit of `line` that was measured after the upgrade."""
     for step in recorder.upgrades():
         if step.previous == step.commit:
-            curve = curve_of(step.case, line, recorder.store.results)
+            curve = curve_of(step.case, line, recorder.measured())
             ends = [new.commit for old, new in itertools.pairwise(curve) if old.commit == step.previous]
             if ends:
                 recorder.ledger.add_steps([replace(step, commit=ends[0])])

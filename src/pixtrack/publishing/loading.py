@@ -16,7 +16,7 @@ from pixtrack.model.result import SourceId
 from pixtrack.model.step import Step, StepId, narrowest
 from pixtrack.storage import editions
 from pixtrack.storage.acceptances import Acceptances
-from pixtrack.storage.ledger import Ledger
+from pixtrack.storage.ledger import Carry, Ledger
 
 _T = TypeVar("_T")
 
@@ -30,6 +30,7 @@ class LedgerSummary:
     contexts: dict[str, Context] = field(default_factory=dict)  # by commit
     anchors: dict[CaseId, str] = field(default_factory=dict)  # the commit of each
     explanations: dict[StepId, Explanation] = field(default_factory=dict)
+    carries: dict[str, dict[CaseId, Carry]] = field(default_factory=dict)  # by commit
 
 
 def load_ledgers(results_dir: Path, sources: Iterable[SourceId], problems: list[str]) -> dict[SourceId, LedgerSummary]:
@@ -48,12 +49,17 @@ def load_ledgers(results_dir: Path, sources: Iterable[SourceId], problems: list[
         explanations: dict[StepId, Explanation] = {}
         for commit in sorted({step.commit for step in steps}):
             explanations |= attempt(partial(ledger.explanations, commit), f"A step {on} is not explained") or {}
+        carries = {
+            commit: attempt(partial(ledger.carries, commit), f"Carried values {on} are shown as measured") or {}
+            for commit in ledger.commits_with_carries()
+        }
         found[source] = LedgerSummary(
             steps=_by_case(steps),
             drifts=_by_case(attempt(ledger.drifts, f"Drifts {on} are shown unchecked") or []),
             contexts=attempt(ledger.contexts, f"Changes of packages {on} are not shown") or {},
             anchors={case: anchor.commit for case, anchor in anchors.items()},
             explanations=explanations,
+            carries=carries,
         )
     return found
 

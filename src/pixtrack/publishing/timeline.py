@@ -25,7 +25,7 @@ from pixtrack.model.result import Result, ResultFile, SourceId
 from pixtrack.publishing.loading import LedgerSummary
 from pixtrack.report.text import printable
 from pixtrack.site.content import FAILED, SKIPPED, Benchmark, Environment, History, Point, Series, Source, Value
-from pixtrack.storage.ledger import PAIRED
+from pixtrack.storage.ledger import PAIRED, carried_from
 from pixtrack.vcs import git
 
 _NOT_FACTS = {"machine", "ram"}  # a virtual machine reports slightly different memory at each boot
@@ -63,8 +63,14 @@ def history_of(
     sources: list[Source] = []
     for source, group in itertools.groupby(files, lambda file: file.source):
         by_commit = {index[file.commit]: file for file in group}
+        results = {file.commit: file.results for file in by_commit.values()}
+        carried = {
+            index[commit]: {case: index[at] for case, at in carried_from(rows.values(), commit, results).items()}
+            for commit, rows in ledgers[source].carries.items()
+            if commit in results
+        }
         for benchmark in benchmarks.values():
-            if points := _points(benchmark, by_commit):
+            if points := _points(benchmark, by_commit, carried):
                 benchmark.points[len(sources)] = points
         facts = {commit: _facts(file, ledgers[source]) for commit, file in by_commit.items()}
         sources.append(
@@ -145,23 +151,28 @@ def _benchmark(
     )
 
 
-def _points(benchmark: Benchmark, by_commit: Mapping[int, ResultFile]) -> dict[int, Point]:
-    """As in asv, results that name no version count for every version."""
+def _points(
+    benchmark: Benchmark, by_commit: Mapping[int, ResultFile], carried: Mapping[int, Mapping[CaseId, int]]
+) -> dict[int, Point]:
+    """As in asv, results that name no version count for every version. A carried one has its source's interval."""
     points = {}
     for version in "", benchmark.version or "":
         cases = [CaseId(benchmark.name, params, version) for params in benchmark.cases]
         whole = CaseId(benchmark.name, (), version)
         for commit, file in by_commit.items():
+            sources = list(map(carried.get(commit, {}).get, cases))
             if file.results.get(whole) == Result(None):  # a failed build, which asv may store without its parameters
                 results: list[Result | None] = [Result(None)] * len(cases)
             else:
-                results = list(map(file.results.get, cases))
+                files = (file if at is None else by_commit[at] for at in sources)
+                results = [each.results.get(case) for each, case in zip(files, cases, strict=True)]
             if any(results):
                 points[commit] = Point(
                     values=list(map(_value, results)),
                     lows=[result.low if result else None for result in results],
                     highs=[result.high if result else None for result in results],
                     errors=[result.error if result else 0 for result in results],
+                    carried={case: at for case, at in enumerate(sources) if at is not None},
                 )
     return dict(sorted(points.items()))
 

@@ -98,7 +98,7 @@ def _traces_of(
         pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(len(sides)))
         for number, case in enumerate(itertools.takewhile(lambda _: time.monotonic() < deadline, longest), 1):
             on_pair(Visit(Trial(case), number, len(longest), None, is_trace=True))
-            for known, taken in zip(found, pool.map(lambda taker: next(taker, {}), takers), strict=True):
+            for known, taken in zip(found, pool.map(next, takers, itertools.repeat(Traces())), strict=True):
                 known |= taken
     return found
 

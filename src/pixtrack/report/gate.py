@@ -169,7 +169,7 @@ def _skips(comparison: Comparison) -> dict[str, list[str]]:
     groups = collections.defaultdict(list)
     for row in comparison.having(Verdict.SKIPPED):
         groups[_reason(row.note) or "no reason was given", row.name].append(row)
-    names = collections.defaultdict(list)
+    names: dict[str, list[str]] = collections.defaultdict(list)
     for (reason, name), rows in groups.items():
         is_whole = 1 < len(rows) == sizes[name]
         names[reason] += [f"{_brief(name, _LONGEST_LINE)} (all {len(rows)} cases)"] if is_whole else map(_title, rows)

@@ -52,6 +52,7 @@ class Point:
     lows: list[float | None]
     highs: list[float | None]
     errors: list[float]  # the standard error of each value's logarithm, or 0
+    carried: dict[int, int] = dataclasses.field(default_factory=dict)  # by case: where its value was measured instead
 
 
 @dataclasses.dataclass(frozen=True)
@@ -181,12 +182,13 @@ class History:
         measured = {commit for source in self.sources for commit in source.facts}
         return {max(measured.intersection(branch), default=None) for branch in self.branches.values()}
 
-    def curve(self, series: Series, branch: Container[int]) -> Curve:
+    def curve(self, series: Series, branch: Container[int], *, with_carried: bool = False) -> Curve:
         """A point's place is its commit's index."""
         return [
             CurvePoint(commit, self.commits[commit].hash, value, point.errors[series.case])
             for commit, point in self.benchmarks[series.name].points.get(series.source, {}).items()
             if commit in branch and isinstance(value := point.values[series.case], float)
+            if with_carried or series.case not in point.carried
         ]
 
     def branch_with(self, *commits: int) -> str | None:

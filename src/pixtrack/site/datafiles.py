@@ -79,6 +79,8 @@ def _entry(history: History, change: Change) -> dict[str, Any]:
 
 def _packed(point: Point) -> list[Any]:
     values = [float(f"{value:.7g}") if isinstance(value, float) else value for value in point.values]
+    if point.carried:
+        return [values, point.lows, point.highs, point.carried]
     return [values, point.lows, point.highs] if any(low is not None for low in point.lows) else [values]
 
 

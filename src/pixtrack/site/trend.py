@@ -125,7 +125,7 @@ def _trend(history: History, number: int, branch: str) -> Trend | None:
         series: found
         for benchmark in timed or measured
         for series in (Series(benchmark.name, case, number) for case in range(len(benchmark.cases)))
-        if (found := [point for point in history.curve(series, on_branch) if point.value > 0])
+        if (found := [point for point in history.curve(series, on_branch, with_carried=True) if point.value > 0])
     }
     logs = {series: {point.place: math.log(point.value) for point in each} for series, each in curves.items()}
     commits = sorted({commit for each in logs.values() for commit in each})
@@ -231,7 +231,9 @@ def _movers(
         changes = (each for each in history.changes_by_series.get(series, []) if commits[since] < each.commit)
         statuses = {each.step.status for each in changes if each.step.is_blamed and not each.step.package}
         least = math.log(_LEVEL if "confirmed" in statuses else 1 + benchmark.thresholds[series.case])
-        noise = 0 if statuses else _BEYOND_NOISE * np.median(abs(moves[series][1:]))
+        points = benchmark.points[series.source]
+        is_measured = [commit not in points or series.case not in points[commit].carried for commit in commits[1:]]
+        noise = 0 if statuses or not log else _BEYOND_NOISE * np.median(abs(moves[series][1:][is_measured]))
         if series.name not in found and abs(log) > max(least, noise):
             link = chart_link(history, benchmark, series.source, commits[-1], [series.case])
             is_worse = (log > 0) != benchmark.higher_is_better

@@ -7,7 +7,7 @@ import collections
 import hashlib
 import json
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -17,6 +17,7 @@ import pydantic
 from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.explanation import Explanation, StepExplanation
+from pixtrack.model.result import Result
 from pixtrack.model.step import Step, StepId
 from pixtrack.storage import atomic, documents
 
@@ -56,6 +57,28 @@ class Session:
     date: str
     context: Context
     readings: tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Carry:
+    """A case's value at a commit was taken from `source`, since nothing that differs between the two reaches it."""
+
+    case: CaseId
+    source: str
+    is_replaced: bool = False  # by a measurement, since then
+
+
+def carried_from(
+    rows: Iterable[Carry], commit: str, results: Mapping[str, Mapping[CaseId, Result]]
+) -> dict[CaseId, str]:
+    """The source of each value that is still a carried one. A merge may have put a measured one in its place."""
+
+    def value(at: str, case: CaseId) -> str | None:
+        result = results.get(at, {}).get(case)
+        return None if result is None or result.value is None else repr(result.value)  # so that NaN equals NaN
+
+    kept = (row for row in rows if not row.is_replaced and value(commit, row.case))
+    return {row.case: row.source for row in kept if value(commit, row.case) == value(row.source, row.case)}
 
 
 @dataclass(frozen=True)
@@ -102,6 +125,15 @@ class Ledger:
     def explanations(self, commit: str) -> dict[StepId, Explanation]:
         """Of the steps at `commit`."""
         return {row.id: row.explanation for row in self._read(f"explanations/{commit}", StepExplanation)}
+
+    def carries(self, commit: str) -> dict[CaseId, Carry]:
+        return {row.case: row for row in self._read(f"carried/{commit}", Carry)}
+
+    def commits_with_carries(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob(f"carried/*{_SUFFIX}"))
+
+    def add_carries(self, commit: str, rows: Iterable[Carry]) -> None:
+        self._write(f"carried/{commit}", (self.carries(commit) | {row.case: row for row in rows}).values())
 
     def costs(self) -> list[Cost]:
         return self._read("costs", Cost)

@@ -51,6 +51,7 @@ _FORMATS = (
     _Format("steps.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit", "package"), _as_ledger),
     _Format("drifts.ledger", ledger.VERSION, by_rows("rows", "case", "previous", "commit"), _as_ledger),
     _Format("costs.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
+    _Format("carried/*.ledger", ledger.VERSION, by_rows("rows", "case"), _as_ledger),
     _Format("contexts.ledger", ledger.VERSION, merge_rules.contexts, _as_ledger),
     _Format("*.ledger", ledger.VERSION, by_rows("rows"), _as_ledger),
     _Format(

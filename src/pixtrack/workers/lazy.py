@@ -37,8 +37,7 @@ def _exhaust(result: Any) -> None:
 _ASYNC: tuple[Any, ...] = _await, _exhaust_async
 
 
-@functools.lru_cache(maxsize=None)
-def _finisher(kind: type) -> Any:
+def _finisher_of(kind: type) -> Any:
     """What does the work of a result of this type. None if it is done already."""
     futures = sys.modules.get("concurrent.futures")
     if issubclass(kind, Awaitable):
@@ -52,6 +51,9 @@ def _finisher(kind: type) -> Any:
     if hasattr(kind, "block_until_ready"):  # JAX computes in the background.
         return lambda array: array.block_until_ready()
     return None
+
+
+_finisher: Callable[[type], Any] = functools.lru_cache(maxsize=None)(_finisher_of)
 
 
 def is_loop_running() -> bool:

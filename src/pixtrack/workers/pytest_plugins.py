@@ -121,7 +121,8 @@ class Fixture:
         mark, callspec = test.get_closest_marker("benchmark"), getattr(test, "callspec", None)
         options = mark.kwargs if mark else {}
         self.name, self.fullname = test.name, test.nodeid
-        self.param, self.params = (callspec.id, callspec.params) if callspec else (None, None)
+        self.param: str | None = callspec.id if callspec else None
+        self.params: dict[str, Any] | None = callspec.params if callspec else None
         self.stats: Metadata | None = None
         self.group = options.get("group")
         self.extra_info: dict[str, Any] = {}

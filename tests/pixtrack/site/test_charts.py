@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.pixtrack.site.browsing import chip, drawn, traces
-from tests.pixtrack.support.releases import GRID, PARSE, SLOWER
+from tests.pixtrack.support.releases import CARRIED, GRID, PARSE, SLOWER
 
 
 def test_pointing_and_clicking_at_a_step_name_one_commit(page, released):
@@ -26,6 +26,17 @@ def test_a_measure_with_no_results_says_so_and_tags_and_ratios_show(page, releas
     expect(page.locator(".annotation-text", has_text="v")).to_have_count(4)
     expect(page.locator("#values td.number").first).to_contain_text("+20.0% 1.20 ms")
     assert "+20% " in page.locator(".ytick").all_text_contents()
+
+
+def test_a_carried_value_has_no_marker_and_says_where_it_was_measured(page, released, releases):
+    source, commit = releases.main[CARRIED[0] - 1], releases.main[CARRIED[-1]]
+    page.goto(f"{released}/benchmark.html#{PARSE}?commits={commit}")
+    drawn(page)
+    expect(page.locator("#values td.number").first).to_have_text(f"990 µs carried from {source[:8]}")
+    expect(page.locator("figcaption").first).to_contain_text("a value without a marker is carried")
+    assert [x for x, size in enumerate(traces(page)[0]["marker"]["size"]) if not size] == list(CARRIED)
+    page.goto(f"{released}/compare.html#?base={source}&head={commit}")
+    expect(page.locator("tr", has_text="time_parse")).to_contain_text("The change does not reach it.")
 
 
 def test_a_range_keeps_the_tables_on_the_chart_and_a_double_click_chooses_nothing(page, released, releases):

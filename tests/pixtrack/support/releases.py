@@ -7,7 +7,7 @@ from pathlib import Path
 from pixtrack.model.case import CaseId
 from pixtrack.model.context import Context
 from pixtrack.model.step import Step
-from pixtrack.storage.ledger import Ledger, Session
+from pixtrack.storage.ledger import Carry, Ledger, Session
 from tests.pixtrack.support.archive import Archive
 from tests.pixtrack.support.sample import CORE
 
@@ -18,6 +18,7 @@ TAGS = {0: "v8.0.0", 12: "v9.0.0", 24: "v10.0.0", 37: "v10.1.0"}
 # All times rise by 20% at SLOWER, and fall by 25% at FASTER. NumPy's UPGRADE makes them 10% slower. At SMALL, PARSE
 # rises by 4.6%, and at FALL the rate falls to a third. LATE arrives at ARRIVAL, and FLAKY fails from BROKEN on.
 SLOWER, ARRIVAL, FASTER, UPGRADE, BROKEN, SMALL, FALL = 8, 15, 20, 28, 32, 41, 44
+CARRIED = 33, 34, 35  # The values of PARSE there.
 
 
 class Releases(Archive):
@@ -41,6 +42,8 @@ class Releases(Archive):
         for number, commit in [*enumerate(self.main), (12, self.stable[0])]:
             if number != 37:  # That release was never measured.
                 self._measure(number, commit)
+        for n in CARRIED:
+            self.ledger.add_carries(self.main[n], [Carry(CaseId(PARSE, (), "1"), self.main[CARRIED[0] - 1])])
         self._write_steps()
 
     def _measure(self, n: int, commit: str) -> None:

@@ -58,7 +58,9 @@ async function drawCharts() {
     const remark = { relative: "relative to each line's first value", log: "log scale" }[scale];
     const refusal = scale && scale !== view.scale && "linear, as not every value is above 0";
     const part = view.leftOut > 0 && `${view.lines.length} of ${view.lines.length + view.leftOut} lines; filter to see the others`;
-    note.textContent = [unit, benchmark.higherIsBetter && "higher is better", remark, refusal, part].filter(Boolean).join(" · ");
+    const hasCarried = view.lines.some((line) => readingsOf(benchmark, line, view.commits).some((each) => each.carriedFrom !== null));
+    const carried = hasCarried && "a value without a marker is carried, not measured";
+    note.textContent = [unit, benchmark.higherIsBetter && "higher is better", remark, refusal, carried, part].filter(Boolean).join(" · ");
   }
 }
 

@@ -34,15 +34,19 @@ function bandTrace(line, readings, scaled) {
   };
 }
 
-function lineTrace(line, readings, scaled, withMarkers) {
+/** A carried value lies on the line, and has no marker. */
+function lineTrace(line, readings, scaled) {
   const color = colour(line.colour);
+  const measured = readings.filter((each) => each.carriedFrom === null);
+  const withMarkers = measured.length <= MOST_MARKERS;
+  const size = measured.length === readings.length ? 7 : readings.map((each) => (each.carriedFrom === null ? 7 : 0));
   return {
     meta: { role: "line", id: line.id },
     x: readings.map((each) => each.x),
     y: readings.map((each) => scaled(each.value)),
     mode: "lines+markers",
     line: { color, width: withMarkers ? 1.8 : 1.2, dash: line.dash },
-    marker: { color, symbol: line.symbol, size: 7, line: { width: 0 }, maxdisplayed: withMarkers ? 0 : 12 },
+    marker: { color, symbol: line.symbol, size, opacity: 1, line: { width: 0 }, maxdisplayed: withMarkers ? 0 : 12 },
     cliponaxis: false,
   };
 }
@@ -111,7 +115,7 @@ function drawChart(element, benchmark, view) {
   const strips = stripTraces(series);
   const traces = [
     ...series.map(({ line, readings }) => bandTrace(line, readings, scaledFor(readings))),
-    ...series.map(({ line, readings }) => lineTrace(line, readings, scaledFor(readings), readings.length <= MOST_MARKERS)),
+    ...series.map(({ line, readings }) => lineTrace(line, readings, scaledFor(readings))),
     ...strips,
   ];
   const stripHeight = strips.length ? 34 / (element.clientHeight - 70) : 0;

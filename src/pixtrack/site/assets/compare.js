@@ -48,6 +48,7 @@ function byValues(benchmark, index, base, head) {
   if (!isNumber(base.value) || !isNumber(head.value)) return { verdict: "no ratio" };
   const [low, high] = [base, head].sort((a, b) => a.value - b.value);
   const [gap, threshold] = [high.value - low.value, benchmark.thresholds[index]];
+  if (!gap && [base, head].some((side) => isNumber(side.carriedFrom))) return { verdict: "same", why: "The change does not reach it." };
   if (gap <= threshold * Math.abs(low.value)) {
     return { verdict: "same", why: gap > 0.01 * Math.abs(low.value) && `No step, and within the threshold of ${number(100 * threshold)}%.` };
   }

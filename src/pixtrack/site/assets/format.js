@@ -37,16 +37,21 @@ function change(ratio) {
   return `${ratio < 1 && Number(percent) ? "-" : "+"}${percent}%`;
 }
 
-/** One case of a stored point, as {value, low, high}. The value is a number, "failed", "skipped" or null. */
+/** One case of a stored point, as {value, low, high, carriedFrom}. The value is a number, "failed", "skipped" or null. */
 function reading(point, index) {
-  return { value: point?.[0][index] ?? null, low: point?.[1]?.[index] ?? null, high: point?.[2]?.[index] ?? null };
+  const [value, low, high, carriedFrom] = [0, 1, 2, 3].map((part) => point?.[part]?.[index] ?? null);
+  return { value, low, high, carriedFrom };
 }
 
 /** An interval of no width was never measured, and is not shown. */
-function readingText({ value, low, high }, unit) {
+function readingText({ value, low, high, carriedFrom }, unit) {
   if (value === "failed") return el("span.worse", {}, "✕ failed");
   if (value === "skipped") return el("span.muted", {}, "○ skipped");
   if (value === null) return el("span.muted", {}, "not measured");
+  if (isNumber(carriedFrom)) {
+    const title = "Not measured here: the benchmark reaches nothing that has changed since";
+    return el("span", {}, quantity(value, unit), el("small.muted", { title }, ` carried from ${site.commits[carriedFrom].hash.slice(0, 8)}`));
+  }
   const spread = low < high && value ? `±${Number(((50 * (high - low)) / Math.abs(value)).toPrecision(2))}%` : "";
   return el("span", {}, quantity(value, unit), spread && el("small.muted", {}, ` ${spread}`));
 }
