@@ -25,7 +25,7 @@ class Workload(NamedTuple):
 
 def lacks_jpeg_decoder() -> bool:
     """Whether this commit has a JPEG decoder of its own, and was built without it."""
-    return Path(pixprep.__file__).with_name("_jpeg.pyi").exists() and not importlib.util.find_spec("pixprep._jpeg")
+    return (Path(pixprep.__file__).parent / "_io/jpeg.py").exists() and not importlib.util.find_spec("pixprep._jpeg")
 
 
 def on_host(result: Any) -> NDArray:

@@ -56,6 +56,7 @@ def test_a_torch_that_is_too_old_is_named():
     result = run_python("""
         import sys, types, numpy as np, pixprep
         torch = sys.modules["torch"] = types.SimpleNamespace(__version__="2.3.1+cpu", Tensor=type("Tensor", (), {}))
+        sys.modules["torch.utils"] = types.SimpleNamespace(_pytree=None)
         for image, device in (torch.Tensor(), None), (np.zeros((2, 2), np.uint8), "cpu"):
             try:
                 pixprep.to_tensor(image, device=device)

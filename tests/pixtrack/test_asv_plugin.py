@@ -28,8 +28,9 @@ def test_a_planted_slowdown_reaches_the_published_regressions(toy):
 def test_a_failed_publish_leaves_the_old_site(toy):
     toy.commit("first")
     toy.write("html/index.html", "the old site")
+    toy.write("html/.pixtrack/files.json", '{"version": 1, "files": ["index.html"]}')
     assert "benchmarks.json" in toy.run("asv", "publish", code=1)
-    assert {path.name: path.read_text() for path in (toy.root / "html").iterdir()} == {
+    assert {path.name: path.read_text() for path in toy.root.glob("html/[!.]*")} == {
         "README.md": "kept",
         "index.html": "the old site",
     }

@@ -48,7 +48,7 @@ def test_no_command_changes_what_the_user_has(counter, tmp_path):
         (0, "init --workflows"),
         (0, "gate --bench track"),
         (2, "comment staged.txt --pr 1"),
-        (0, "accept --bench track --reason Intended"),
+        (0, "accept --bench track --reason Intended --up-to 5"),
         (0, "explain --bench Race.*toy --budget 0.1"),
         (0, "calibrate --bench Race --budget 0.1"),
         (0, "bisect HEAD^ HEAD --bench track"),

@@ -4,13 +4,14 @@ Every commit goes into the same environment, so a package that nothing pins keep
 sides of a comparison. A config's own commands run as under asv. uv does the rest.
 """
 
+import contextlib
 import copy
 import errno
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from asv import util
@@ -36,6 +37,23 @@ _KEPT_MEMBERS = 3  # builds of each member of a workspace
 _KEPT_VARIANTS = 3  # of one environment, which differ in their packages or their interpreter
 
 
+@contextlib.contextmanager
+def _without_stale_bytecode(prefix: Path) -> Iterator[None]:
+    """uv leaves the bytecode of a module that is in no package. Python trusts it if its size and second agree."""
+
+    def written(pattern: str) -> set[tuple[Path, int]]:
+        return {(file, file.stat().st_ctime_ns) for file in prefix.glob(f"lib/*/site-packages/{pattern}")}
+
+    sources, compiled = written("*.py"), written("__pycache__/*.pyc")
+    try:
+        yield
+    finally:
+        installed = {file.stem for file, _ in written("*.py") - sources}
+        for file, _ in compiled & written("__pycache__/*.pyc"):
+            if file.name.partition(".")[0] in installed:
+                file.unlink()
+
+
 class Uv:
     """uv's commands for the environment at `prefix`. They raise BuildError."""
 
@@ -59,7 +77,7 @@ class Uv:
 
         Python would compile a module on its first import, which one side would pay for in time and in memory.
         """
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, _without_stale_bytecode(self._python.parents[1]):
             arguments = ["pip", "install", "--compile-bytecode", *options]
             for option, content in {"requirements": lines, **files}.items():
                 Path(folder, option).write_text("\n".join(content), encoding="utf-8")

@@ -27,6 +27,8 @@ PACE = 3 if MACHINE == "b" else 1
 now = 0
 
 def track_value(name):
+    if "PIXTRACK_TRACE" in os.environ:
+        return toy.COSTS[name]
     with (SIGNS / "ran").open("a") as log:
         print(MACHINE, name, file=log)
     if (SIGNS / name).exists():
@@ -114,13 +116,22 @@ def has_ended(process):
 
 def test_a_history_steps_where_the_code_did_and_not_where_the_machine_changed(cluster, project, signs):
     commits = [project.git("rev-parse", "HEAD"), project.commit("Same", BEFORE + " "), project.commit("After", AFTER)]
-    project.run("pixtrack", "run", "--cluster", cluster.address, "--budget", 0.1, "--bench", "track")
+    project.run("pixtrack", "run", "--cluster", cluster.address, "--budget", 0.1, "--bench", "track", "--everything")
     values = [project.results()[commit]["suite.track_value"] for commit in commits]
     assert [[2 * value / values[0][0] for value in row] for row in values] == [[2, 2, 2], [2, 2, 2], [2, 3, 1]]
     assert [change["commit"] for change in project.changes("confirmed")] == [commits[2]] * 2
     assert {line.split()[0] for line in (signs / "ran").read_text().splitlines()} == {"a", "b"}
     built = (signs / "built").read_text().splitlines()
     assert len(built) == len(set(built))
+
+
+def test_a_history_carries_values_there_too(cluster, project):
+    first = project.git("rev-parse", "HEAD")
+    commits = [first, *(project.commit(f"Change {n}", text) for n, text in enumerate([BEFORE + " ", AFTER, AFTER]))]
+    output = project.run("pixtrack", "run", "HEAD", "--cluster", cluster.address, "--budget", 0.1, "--bench", "track")
+    assert "Carried 3 of 12 values" in output
+    assert project.results()[commits[1]] == project.results()[first]
+    assert [change["commit"] for change in project.changes("confirmed")] == [commits[2]] * 2
 
 
 def test_ctrl_c_stops_the_remote_work_and_the_next_gate_goes_on_from_there(cluster, project, signs):

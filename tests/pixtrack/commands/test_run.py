@@ -24,7 +24,7 @@ def test_the_default_is_the_last_five_commits_that_changed_the_library(counter):
     counter.git("commit", "--allow-empty", "--message", "docs only")
     output = counter.run("pixtrack", "run")
     assert set(counter.results()) == set(commits[1:])
-    assert re.search(r"\[2/5\] \w{8} change \[red\]4 \(about \d+ s left\)", output)
+    assert re.search(r"\[2/5\] \w{8} change \[red\]1 \(about \d+ s left\)", output)
     assert f"The site is in {counter.root / 'html'}" in output
     assert "suite.track_value" in (counter.root / "html/index.json").read_text()
     assert counter.git("status", "--porcelain") == ""

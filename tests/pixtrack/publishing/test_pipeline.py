@@ -150,7 +150,7 @@ def test_a_drift_in_plain_asv_results_is_one_finding_that_keeps_its_feed_entry(a
     assert title == "+16.1% suite.time_work (unchecked drift)"
     for path in paths[-2:]:
         path.unlink()
-    assert published() == (identity, "+13% suite.time_work (unchecked drift)")
+    assert published() == (identity, "+12.6% suite.time_work (unchecked drift)")
 
 
 def test_a_verdict_replaces_the_wider_step_that_it_was_bisected_from(archive):

@@ -35,7 +35,7 @@ def test_two_commands_give_a_first_verdict_even_with_no_packaging(toy):
     toy.commit("only", "raise SystemExit('a script, which nothing may import')")
     assert "`pixtrack gate`" in toy.run("pixtrack", "init")
     toy.write("library/__init__.py", "# No longer waits.")
-    case = toy.gate("--budget", "0.1")[1]["timeraw_import"]
+    case = toy.gate()[1]["timeraw_import"]
     assert (case["base"] > 0.05, case["head"] > 0) == (True, True)
     new = ".asv/.gitignore", "asv.conf.json", "benchmarks/__init__.py", "benchmarks/bench_import.py"
     assert tuple(toy.git("ls-files", "--others", "--exclude-standard").split()) == new

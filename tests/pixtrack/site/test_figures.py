@@ -95,7 +95,7 @@ def test_compare_keeps_its_commits_in_another_environment(page, story, chronicle
     expect(page.get_by_label("Measured in")).to_have_value(f"{CORE} on box-paired")
     expect(page.get_by_label("Head", exact=True)).to_have_value(re.compile(f"{chronicle.main[-1][:8]} 2024-02-11"))
     page.get_by_label("Measured in").select_option(label=f"{CORE}1.20 on box-paired")
-    expect(page.locator("#unmatched")).to_contain_text(f"{chronicle.main[-2][:12]} or {chronicle.main[-1][:12]}")
+    expect(page.locator("#unmatched")).to_contain_text(f"v1.88.0 or {chronicle.main[-1][:12]}")
     expect(page.locator("#ratios")).to_be_hidden()
     page.get_by_role("button", name="Show the newest that has results").click()
     expect(page.get_by_label("Head", exact=True)).to_have_value(re.compile(chronicle.main[RETIRED - 1][:8]))

@@ -63,7 +63,7 @@ def test_a_full_disk_loses_nothing(counter):
     file.with_name(f".{file.name}.partial").symlink_to("/dev/full")
     counter.write("benchmarks/more.py", "def track_more(): return 2")
     output = counter.run("pixtrack", "run", code=2)
-    assert "No space left on device" in output
+    assert "is full" in output
     assert file.name in output
     assert file.read_bytes() == before
     counter.run("pixtrack", "run")
