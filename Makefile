@@ -22,10 +22,10 @@ track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commi
 serve: $(VENV)/installed  ## Serve html/ on the loopback address
 	@$(BIN)/pixtrack serve $(ARGS)
 
-test: $(VENV)/installed-dev  ## Run the tests
-	$(PYTEST) $(ARGS)
+test: $(VENV)/installed-dev  ## Run the tests, but for those marked slow
+	$(PYTEST) -m "not slow" $(ARGS)
 
-test-all: test-tools $(VENV)/installed-all $(VENV)/for-albumentations $(VENV)/older-releases  ## The same, with nothing skipped (several GB)
+test-all: test-tools $(VENV)/installed-all $(VENV)/for-albumentations $(VENV)/older-releases  ## Every test, with nothing skipped (several GB)
 	PIXPREP_TEST_ALL=1 $(PYTEST) $(ARGS)
 
 test-gpu: $(VENV)/installed-torch $(VENV)/installed-dev  ## On a CUDA GPU: torch's tests, then timings beside torch.compile

@@ -94,10 +94,12 @@ def test_we_do_the_job_in_every_contest(kind, params, tmp_path, monkeypatch):
         optional("timm")
     if kind.__module__.endswith("bench_presets"):
         optional("transformers")
-    if kind.param_names[0].startswith("photo"):
-        optional("skimage")
     contest = kind()
-    contest.setup(*params)
+    try:
+        contest.setup(*params)
+    except NotImplementedError:
+        optional("skimage")  # which has the photographs
+        raise
     assert math.isfinite(contest.track_error(*params))
 
 

@@ -34,7 +34,7 @@ from pixprep.resizing import resize, resize_to_tensor
 from pixprep.runtime import get_num_threads, info, scratch_peak, set_num_threads
 from pixprep.sampling import affine_grid, affine_sample, grid_sample
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CITYSCAPES",

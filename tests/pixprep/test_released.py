@@ -13,6 +13,8 @@ from tests.pixprep.support import run_python
 
 RELEASED = Path(__file__).parent / "released"
 SIGNATURES = [line for file in RELEASED.glob("*/signatures.txt") for line in file.read_text().splitlines()]
+# CHANGELOG.md has the reason for each, and the upgrade step.
+NEW_DEFAULTS = {("pixprep.transforms.Augment", "mask_fill"): None, ("pixprep.transforms.Augment", "orient"): None}
 PUBLIC = [getattr(module, name) for module in (pixprep, transforms) for name in module.__all__]
 
 
@@ -22,7 +24,8 @@ def test_a_call_that_worked_still_means_the_same(line):
     then = inspect.signature(eval(f"lambda {parameters[:-1].replace(repr(pixprep.VOC), 'VOC')}: 0", vars(pixprep)))
     now = inspect.signature(pkgutil.resolve_name(name)).parameters
     for position, old in enumerate(then.parameters.values()):
-        assert (now[old.name].kind, now[old.name].default) == (old.kind, old.default)
+        assert now[old.name].kind == old.kind
+        assert old.default is old.empty or now[old.name].default == NEW_DEFAULTS.get((name, old.name), old.default)
         assert old.kind == old.KEYWORD_ONLY or list(now)[position] == old.name
     assert all(new.default is not new.empty for name, new in now.items() if name not in then.parameters)
 

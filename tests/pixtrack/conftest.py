@@ -1,11 +1,15 @@
+import compileall
 import subprocess
 import venv
 from pathlib import Path
 
+import asv
+import asv_runner
 import pympler
 import pytest
 from uv import find_uv_bin
 
+import pixtrack
 from tests.pixtrack.support.archive import Archive
 from tests.pixtrack.support.packages import Packaged
 from tests.pixtrack.support.sample import Sample
@@ -22,6 +26,13 @@ def uv_settings(tmp_path_factory):
         patch.setenv("UV_OVERRIDE", str(overrides))
         patch.setenv("UV_CACHE_DIR", cache)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bytecode():
+    """Neither a toy nor a worker writes any, so each of their processes would compile these again."""
+    for package in pixtrack, asv, asv_runner:
+        compileall.compile_dir(Path(package.__file__).parent, quiet=2)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,8 @@ from tests.pixtrack.support.archive import Archive
 from tests.pixtrack.support.repo import Repo
 from tests.pixtrack.support.state import users_state
 
+pytestmark = pytest.mark.slow
+
 CONTEST = """
 class Race:
     params, param_names = ["toy", "other"], ["contender"]

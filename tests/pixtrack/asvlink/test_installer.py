@@ -11,6 +11,8 @@ from pixtrack.errors import BuildError, TrackerError
 from pixtrack.paired import discovery
 from tests.pixtrack.support.packages import BUILD_SYSTEM, installed, output, package_files
 
+pytestmark = pytest.mark.slow
+
 GROUPS = """
 [project.optional-dependencies]
 fast = ["rapid"]

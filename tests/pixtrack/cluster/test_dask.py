@@ -17,6 +17,8 @@ from pixtrack.cli import main
 from pixtrack.cluster import connecting, relay
 from tests.pixtrack.support.toy import INSTALL, Toy, verdicts
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = "127.0.0.1"
 
 # Machine b is three times as slow. A case can be made to hang, by a file of its name.

@@ -4,6 +4,8 @@ import pytest
 
 from pixtrack.storage.ledger import Ledger
 
+pytestmark = pytest.mark.slow
+
 LIBRARY = "import time\n\ndef load(): time.sleep(0.001)\n\ndef save(): time.sleep({})\n\ndef work(): load(), save()\n"
 
 SUITE = """

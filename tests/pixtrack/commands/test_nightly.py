@@ -9,6 +9,8 @@ from pixtrack.storage.results_branch import ResultsBranch
 from tests.pixtrack.storage.test_merging import B, C, Folder, begun_apart
 from tests.pixtrack.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 ANCHORS = "results/ci-paired/ledger/env/anchors.ledger"
 
 

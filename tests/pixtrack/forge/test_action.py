@@ -50,6 +50,7 @@ def test_a_pull_request_is_measured_and_gets_its_comment(counter, github, tmp_pa
     assert ["2.00x higher" in each["body"] for each in github.comments] == [True]
 
 
+@pytest.mark.slow
 def test_a_refused_push_still_gives_a_site_with_the_new_results(counter, tmp_path):
     counter.commit("old", "VALUE = 1")
     new = counter.commit("new", "VALUE = 2")

@@ -40,6 +40,7 @@ def steps(toy, status):
     return {change["commit"]: change["ratio"] for change in toy.changes(status)}
 
 
+@pytest.mark.slow
 def test_steps_are_confirmed_against_a_fixed_anchor_and_plain_asv_reads_them(toy):
     toy.write("benchmarks/suite.py", CLOCKED_SUITE)
     commits = [toy.commit(f"change {n}", clocked(cost, n)) for n, cost in enumerate([10, 10, 8, 12])]

@@ -10,6 +10,8 @@ import pytest
 from pixtrack.cli import main
 from tests.pixtrack.support.packages import package_files
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
 import {0}, toy
 def track_value(): return {0}.VALUE * toy.VALUE

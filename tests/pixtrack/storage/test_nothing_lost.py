@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 STALLS = """
 import os, pathlib, subprocess, time, toy
 
