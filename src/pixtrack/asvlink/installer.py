@@ -9,6 +9,7 @@ import copy
 import errno
 import os
 import shutil
+import subprocess
 import tempfile
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -48,10 +49,9 @@ def _without_stale_bytecode(prefix: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        installed = {file.stem for file, _ in written("*.py") - sources}
-        for file, _ in compiled & written("__pycache__/*.pyc"):
-            if file.name.partition(".")[0] in installed:
-                file.unlink()
+        kept = {file.name.partition(".")[0] for file, _ in compiled & written("__pycache__/*.pyc")}
+        if stale := [file for file, _ in written("*.py") - sources if file.stem in kept]:
+            subprocess.run([prefix / "bin/python", "-Im", "compileall", "-fqq", *stale], check=False)
 
 
 class Uv:
@@ -270,10 +270,6 @@ class Installer:
             except BuildError as error:
                 stand_ins |= self._stand_in(folder, needs, error)
         self._require(needs, lock, own, commit)
-        # uv leaves a top-level module's bytecode, which Python trusts for a file of the same size and second.
-        for module in (module for each in own for module in each.modules):
-            for stale in self.prefix.glob(f"lib/*/site-packages/__pycache__/{module}.*.pyc"):
-                stale.unlink()
         # With its cache, uv would keep a copy of every commit's build for good.
         options = "--no-deps", "--no-cache", "--reinstall"
         self._uv.install([each.path.as_uri() for each in own], f"install {commit[:8]}", self.folder, *options)

@@ -149,7 +149,6 @@ class Wheel:
             (file,) = (name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
             metadata = email.message_from_string(archive.read(file).decode(errors="replace"))
             self._sources = {name for name in archive.namelist() if name.endswith(".py")}
-        self.modules = [name[:-3] for name in self._sources if "/" not in name]  # at its top
         self.path, self.name = path, package_key(metadata["Name"])
         self.extras = list(map(package_key, metadata.get_all("Provides-Extra", [])))
         self._requirements: list[str] = metadata.get_all("Requires-Dist", [])

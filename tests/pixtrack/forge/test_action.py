@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.tools import required
 
 ACTION = Path(__file__).parents[3] / "action.yml"
