@@ -20,6 +20,7 @@ Locate = Callable[[Frame], Place]
 
 OTHER_THREADS, LOOP = Place(explanation.OTHER_THREADS, ""), Place("timing loop", "")
 
+_LOST = Place("[?]", "?")  # an address in no library, where py-spy has failed to unwind a stack
 _WAITS = re.compile(
     r"(^|[_.])((timed|clock)?wait|(nano|u)?sleep|futex|e?poll|yield)(_|$)|^(_*p?select|syscall|_worker|blas_thread_server)$"
 )
@@ -56,7 +57,7 @@ def profile(samples: Samples, locate: Locate, separate: Collection[Place], secon
     by_clock, by_cpu = seconds / samples.main.total(), PERIOD_SECONDS / samples.calls
     has_perf = bool(samples.perf_main or samples.perf_others or samples.perf_native)
     on_cpu = _where(_in_native_code, paths(samples.perf_main, by_cpu))
-    main = _refined(paths(samples.main, by_clock), on_cpu)
+    main = _refined(_mended(paths(samples.main, by_clock), on_cpu), on_cpu)
 
     others = paths(samples.others, by_clock)
     if has_perf:
@@ -101,6 +102,19 @@ def _in_native_code(path: CallPath) -> bool:
 
 def _from_the_project(path: CallPath) -> CallPath:
     return path[next((depth for depth, place in enumerate(path) if place.ours), 0) :]
+
+
+def _mended(spied: Profile, native: Profile) -> Profile:
+    """A stack that has lost its native callers takes those that perf saw above the same library.
+
+    That is common in a system call, which is also where a busy machine interrupts a process.
+    """
+    callers = {path[-1].file: _from_the_project(path) for path in sorted(native, key=native.__getitem__)}
+    mended: Profile = defaultdict(float)
+    for path, time in spied.items():
+        is_known = _LOST in path and path[-1].file in callers
+        mended[(*path[: path.index(_LOST)], *callers[path[-1].file]) if is_known else path] += time
+    return mended
 
 
 def _refined(spied: Profile, native: Profile) -> Profile:

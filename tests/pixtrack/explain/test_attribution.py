@@ -12,7 +12,7 @@ from pixtrack.explain.samples import Frame, Samples, clumping
 
 def locate(frame):
     name = frame.name.lstrip("~").removeprefix("c:")
-    return Place(name, "", ours=frame.name[0] != "~", native="c:" in frame.name, changed=name == "edited")
+    return Place(name, name[1:-1] * (name[0] == "["), ours=frame.name[0] != "~", native="c:" in frame.name, changed=name == "edited")
 
 
 def stacks(counts):
@@ -44,6 +44,11 @@ def test_perf_divides_the_native_time_under_the_callers_that_py_spy_saw():
     found = paths(main={"f c:a": 6, "g c:b": 4}, perf_main={"c:a c:deep": 30, "c:b ~c:memcpy": 20, "~c:eval": 99})
     names = {" ".join(place.function for place in path): time for path, time in found.items()}
     assert names == pytest.approx({"f a deep": 6, "g b memcpy": 4})
+
+
+def test_a_stack_that_lost_its_native_callers_gets_those_that_perf_saw():
+    main = {"f c:a": 2, "f ~c:[?] ~c:[vdso]": 8, "f ~c:[?] ~c:[blas]": 3}
+    assert own_times(main=main, perf_main={"c:a": 9, "c:a ~c:[vdso]": 1}) == {"a": 10, "f": 3}
 
 
 def test_python_that_native_code_calls_back_is_not_counted_twice():
