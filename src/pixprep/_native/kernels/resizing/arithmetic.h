@@ -10,6 +10,15 @@
 namespace pixprep {
 namespace {
 
+// For a vector that is loaded and then used twice. GCC would load it for each use, and loads can be the limit.
+template <class V>
+PIXPREP_INLINE V in_register(V v) {
+#ifdef __SSE2__
+    asm("" : "+v"(v));
+#endif
+    return v;
+}
+
 struct FixedPoint {
     using Item = uint8_t;
     using Out = Item;
@@ -24,12 +33,10 @@ struct FixedPoint {
                          ReadAhead ahead) {
         if (kFastFours && count > 2 && count <= kMostFours * 4)
             return sum_row_fours(rows, weights, count, bits, items, out, ahead);
-        switch ((count + 1) / 2) {
-            case 1: return sum_row_pairs(rows, weights, Constant<1>{}, bits, items, out, ahead);
-            case 2: return sum_row_pairs(rows, weights, Constant<2>{}, bits, items, out, ahead);
-            case 3: return sum_row_pairs(rows, weights, Constant<3>{}, bits, items, out, ahead);
-            default: return sum_row_pairs(rows, weights, (count + 1) / 2, bits, items, out, ahead);
-        }
+        int64_t i = 0;
+        for (; i + 2 * kStep <= items; i += 2 * kStep)
+            ahead.fetch<2 * kStep>(i), sum_row_pairs<2>(rows, weights, count, bits, i, out);
+        for (; i < items; i += kStep) sum_row_pairs<1>(rows, weights, count, bits, lesser(i, items - kStep), out);
     }
 
     // Of taps[0], taps[step] and so on. One more is read if `count` is odd.
@@ -41,8 +48,9 @@ struct FixedPoint {
         for (int64_t k = 0; k < count; k += 2, taps += 2 * Channels) {
             const I32 pair = splat(load<int32_t>(weights + k));
             for (int c = 0; c < Channels; ++c) {
-                sums[c][0] = add_pairs(sums[c][0], I32(zip_low(taps[c], taps[c + Channels])), pair);
-                sums[c][1] = add_pairs(sums[c][1], I32(zip_high(taps[c], taps[c + Channels])), pair);
+                const V a = in_register(taps[c]), b = in_register(taps[c + Channels]);
+                sums[c][0] = add_pairs(sums[c][0], I32(zip_low(a, b)), pair);
+                sums[c][1] = add_pairs(sums[c][1], I32(zip_high(a, b)), pair);
             }
         }
         for (int c = 0; c < Channels; ++c) out[c] = narrow_two(sums[c][0] >> shift, sums[c][1] >> shift);
@@ -95,27 +103,27 @@ struct FixedPoint {
         }
     }
 
-    template <class Count>
-    static PIXPREP_INLINE void sum_row_pairs(const char* const* __restrict rows, const Mid* __restrict weights,
-                                             Count pairs, int bits, int64_t items, Mid* __restrict out,
-                                             ReadAhead ahead) {
+    // `Width` vectors of items from `i` on, two rows at a time.
+    template <int Width>
+    static PIXPREP_INLINE void sum_row_pairs(const char* const* rows, const Mid* weights, int64_t count, int bits,
+                                             int64_t i, Mid* out) {
         const int shift = bits - kFraction;
-        const I32 half = splat(1 << (shift - 1));
-        auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
-            if (i % 64 < kStep) ahead.fetch<1>(i);
-            I32 sums[] = {half, half, half, half};
-            for (int64_t k = 0; k < 2 * pairs; k += 2) {
-                const U8 a = load<U8>(rows[k] + i), b = load<U8>(rows[k + 1] + i),
-                         both[] = {zip_low(a, b), zip_high(a, b)};
-                const I32 pair = splat(load<int32_t>(weights + k));
-                for (int j = 0; j < 2; ++j) {
-                    sums[2 * j] = add_pairs(sums[2 * j], I32(zip_low(both[j], U8{})), pair);
-                    sums[2 * j + 1] = add_pairs(sums[2 * j + 1], I32(zip_high(both[j], U8{})), pair);
-                }
-            }
-            store_sums(sums, shift, out + i);
+        I32 sums[Width][4];
+        auto add = [&](int64_t k, auto so_far) __attribute__((always_inline)) {
+            const I32 pair = splat(load<int32_t>(weights + k));
+            unrolled<Width>([&](int v) __attribute__((always_inline)) {
+                const U8 a = in_register(load<U8>(rows[k] + i + v * kStep)),
+                         b = in_register(load<U8>(rows[k + 1] + i + v * kStep));
+                unrolled<4>([&](int j) __attribute__((always_inline)) {
+                    const U8 both = j < 2 ? zip_low(a, b) : zip_high(a, b);
+                    const U8 words = j % 2 ? zip_high(both, U8{}) : zip_low(both, U8{});
+                    sums[v][j] = add_pairs(so_far(v, j), I32(words), pair);
+                });
+            });
         };
-        for (int64_t i = 0; i < items; i += kStep) sum_at(lesser(i, items - kStep));
+        add(0, [=](int, int) { return splat(1 << (shift - 1)); });
+        for (int64_t k = 2; k < count; k += 2) add(k, [&](int v, int j) { return sums[v][j]; });
+        for (int v = 0; v < Width; ++v) store_sums(sums[v], shift, out + i + v * kStep);
     }
 };
 

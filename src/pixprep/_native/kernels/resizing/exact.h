@@ -87,7 +87,7 @@ struct ExactPoint : FixedPoint {
         auto add = [&](int64_t k) __attribute__((always_inline)) {
             const Pair pair(weights + k);
             for (int c = 0; c < Channels; ++c) {
-                const V a = taps[k * step + c], b = taps[(k + 1) * step + c];
+                const V a = in_register(taps[k * step + c]), b = in_register(taps[(k + 1) * step + c]);
                 sums[c][0].add(I32(zip_low(a, b)), pair), sums[c][1].add(I32(zip_high(a, b)), pair);
             }
         };
