@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from asv.repo import get_repo
+from packaging.specifiers import SpecifierSet
 
 from pixtrack.asvlink.calls import calling_asv
-from pixtrack.asvlink.config import Settings, load_config
+from pixtrack.asvlink.config import Settings, load_config, read_config
 from pixtrack.asvlink.environments import Environment, listed_environments, runnable, with_pytest
 from pixtrack.asvlink.stock_site import folders_of
 from pixtrack.environments import pythons
@@ -115,6 +116,8 @@ class Project:
         project = cls(config, conf)
         if overrides.python:
             project._use_python(overrides.python)
+        elif not is_default and "pythons" not in read_config(config):
+            conf.pythons = [_default_python(project._requires_python)]
         if repo and ":" in repo and project.is_git and not Path(repo).is_dir():
             mirrored = git.ask(project.repo_dir, "config", "remote.origin.url")
             if mirrored != repo:
@@ -123,6 +126,14 @@ class Project:
                     "Move it away, or pass it to --repo"
                 )
         return project
+
+    @functools.cached_property
+    def _requires_python(self) -> SpecifierSet:
+        """That of the working tree. If it cannot be read, the build will say why."""
+        try:
+            return survey(self.source).requires_python
+        except TrackerError:
+            return SpecifierSet()
 
     def _use_python(self, python: str) -> None:
         """A version goes to the configured tool, such as conda. An interpreter gets a virtualenv."""
@@ -169,8 +180,9 @@ class Project:
         return list(chosen.values()) or known
 
     def environment(self, names: list[str]) -> Environment:
-        """The one that a comparison runs in. Given no name, the first."""
-        first, *others = self.environments(names)
+        """The one that a comparison runs in. Given no name, the first whose Python the project allows."""
+        allowed = pythons.allowed_by(self._requires_python)
+        first, *others = sorted(self.environments(names), key=lambda env: env.python not in allowed)
         if others and names:
             choices = ", ".join(env.name for env in (first, *others))
             raise TrackerError(f"one environment at a time can be compared. Choose one of: {choices}")
@@ -179,7 +191,7 @@ class Project:
     def _no_python(self, wanted: set[str]) -> str:
         if not wanted:
             return f'{self.config} has no environment: its "exclude" leaves none, or its "pythons" is empty'
-        usable = next(filter(pythons.installed, pythons.allowed_by(survey(self.source).requires_python)), None)
+        usable = next(filter(pythons.installed, pythons.allowed_by(self._requires_python)), None)
         cure = f", or add --python {usable} to use one that you have" if usable else ""
         return (
             f"{self.config} asks for Python {' or '.join(sorted(wanted))}, which is not installed. "
@@ -228,15 +240,20 @@ def local_clone(path: Path) -> Path:
     return top
 
 
+def _default_python(requires: SpecifierSet) -> str:
+    """The running one, as in asv, unless the project needs another."""
+    allowed = pythons.allowed_by(requires) or [pythons.RUNNING]
+    return allowed[0] if pythons.RUNNING in allowed else next(filter(pythons.installed, allowed), allowed[0])
+
+
 def _default_config(folder: Path, repo: str | None) -> dict[str, Any]:
     """Stands in for an asv.conf.json in `folder`. The project lies there too, unless `repo` is its clone."""
     source = Path(repo) if repo else folder
     top, project = git.top_level(source) or source, survey(source)
-    allowed = pythons.allowed_by(project.requires_python)
     return {
         "project": project.name,
         "repo": os.path.relpath(top, folder),
         "repo_subdir": "" if source == top else str(source.relative_to(top)),
-        "pythons": [next(filter(pythons.installed, allowed), allowed[0] if allowed else pythons.RUNNING)],
+        "pythons": [_default_python(project.requires_python)],
         **{f"{name}_dir": f".asv/{name}" for name in ("env", "results", "html")},
     }

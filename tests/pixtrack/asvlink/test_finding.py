@@ -72,6 +72,15 @@ def test_of_several_pythons_one_that_is_installed_is_taken(packaged, tmp_path, m
     assert [env.python for env in packaged.project().environments([])] == ["3.98"]
 
 
+@pytest.mark.parametrize("listed", [{}, {"pythons": [pythons.RUNNING, "3.20"]}])
+def test_a_python_that_the_project_does_not_allow_is_passed_over(packaged, tmp_path, monkeypatch, listed):
+    (tmp_path / "python3.20").symlink_to(sys.executable)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    packaged.write(package_files(more='requires-python = ">=3.20"'))
+    packaged.configure(**listed)
+    assert packaged.project().environment([]).python == "3.20"
+
+
 @pytest.mark.parametrize(("requires", "is_offered"), [(">=3.8", True), (">=3.99", False)])
 def test_only_a_python_that_the_project_allows_is_offered(packaged, requires, is_offered):
     packaged.write(package_files(more=f'requires-python = "{requires}"'))

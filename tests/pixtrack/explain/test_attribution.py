@@ -12,7 +12,13 @@ from pixtrack.explain.samples import Frame, Samples, clumping
 
 def locate(frame):
     name = frame.name.lstrip("~").removeprefix("c:")
-    return Place(name, name[1:-1] * (name[0] == "["), ours=frame.name[0] != "~", native="c:" in frame.name, changed=name == "edited")
+    return Place(
+        name,
+        name[1:-1] * (name[0] == "["),
+        ours=frame.name[0] != "~",
+        native="c:" in frame.name,
+        changed=name == "edited",
+    )
 
 
 def stacks(counts):
