@@ -80,8 +80,11 @@ class Project:
 
     @property
     def cache_dir(self) -> Path:
-        """Holds our environments and builds, apart from those of plain asv."""
-        return self.env_dir.absolute() / _CACHE
+        """Holds our environments and builds, apart from those of plain asv.
+
+        It has one spelling, with no link or "..", so that the path can be found in the files that name it.
+        """
+        return self.env_dir.resolve() / _CACHE
 
     @property
     def own_folders(self) -> list[Path]:

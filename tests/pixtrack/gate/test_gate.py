@@ -97,6 +97,14 @@ def test_only_what_the_change_reaches_is_measured_unless_everything_is_asked_for
     assert {case["note"] for case in toy.gate()[1].values()} == {"the two builds do not differ"}
 
 
+def test_builds_are_alike_however_their_folder_is_spelled(counter, tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path)
+    counter.configure(env_dir="../link/elsewhere")
+    counter.commit("only", "VALUE = 1")
+    counter.write("README.md", "An edit")
+    assert counter.gate()[1]["track_value"]["note"] == "the two builds do not differ"
+
+
 def test_unreached_cases_are_no_pass_if_the_change_is_for_one_that_is_skipped(toy):
     suite = """
         import toy
