@@ -5,6 +5,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-versi
 ALL_EXTRAS := dev,torch,tensorflow,models,peers
 CDN := tests/pixtrack/site/cdn
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# The range of the library's last five commits. To save time, `track` gives its second environment only the two ends.
+LATEST = $(shell git rev-list --first-parent -6 HEAD -- src/pixprep setup.py)
+TRACKED = $(addsuffix ..,$(word 6,$(LATEST)))$(firstword $(LATEST))
 NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.
@@ -18,6 +21,7 @@ unexport PYTHONDONTWRITEBYTECODE
 track: $(VENV)/installed  ## Measure the headline benchmarks at the latest commits, and publish to html/
 	@$(BIN)/python -c 'import pixprep; print("Kernels: {isa}. JPEG decoder: {jpeg}".format(**pixprep.info()))'
 	@$(BIN)/pixtrack run --headline --budget 3 $(ARGS)
+	@$(if $(ARGS),,$(BIN)/pixtrack run --headline --budget 3 --env numpy1 --steps 2 --no-bisect $(TRACKED))
 
 serve: $(VENV)/installed  ## Serve html/ on the loopback address
 	@$(BIN)/pixtrack serve $(ARGS)

@@ -3,7 +3,7 @@
     python -m benchmarks.tracker.reach FOLDER [--everything] [--runs 10]
 
 It times a gate with no kept traces, and then one for another edit. The targets are 90 s and 30 s, and a tenth of the
-time of --everything, which takes over 10 minutes. --runs repeats a gate on +1% at --threshold 0.5, where the target is
+time of --everything, which takes some minutes. --runs repeats a gate on +1% at --threshold 0.5, where the target is
 90 of 100 caught, and a false verdict in at most 1 run of 20.
 """
 
