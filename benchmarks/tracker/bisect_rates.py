@@ -74,7 +74,8 @@ def write_wheel(folder: Path, name: str, version: int, code: str) -> None:
 
 
 def run(home: Path, kind: str, number: int) -> dict[str, object]:
-    shutil.rmtree(folder := home / kind, ignore_errors=True)
+    # uv would take a wheel from its cache if an earlier run had one of that name in the same folder.
+    shutil.rmtree(folder := home / f"{kind}-{number}", ignore_errors=True)
     folder.mkdir(parents=True)
     plant, places = (plant_commit, COMMITS) if kind == "commits" else (plant_package, PACKAGES)
     arguments, planted = plant(folder, random.Random(number).randrange(places))
