@@ -7,7 +7,7 @@ CDN := tests/pixtrack/site/cdn
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # The range of the library's last five commits. To save time, `track` gives its second environment only the two ends.
 LATEST = $(shell git rev-list --first-parent -6 HEAD -- src/pixprep setup.py)
-TRACKED = $(addsuffix ..,$(word 6,$(LATEST)))$(firstword $(LATEST))
+TRACKED = $(if $(word 6,$(LATEST)),$(word 5,$(LATEST))^..)$(firstword $(LATEST))
 NATIVE := $(shell find src/pixprep/_native -type f)
 
 # The same object files serve this install and asv's builds of each commit.
