@@ -12,6 +12,7 @@ from pathlib import Path
 # A package may load its modules by what its __init__.pyi says, as with lazy_loader.
 _INERT = re.compile(r"((?<!__init__)\.pyi|/py\.typed|\.dist-info/(RECORD|INSTALLER|REQUESTED|WHEEL|[\w.]+\.json))$")
 _VERSIONED_FOLDER = re.compile(r"-[^/-]+(?=\.dist-info/)")
+_HOLDS_VERSION = re.compile(r"(/_*version_*\.py|\.dist-info/METADATA)$")
 _SHORTEST_HASH = 7
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -31,6 +32,8 @@ class Build:
         data = data.replace(os.fsencode(self.prefix), b"")
         if file.endswith(".dist-info/METADATA"):  # The rest is the README, and what installers need.
             data = b"".join(re.findall(rb"(?m)^Version: .*", data)[:1])
+        if _HOLDS_VERSION.search(file):  # The number of commits since a tag names the commit too.
+            data = re.sub(rb"\b(dev)\d+\b", rb"\1", data)
         start = self.commit[:_SHORTEST_HASH].encode()
         if start not in data or b"\0" in data:
             return data

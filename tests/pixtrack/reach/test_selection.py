@@ -70,6 +70,16 @@ def test_an_environment_that_pixtrack_has_not_built_is_measured_whole(side):
     assert selection(base, head)[1] == set()
 
 
+@pytest.mark.parametrize(("version", "unreached"), [("1.1.dev71", {"time_it"}), ("1.2.dev70", set())])
+def test_a_count_of_commits_in_a_version_is_no_difference(tmp_path, version, unreached):
+    def files(text):
+        return {f"lib-{text}.dist-info/METADATA": f"Version: {text}", "lib/_version.py": f"version = {text!r}"}
+
+    write(tmp_path / "benchmarks", {"__init__.py": "import lib._version\ndef time_it(): pass"})
+    base, head = build(tmp_path, "base", files("1.1.dev70")), build(tmp_path, "head", files(version))
+    assert selection(base, head)[1] == unreached
+
+
 def test_a_function_added_to_a_module_that_no_case_imports_reaches_none(tmp_path):
     write(tmp_path / "benchmarks", {"__init__.py": "def time_it(): getattr(int, 'real')"})
     base, head = build(tmp_path, "base", {"tests.py": ""}), build(tmp_path, "head", {"tests.py": "def test(): pass"})
