@@ -168,10 +168,15 @@ def _same_size(new: Step, old: Step, threshold: float) -> bool:
 
 
 def status_of(suspect: Suspect, judgement: Judgement) -> Status:
-    """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen."""
+    """A step is noise if there is no change, or if the change that remains possible is smaller than the one seen.
+
+    Commits that leave the library alone are blamed only for a change that is shown.
+    """
     if judgement.verdict.is_change:
         return "confirmed"
     if judgement.verdict in (Verdict.UNCHANGED, Verdict.UNREACHED):
+        return "noise"
+    if judgement.verdict is Verdict.INCONCLUSIVE and not suspect.spans_library:
         return "noise"
     low, high = judgement.low, judgement.high
     if judgement.verdict is not Verdict.INCONCLUSIVE or low is None or high is None or suspect.before <= 0:

@@ -29,6 +29,7 @@ class Suspect:
     before: float
     after: float
     between: tuple[str, ...]
+    spans_library: bool = True  # whether any of its commits changed the library
 
 
 def _is_step(
@@ -87,6 +88,6 @@ def suspects(
             error = math.hypot(old.error, new.error)
             if _is_step(case, earlier, later, error, scatter, case.threshold_or(threshold)):
                 gap = line[old.place + 1 : new.place + 1]
-                possible = [commit for commit in gap if commit in library] or gap
-                between = tuple(commit for commit in possible if commit != gap[-1])
-                yield Suspect(case, old.commit, new.commit, earlier[-1], new.value, between)
+                possible = [commit for commit in gap if commit in library]
+                between = tuple(commit for commit in possible or gap if commit != gap[-1])
+                yield Suspect(case, old.commit, new.commit, earlier[-1], new.value, between, bool(possible))
