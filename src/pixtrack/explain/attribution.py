@@ -107,13 +107,22 @@ def _from_the_project(path: CallPath) -> CallPath:
 def _mended(spied: Profile, native: Profile) -> Profile:
     """A stack that has lost its native callers takes those that perf saw above the same library.
 
-    That is common in a system call, which is also where a busy machine interrupts a process.
+    That is common in a system call, which is also where a busy machine interrupts a process. Without perf, its time is
+    divided as that of the whole native stacks beneath the same Python frames.
     """
     callers = {path[-1].file: _from_the_project(path) for path in sorted(native, key=native.__getitem__)}
+    whole = {} if native else _where(lambda path: _LOST not in path and path[-1].native, spied)
     mended: Profile = defaultdict(float)
     for path, time in spied.items():
-        is_known = _LOST in path and path[-1].file in callers
-        mended[(*path[: path.index(_LOST)], *callers[path[-1].file]) if is_known else path] += time
+        shares = {path: 1.0}
+        if _LOST in path:
+            above = path[: path.index(_LOST)]
+            if path[-1].file in callers:
+                shares = {(*above, *callers[path[-1].file]): 1.0}
+            else:
+                shares = {each: its for each, its in whole.items() if each[: len(above)] == above} or shares
+        for each, share in shares.items():
+            mended[each] += time * share / sum(shares.values())
     return mended
 
 

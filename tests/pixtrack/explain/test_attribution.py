@@ -57,6 +57,11 @@ def test_a_stack_that_lost_its_native_callers_gets_those_that_perf_saw():
     assert own_times(main=main, perf_main={"c:a": 9, "c:a ~c:[vdso]": 1}) == {"a": 10, "f": 3}
 
 
+def test_without_perf_such_a_stack_is_divided_as_the_whole_ones_beneath_its_caller():
+    main = {"f c:a": 3, "f c:b": 1, "f": 5, "f ~c:[?] ~c:[vdso]": 8, "g ~c:[?] ~c:[vdso]": 2}
+    assert own_times(main=main) == {"a": 9, "b": 3, "f": 5, "g": 2}
+
+
 def test_python_that_native_code_calls_back_is_not_counted_twice():
     native = {"c:a": 1, "c:b ~c:_PyEval_EvalFrameDefault": 9}
     assert own_times(main={"f c:a": 1, "f c:b key": 9}, perf_main=native) == {"a": 1, "key": 9}
