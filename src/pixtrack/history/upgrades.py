@@ -73,9 +73,10 @@ def check_upgrades(
 
 def place_upgrades(recorder: Recorder, line: Sequence[str]) -> None:
     """Ends each step that a package made at the first commit of `line` that was measured after the upgrade."""
+    results = recorder.measured()
     for step in recorder.upgrades():
         if step.previous == step.commit:
-            curve = curve_of(step.case, line, recorder.measured())
+            curve = curve_of(step.case, line, results)
             ends = [new.commit for old, new in itertools.pairwise(curve) if old.commit == step.previous]
             if ends:
                 recorder.ledger.add_steps([replace(step, commit=ends[0])])
