@@ -62,6 +62,10 @@ void nearest_edge(const Span<Real>& span) {
         const char* from = inside ? at.image + x * source.stride[kColumn] + y * source.stride[kRow] : sampling.fill;
         const int64_t step = inside ? source.stride[kChannel] : sampling.fill_step;
         char* out = at.out + i * at.pixel_step;
+        if (source.shape[kChannel] == 3) {
+            unrolled<3>([&](int c) { store(out + c * at.channel_step, load<Word>(from + c * step)); });
+            continue;
+        }
         for (int64_t c = source.shape[kChannel]; c > 0; --c, from += step, out += at.channel_step) {
             store(out, load<Word>(from));
         }

@@ -78,6 +78,7 @@ struct SourceAxis {
     V limited(V v) const { return clamp(v, splat(lowest), splat(highest)); }
     auto leaves(V whole) const { return (whole < first_inside) | (whole > last_inside); }
     auto holds(V v) const { return (v >= first_inside) & (v <= last_inside); }
+    auto nears(V v) const { return (v > first_touching - 1) & (v < last_touching + 1); }
     auto touches(V whole) const { return (whole >= first_touching) & (whole <= last_touching); }
 
     Real lowest, highest, first_inside, last_inside, first_touching, last_touching, half_span, period, start;
@@ -201,6 +202,10 @@ class Locator {
                 if ((i += lanes) >= end) return;
                 next(i, x, y);
             }
+            if (pads && !any(across.nears(x) & down.nears(y))) {
+                found.reach[unsigned(i) / lanes] = Reach::outside;
+                continue;
+            }
             if (reflects) x = across.reflected(x), y = down.reflected(y);
             x = across.limited(x), y = down.limited(y);
             if (nearest) x = rounded(x), y = rounded(y);
@@ -230,11 +235,12 @@ struct Ahead {
     template <int Lanes, int Bytes>
     PIXPREP_INLINE void fetch(const char* image, const int32_t* offset, const char* out) const {
         constexpr int every = Bytes <= 64 ? Lanes : Bytes <= 128 ? Lanes / 2 : 1;
+        if (!target) return;
         for (int i = 0; i < Lanes; i += every) prefetch<1>(image, source + offset[i + phase % every]);
         prefetch<Bytes>(out, target);
     }
 
-    int64_t source, target;  // bytes from a pixel to that of a later row
+    int64_t source, target;  // bytes from a pixel to that of a later row. With a `target` of 0, nothing is asked for
     unsigned phase;          // which of a vector's pixels ask. It changes with the row, so that no line is passed over
 };
 

@@ -60,10 +60,21 @@ void fill_outside(const Span<Real>& span, bool packed) {
     });
 }
 
+// See Ahead. The L3 cache of AMD's CPUs is so near that asking for what it holds costs a tenth more than it saves.
+bool gains_from_fetching_ahead([[maybe_unused]] const View& source, [[maybe_unused]] const View& target) {
+#ifdef PIXPREP_X86
+    const int64_t pixels = source.shape[kRow] * source.shape[kColumn] + target.shape[kRow] * target.shape[kColumn];
+    const int64_t bytes = pixels * target.shape[kBatch] * target.shape[kChannel] * target.item_size;
+    if (__builtin_cpu_is("amd") && bytes <= 8 << 20) return false;
+#endif
+    return true;
+}
+
 struct Job {
     const View &source, &map, &target;
     const bool affine;
     const Sampling& sampling;
+    const bool fetches_ahead = gains_from_fetching_ahead(source, target);
 
     Matrix matrix(int64_t image) const {
         if (sampling.pixels) return {map, image};
@@ -99,7 +110,7 @@ class BandSampler {
                 for (int64_t row = band; row < lesser(band + kTileRows, bottom); ++row) {
                     if (job_.affine) locator_.along_matrix(matrix_, row, column, count, positions_);
                     else locator_.along_grid(job_.map, grid_at(row, column), count, positions_);
-                    look_ahead(row, column + count / 2);
+                    if (job_.fetches_ahead) look_ahead(row, column + count / 2);
                     write_run(target_at(row, column), count);
                 }
             }
@@ -147,7 +158,8 @@ class BandSampler {
 
     void run_loops(char* out, int64_t channel_step, int64_t pixel_step, int begin, int end) {
         constexpr int lanes = kLanes<Real>;
-        Span<Real> span{job_.source, sampling_, positions_, image_, out, channel_step, pixel_step, begin, begin, ahead_};
+        Span<Real> span{job_.source,  sampling_,  positions_, image_, out,
+                        channel_step, pixel_step, begin,      begin,  ahead_};
         for (; span.begin < end; span.begin = span.end) {
             const Reach reach = positions_.reach[span.begin / lanes];
             const uint64_t eight_alike = 0x0101010101010101 * uint64_t(reach);
