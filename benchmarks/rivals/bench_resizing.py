@@ -108,7 +108,7 @@ class ResizePlain(Resizing):
 
 
 class ResizeShapes(Resizing):
-    """Bilinear, on shapes and types that nothing was tuned for."""
+    """Bilinear, on other shapes and types. Exactly half the size has a faster path, here and in OpenCV."""
 
     param_names = ["case", "antialias", "contender"]
     params = [
@@ -116,6 +116,7 @@ class ResizeShapes(Resizing):
             "32x32 to 224x224",
             "333x517x1 to 111x201",
             "720x1280x4 to 360x640",
+            "720x1280x4 to 300x533",
             "2160x3840 to 1080x1920",
             "1080x1920 to 224x224 float32",
         ],

@@ -59,14 +59,14 @@ PIXPREP_INLINE I32 add_fours(I32 sum, U8 levels, I32 weights) {
 }
 #endif
 
-// The sum of the two bytes in each word.
-PIXPREP_INLINE Vec<int16_t> add_byte_pairs(U8 v) {
+// The weighted sum of the two bytes in each word. The weights are bytes too, from 0 to 64.
+PIXPREP_INLINE Vec<int16_t> add_byte_pairs(U8 v, Vec<uint16_t> weights = splat<uint16_t>(0x0101)) {
 #if defined(__AVX512F__)
-    return Vec<int16_t>(_mm512_maddubs_epi16(__m512i(v), _mm512_set1_epi8(1)));
+    return Vec<int16_t>(_mm512_maddubs_epi16(__m512i(v), __m512i(weights)));
 #elif defined(__AVX2__)
-    return Vec<int16_t>(_mm256_maddubs_epi16(__m256i(v), _mm256_set1_epi8(1)));
+    return Vec<int16_t>(_mm256_maddubs_epi16(__m256i(v), __m256i(weights)));
 #else
-    return Vec<int16_t>((Vec<uint16_t>(v) & 0xff) + (Vec<uint16_t>(v) >> 8));
+    return Vec<int16_t>((Vec<uint16_t>(v) & 0xff) * (weights & 0xff) + (Vec<uint16_t>(v) >> 8) * (weights >> 8));
 #endif
 }
 

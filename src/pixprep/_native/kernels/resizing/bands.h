@@ -74,20 +74,22 @@ inline void copy_band(const View& band, const View& target, int together) {
 
 // Each thread makes a Resampler(job, plan), whose fill(plane, top, rows, band, pitch) writes up to
 // kBandRows rows of `job.together` channels in the source's type, or as floats where the resizing says so.
-// Returns whether all was in range.
-template <class Resampler, class Plan>
+// One that `KeepsToRows` writes nothing else, so it can be given the target itself. Returns whether all was in range.
+template <class Resampler, bool KeepsToRows = false, class Plan>
 bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_row) {
     const View &source = job.source, &target = job.target;
     const int64_t channels = source.shape[kChannel], planes = channels / job.together, height = target.shape[kRow];
     const int64_t bands = (height + kBandRows - 1) / kBandRows, size = job.resizing.in_floats ? 4 : source.item_size;
     const int64_t pitch = (job.row_items() * size + kRowSlack + 63) / 64 * 64;
     const int64_t work = kBandRows * (items_read_per_row * planes + target.shape[kColumn] * channels * 4);
+    const bool direct = KeepsToRows && !job.scaling && !job.reversed && target.stride[kColumn] == job.together * size &&
+                        (job.together == 1 || target.stride[kChannel] == size);
     bool all_in_range = true;
     parallel_for(source.shape[kBatch] * bands, (kItemsPerThread + work - 1) / work, [&](int64_t begin, int64_t end) {
         std::optional<Resampler> resampler(std::in_place, job, plan);
         std::optional<FrameRows> frame_rows;
         if (job.frames) frame_rows.emplace(*job.frames);
-        Scratch<char> buffer(planes * kBandRows * pitch);
+        Scratch<char> buffer(direct ? 0 : planes * kBandRows * pitch);
         View band = source, part = target;
         if (job.resizing.in_floats) band.type = Type::f32, band.item_size = 4;
         band.stride[kChannel] = job.together == 1 ? kBandRows * pitch : job.reversed ? -size : size;
@@ -104,13 +106,16 @@ bool resize_in_bands(const Job& job, const Plan& plan, int64_t items_read_per_ro
                 frame_rows ? frame_rows->make(image, top) : source.data + image * source.stride[kBatch];
             // A resampler knows the rows that it has seen by their addresses, and a frame's bands share theirs.
             if (frame_rows && index > begin) resampler.emplace(job, plan);
-            for (int64_t p = 0; p < planes; ++p) {
-                resampler->fill(pixels + p * source.stride[kChannel], top, rows, buffer.data() + p * kBandRows * pitch,
-                                pitch);
-            }
             band.shape[kRow] = part.shape[kRow] = rows;
             part.data = target.data + image * target.stride[kBatch] + top * target.stride[kRow] +
                         mirror * target.stride[kColumn];
+            for (int64_t p = 0; p < planes; ++p) {
+                char* const out =
+                    direct ? part.data + p * target.stride[kChannel] : buffer.data() + p * kBandRows * pitch;
+                resampler->fill(pixels + p * source.stride[kChannel], top, rows, out,
+                                direct ? target.stride[kRow] : pitch);
+            }
+            if (direct) continue;
             if (!job.scaling) {
                 copy_band(band, part, job.together);
             } else if (!PIXPREP_ISA::convert(band, part, *job.scaling, job.write)) {

@@ -50,7 +50,7 @@ bool only_picks(const Job& job) {
 // Only these sums gain from AVX-512. The rest wait for memory or for shuffles, and go to the AVX2 code.
 bool sums_bytes(const Job& job) {
     return job.source.type == Type::u8 && !only_picks(job) && !job.resizing.in_floats &&
-           (job.resizing.exact || (!has_two_taps(job.resizing) && !is_steep(job)));
+           (job.resizing.exact || (!has_two_taps(job.resizing) && !is_steep(job) && !SmoothHalvingPlan::suits(job)));
 }
 
 bool resize_in_fixed_point(const Job& job) {
@@ -68,6 +68,9 @@ bool resize_bytes(const Job& job) {
     const bool two_taps = has_two_taps(resizing);
     if (two_taps && HalvingPlan::suits(job)) {
         return resize_in_bands<HalvingResampler>(job, HalvingPlan{}, 4 * job.row_items());
+    }
+    if (SmoothHalvingPlan::suits(job)) {
+        return resize_in_bands<SmoothHalvingResampler, true>(job, SmoothHalvingPlan(job), 8 * job.row_items());
     }
     if (two_taps && 3 * height <= 2 * resizing.height && TwoTapPlan::suits(job)) {
         return resize_in_bands<GrowingResampler>(job, TwoTapPlan(job), job.row_items());
@@ -102,7 +105,7 @@ bool run(const Job& job) {
     if (job.resizing.in_floats) return resize_separably<FloatingPoint<uint8_t, float>>(job);
     if (only_picks(job)) return resize_in_bands<NearestResampler>(job, NearestPlan(job), job.row_items());
     if (has_two_taps(job.resizing) && SkippingPlan::suits(job)) {
-        return resize_in_bands<SkippingResampler>(job, SkippingPlan(job), 16 * job.row_items());
+        return resize_in_bands<SkippingResampler, true>(job, SkippingPlan(job), 16 * job.row_items());
     }
     switch (job.source.type) {
         case Type::u8: return resize_bytes(job);

@@ -39,27 +39,42 @@ class SkippingResampler {
   public:
     SkippingResampler(const Job& job, const SkippingPlan& plan) : job_(job), plan_(plan) {}
 
-    // At this ratio no tap is a row's last pixel, so a load may reach into the next.
+    // Two rows at a time where it can be, which keeps more of their cache lines on the way.
     void fill(const char* plane, int64_t top, int rows, char* band, int64_t pitch) const {
-        const int64_t row_step = job_.source.stride[kRow];
-        const Taps<float>& down = plan_.rows;
-        for (int64_t y = top; y < top + rows; ++y, band += pitch) {
-            const char* const upper = plane + down.first(y) * row_step;
-            const float weight = down.weights(y)[1];
-            if (weight) row(upper, band, [=](const char* at) { return blend(at, at + row_step, weight); });
-            else row(upper, band, [](const char* at) { return load<Pixel>(at); });
+        auto blends = [&](int y) { return y < rows && plan_.rows.weights(top + y)[1] != 0; };
+        for (int y = 0; y < rows; ++y) {
+            char* const out = band + y * pitch;
+            if (!blends(y)) make<1, false>(plane, top + y, out, pitch);
+            else if (!blends(y + 1)) make<1, true>(plane, top + y, out, pitch);
+            else make<2, true>(plane, top + y++, out, pitch);
         }
     }
 
   private:
-    template <class BlendDown>
-    PIXPREP_INLINE void row(const char* upper, char* out, const BlendDown& blend_down) const {
-        const int64_t step = job_.source.stride[kColumn];
-        const SkippingPlan::Column* column = plan_.columns.data();
-        for (const auto* const end = column + job_.target.shape[kColumn]; column < end; ++column, out += step) {
-            const char* const at = upper + column->first * step;
-            const Pixel left = blend_down(at);
-            store(out, column->next_weight ? blend(left, blend_down(at + step), column->next_weight) : left);
+    // At this ratio no tap is a row's last pixel, so a load may reach into the next.
+    template <int Rows, bool BlendsDown>
+    void make(const char* plane, int64_t y, char* out, int64_t pitch) const {
+        const int64_t step = job_.source.stride[kColumn], row_step = job_.source.stride[kRow];
+        const char* upper[Rows];
+        float weight[Rows];
+        for (int i = 0; i < Rows; ++i) {
+            upper[i] = plane + plan_.rows.first(y + i) * row_step, weight[i] = plan_.rows.weights(y + i)[1];
+        }
+        auto pixel = [&](int i, SkippingPlan::Column column) __attribute__((always_inline)) {
+            auto down = [&](const char* at) {
+                return BlendsDown ? blend(at, at + row_step, weight[i]) : load<Pixel>(at);
+            };
+            const char* const at = upper[i] + column.first * step;
+            return column.next_weight ? blend(down(at), down(at + step), column.next_weight) : down(at);
+        };
+        const SkippingPlan::Column* next = plan_.columns.data();
+        for (const auto* const last = next + job_.target.shape[kColumn] - 1; next < last; ++next, out += step) {
+            const SkippingPlan::Column column = *next;
+            for (int i = 0; i < Rows; ++i) store(out + i * pitch, pixel(i, column));
+        }
+        for (int i = 0; i < Rows; ++i) {
+            const Pixel last = pixel(i, *next);
+            std::memcpy(out + i * pitch, &last, step);
         }
     }
 
