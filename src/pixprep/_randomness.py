@@ -28,6 +28,7 @@ _LAUNCHERS_RANK = os.environ.get("SLURM_PROCID") or os.environ.get("OMPI_COMM_WO
 # The fields of a stream's clock.
 _SETTINGS, _EPOCH, _LOADER = range(3)  # calls of set_epoch; the last one's epoch; the first loader's seed since then
 
+_thread = threading.local()  # holds the tensor that torch draws into
 _lock = threading.Lock()  # over every stream's counts
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
@@ -163,8 +164,13 @@ def _numbers_of(key: str) -> Iterator[int]:
 
 
 def _global_seed() -> int:
-    torch = sys.modules.get("torch")
-    return int(torch.empty((), dtype=torch.int64, device="cpu").random_().item()) if torch else random.getrandbits(63)
+    """A new tensor for each draw would add a fifth to the time of a small picture."""
+    if (torch := sys.modules.get("torch")) is None:
+        return random.getrandbits(63)
+    if (cell := getattr(_thread, "cell", None)) is None:
+        with torch.inference_mode(False):
+            cell = _thread.cell = torch.empty((), dtype=torch.int64, device="cpu")
+    return int(cell.random_().item())
 
 
 def _known_rank() -> int | None:

@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -158,6 +159,18 @@ def test_a_seed_repeats_within_compose(monkeypatch):
         return next(pixprep.iter_batches(files, 8, wrap(Augment(8, seed=0))))[1].numpy()
 
     assert_same(run(3, lambda augment: v2.Compose([augment])), run(1, lambda augment: augment))
+
+
+def test_a_threads_first_draw_may_be_in_inference_mode():
+    torch, augment = optional("torch"), turning(None)
+
+    def draws():
+        with torch.inference_mode():
+            first = angle(augment)
+        return first, angle(augment)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert len(set(pool.submit(draws).result())) == 2
 
 
 @pytest.mark.parametrize("library", ["torch", "random"])
