@@ -24,6 +24,8 @@ def type_name(value: object) -> str:
 
 def plain(value: Any, name: str) -> Any:
     """An array or a tensor, alone or in a list, as Python numbers."""
+    if type(value) in (int, float):
+        return value
     if isinstance(value, (list, tuple)):
         return [plain(item, name) for item in value]
     if getattr(value, "requires_grad", False) or getattr(value, "trainable", False) or in_graph(value):

@@ -1,5 +1,6 @@
 """How boxes are written, and the checks that tell pixels from coordinates in 0..1."""
 
+import math
 from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
@@ -11,6 +12,7 @@ from pixprep._inputs.sizes import Sides
 BoxFormatName: TypeAlias = Literal["xyxy", "xywh", "cxcywh", "xyxy-unit", "xywh-unit", "cxcywh-unit"]
 
 UNIT_REACH = 1.5  # Coordinates in 0..1 overshoot where an object leaves the picture.
+_FEW_BOXES = 32  # Python goes through these sooner than NumPy sets up its operations.
 _SHORTEST_SIDE = 8  # In a smaller picture, everything may well lie within the first pixel.
 
 
@@ -32,6 +34,12 @@ def check_pixels(coordinates: Array, name: str, sides: Sides, advice: str = "") 
 
 def check_corners(boxes: Array, advice: str) -> None:
     """Raises unless each row begins with the finite corners of a box, the top left one first."""
+    if (
+        boxes.ndim == 2
+        and len(boxes) <= _FEW_BOXES
+        and all(0 <= x2 - x1 < math.inf and 0 <= y2 - y1 < math.inf for x1, y1, x2, y2 in boxes[:, :4].tolist())
+    ):
+        return
     with np.errstate(invalid="ignore"):
         sides = boxes[..., 2:4] - boxes[..., :2]
     if sides.size and not 0 <= sides.min() <= sides.max() < np.inf:

@@ -62,7 +62,7 @@ class Preset:
         return Preparer(prepare, collate)
 
     def _layout_of(self, image: Any) -> str:
-        if is_source(image) or is_pil(image):
+        if is_pil(image) or is_source(image):
             return "hwc"
         if not hasattr(image, "shape"):
             advice = "; for several, call its batch()" if isinstance(image, (list, tuple)) else ""
@@ -81,9 +81,9 @@ class Preset:
 
     def _delivered(self, result: Any) -> Any:
         """Of the entries, only the pixel values are floats."""
-        return _dispatch.delivered(
-            result, self._device, None, self._recipe.values if "float" in str(result.dtype) else None
-        )
+        values = self._recipe.values
+        narrows = values.bfloat16 and "float" in str(result.dtype)
+        return _dispatch.delivered(result, self._device, None, values if narrows else None)
 
     def __repr__(self) -> str:
         return "\n".join([f"{self._name}(", *(f"    {step}" for step in self._steps()), ")"])

@@ -44,11 +44,12 @@ def moved_mask(mask: Array, framing: Framing, fill: float | None) -> Array:
 
 def _marks_foreground(mask: Array) -> bool:
     """Whether it holds only 0..1, or only 0 and 255. In such a mask, 255 would read as an object."""
-    highest = mask.max()
-    if highest != _IGNORED:
-        return bool(highest <= 1)
-    # A few rows of a map of classes are enough to show one.
-    return all(((part == 0) | (part == _IGNORED)).all() for part in (mask[..., ::32, :], mask))
+    if 1 < mask.item(mask.size // 2) != _IGNORED:  # One pixel, or a few rows, of a map of classes usually show one.
+        return False
+    return all(
+        ((part == 0) | (part == _IGNORED)).all() if (highest := part.max()) == _IGNORED else highest <= 1
+        for part in (mask[..., ::32, :], mask)
+    )
 
 
 def moved_boxes(corners: Array, framing: Framing) -> tuple[Array, Array]:

@@ -75,7 +75,7 @@ def finished_sample(image: Any, layout: str, recipe: Recipe, slot: Slot) -> Samp
 
 def sample_of(image: Any, layout: str, recipe: Recipe, allocate: Allocate = np.empty) -> Sample:
     """A file is prepared as it is decoded. Pixels wait until their place is known."""
-    if not is_source(image):
+    if is_pil(image) or not is_source(image):
         array = _pixels_of(image, layout, recipe)
         sample = Sample(plan_for(array.shape, array.dtype, recipe.request), array, False)
         recipe.check_fits(sample.plan)

@@ -87,7 +87,9 @@ struct ExactPoint : FixedPoint {
         auto add = [&](int64_t k) __attribute__((always_inline)) {
             const Pair pair(weights + k);
             for (int c = 0; c < Channels; ++c) {
-                const V a = in_register(taps[k * step + c]), b = in_register(taps[(k + 1) * step + c]);
+                V a = taps[k * step + c], b = taps[(k + 1) * step + c];
+                // Split weights leave no register to spare.
+                if constexpr (std::is_same_v<Weight, ShortWeight>) a = in_register(a), b = in_register(b);
                 sums[c][0].add(I32(zip_low(a, b)), pair), sums[c][1].add(I32(zip_high(a, b)), pair);
             }
         };
