@@ -91,7 +91,7 @@ def item_of(dtype: np.dtype[Any], value: object, name: str) -> np.generic:
         if math.isfinite(number) and abs(float(number)) > float(np.finfo(dtype).max):
             raise ValueError(f"{name}={value} is too large for {dtype.name}")
     else:
-        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        low, high = (0, 1) if dtype.kind == "b" else ((limits := np.iinfo(dtype)).min, limits.max)
         if not math.isfinite(number) or number != math.floor(number) or not low <= int(number) <= high:
             raise ValueError(f"{name} must be a whole number from {low} to {high} for {dtype.name}, got {value}")
     item: np.generic = dtype.type(number)

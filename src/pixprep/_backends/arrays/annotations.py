@@ -1,6 +1,6 @@
 """Moves masks, boxes and keypoints as an augmentation moves their image."""
 
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from pixprep._inputs.sizes import Sides
 from pixprep._plans.augmentation import Framing, resizing_to
 from pixprep._plans.coordinates import check_pixels
 from pixprep._plans.sampling import Sampling
-
-Polygon: TypeAlias = list[tuple[float, float]]
 
 _IGNORED = 255  # the label that losses are usually told to ignore
 _THINNEST = 1e-6  # pixels. What only touches the edge leaves a sliver of rounding
@@ -54,18 +52,22 @@ def _marks_foreground(mask: Array) -> bool:
 
 def moved_boxes(corners: Array, framing: Framing) -> tuple[Array, Array]:
     """For each of the (K, 4) boxes that is still to be seen, the box about its visible part; and which those are."""
-    (top, left, height, width), point, kept, moved = framing.window, framing.to_result().point, [], []
-    rows, columns = framing.source
+    (top, left, height, width), (xx, xy, x0, yx, yy, y0) = framing.window, framing.to_result()
+    (rows, columns), kept, moved = framing.source, [], []
     for index, (x1, y1, x2, y2) in enumerate(corners.tolist()):
         if x1 > 2 * columns or y1 > 2 * rows or x2 < -columns or y2 < -rows:
             raise ValueError(
                 f"box {index} has the corners {[x1, y1, x2, y2]}, far outside a picture {columns} wide and {rows} "
                 "high; the boxes must be for the image at this size"
             )
-        x1, y1, x2, y2 = max(x1 - left, 0), max(y1 - top, 0), min(x2 - left, width), min(y2 - top, height)
+        # Calls of min, max and Affine.point would take half of this loop's time.
+        x1, x2 = x1 - left if x1 > left else 0, x2 - left if x2 - left < width else width
+        y1, y2 = y1 - top if y1 > top else 0, y2 - top if y2 - top < height else height
         if x1 < x2 and y1 < y2:
-            seen = _visible([point(x1, y1), point(x2, y1), point(x2, y2), point(x1, y2)], framing.size)
-            if seen and min(seen[2] - seen[0], seen[3] - seen[1]) > _THINNEST:
+            xs = xx * x1 + xy * y1 + x0, xx * x2 + xy * y1 + x0, xx * x2 + xy * y2 + x0, xx * x1 + xy * y2 + x0
+            ys = yx * x1 + yy * y1 + y0, yx * x2 + yy * y1 + y0, yx * x2 + yy * y2 + y0, yx * x1 + yy * y2 + y0
+            seen = _visible(xs, ys, framing.size)
+            if seen and seen[2] - seen[0] > _THINNEST and seen[3] - seen[1] > _THINNEST:
                 kept.append(index)
                 moved.append(seen)
     return np.array(moved, np.float64).reshape(-1, 4), np.array(kept, np.int64)
@@ -88,12 +90,12 @@ def moved_keypoints(keypoints: Array, framing: Framing) -> Array:
     return result
 
 
-def _visible(polygon: Polygon, size: Sides) -> tuple[float, float, float, float] | None:
+def _visible(xs: Sequence[float], ys: Sequence[float], size: Sides) -> tuple[float, float, float, float] | None:
     """The bounds of a convex polygon's part within the result. Clipping its bounds would leave them too wide."""
-    xs, ys = zip(*polygon, strict=True)
     bounds = min(xs), min(ys), max(xs), max(ys)
     if bounds[0] >= 0 and bounds[1] >= 0 and bounds[2] <= size[1] and bounds[3] <= size[0]:
         return bounds
+    polygon = list(zip(xs, ys, strict=True))
     for bound, (axis, limit, sign) in zip(
         bounds, ((0, 0, 1), (1, 0, 1), (0, size[1], -1), (1, size[0], -1)), strict=True
     ):
