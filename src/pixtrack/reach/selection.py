@@ -70,10 +70,16 @@ def unreached(base: Side, head: Side, cases: Sequence[Case], on_pair: OnPair) ->
     if not difference:  # The traces move along, since only the newest builds are kept.
         traces.keep(head, new, _recall(head, new, cases))
         return list(cases)
+    if difference.modules:  # A group shares its imports, so one case's trace shows that they reach such a change.
+        groups = traces.grouped(cases)
+        (found,) = _traces_of([(base, old)], [group[0] for group in groups], on_pair, math.inf)
+        are_clear = [all(difference.modules.isdisjoint(part.ran) for part in found[first.id]) for first, *_ in groups]
+        cases = [case for group in itertools.compress(groups, are_clear) for case in group]
     for side, build in (base, old), (head, new):
-        (found,) = _traces_of([(side, build)], cases, on_pair, math.inf)
-        reach = Reach(difference, build, found)
-        cases = [case for case in cases if not reach.reaches(found[case.id])]
+        if cases:
+            (found,) = _traces_of([(side, build)], cases, on_pair, math.inf)
+            reach = Reach(difference, build, found)
+            cases = [case for case in cases if not reach.reaches(found[case.id])]
     return list(cases)
 
 

@@ -47,13 +47,18 @@ def build_of(side: Side) -> Build | None:
     return Build(prefix.resolve(), side.environ["ASV_COMMIT"])
 
 
-def take(side: Side, build: Build, cases: Sequence[Case]) -> Generator[Traces, None, None]:
-    """One case at a time. Those of a module share an interpreter, and each answers for all that was imported there."""
+def grouped(cases: Sequence[Case]) -> list[list[Case]]:
+    """The cases that share their imports and their `setup_cache`."""
     groups: dict[object, list[Case]] = {}
     for case in cases:
         module = [part for part in case.name.split(".")[:-1] if not part[:1].isupper()]
         groups.setdefault((*module, case.benchmark.get("setup_cache_key")), []).append(case)
-    for group in groups.values():
+    return list(groups.values())
+
+
+def take(side: Side, build: Build, cases: Sequence[Case]) -> Generator[Traces, None, None]:
+    """One case at a time. Those of a module share an interpreter, and each answers for all that was imported there."""
+    for group in grouped(cases):
         with tempfile.TemporaryDirectory(dir=side.scratch) as scratch:
             fresh = replace(side, scratch=Path(scratch), imports={}, environ=side.environ | {"PIXTRACK_TRACE": "1"})
             shared: list[Trace] = []

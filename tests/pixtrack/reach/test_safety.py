@@ -138,6 +138,42 @@ KINDS = {
     "failure": kind(HIDDEN + "def work(): raise SystemExit"),
     "tracked_value": kind(HIDDEN, "def track_it(): return lib.TABLE[0]()"),
 }
+# Kinds that another kind's words would make doubtful, so each has builds of its own.
+ALONE = {
+    "private_function_looked_for_from_outside": kind(
+        "from . import vee\ndef work(): hasattr(vee, '_' + chr(122)) or sum([])", vee="<<def _z(): pass|>>"
+    ),
+    "function_looked_for_after_a_star_import": kind(
+        "from .vee import *\nfrom .you import work",
+        vee="<<def zz(): pass|>>",
+        you="import HERE\ndef work(): hasattr(HERE, chr(122) * 2) or sum([])",
+    ),
+    "function_looked_for_in_a_module_that_hands_itself_on": kind(
+        "from . import vee\nfrom .you import work",
+        vee="import sys\nfrom .you import K\nK.append(sys.modules[__name__])\n<<def _z(): pass|>>",
+        you="K = []\ndef work(): hasattr(K[0], '_' + chr(122)) or sum([])",
+    ),
+    "function_looked_for_by_its_name": kind(
+        "from . import vee\ndef work(): hasattr(vee, '_spelt') or sum([])", vee="<<def _spelt(): pass|>>"
+    ),
+    "rarely_imported_through_a_package": kind(
+        RARELY + "def work():\n if not next(calls) % 10**9: from . import outer; outer.slow()",
+        **{"outer/__init__.py": "from .inner import *", "outer/inner.py": SLOW},
+    ),
+    "rarely_imported_by_a_computed_name": kind(
+        RARELY + "def work(): next(calls) % 10**9 or __import__(__name__ + '.' + chr(120) * 3)", xxx="N = <<1|99>>"
+    ),
+    "data_of_another_package_read_by_native_code": kind(
+        "import ctypes\nlibc = ctypes.CDLL(None)\n"
+        "def work(): libc.close(libc.open(f'{__path__[0]}/other/table.txt'.encode(), 0))",
+        **{"other/table.txt": "<<1|9999>>", "other/tool.py": ""},
+    ),
+    "data_in_a_folder_with_a_computed_name_read_by_native_code": kind(
+        "import ctypes\nlibc = ctypes.CDLL(None)\n"
+        "def work(): libc.close(libc.open(f'{__path__[0]}/{chr(120) * 3}/table.txt'.encode(), 0))",
+        **{"xxx/table.txt": "<<1|9999>>", "xxx/__init__.py": ""},
+    ),
+}
 # Kinds that need no trace, since the change could reach any case.
 EVERYWHERE = {
     "start_up_hook": {"hook.pth": "import sys<<|, gc>>"},
@@ -191,6 +227,14 @@ def test_no_planted_slowdown_is_called_unreached(tmp_path, group):
     cases, unreached, _, _ = planted(tmp_path, kinds)
     assert {case.split(".")[0] for case in cases} == {*kinds, "bystander"}
     assert unreached == {"bystander.time_it"}
+
+
+@pytest.mark.parametrize("name", ALONE)
+def test_nor_is_one_in_a_place_that_the_case_seems_to_have_no_way_to(tmp_path, name):
+    assert planted(tmp_path, {name: ALONE[name]})[:2] == (
+        {f"{name}.time_it", "bystander.time_it"},
+        {"bystander.time_it"},
+    )
 
 
 @pytest.mark.parametrize("files", EVERYWHERE.values(), ids=EVERYWHERE)

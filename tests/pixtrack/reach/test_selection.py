@@ -86,6 +86,42 @@ def test_a_function_added_to_a_module_that_no_case_imports_reaches_none(tmp_path
     assert selection(base, head)[1] == {"time_it"}
 
 
+def test_a_packages_own_tests_and_their_data_reach_no_case(tmp_path):
+    write(tmp_path / "benchmarks", {"__init__.py": "import lib\ndef time_it(): lib.check()"})
+    library = "import ctypes\ndef check(): ctypes.CDLL(None).getpid(), 'the tests say it exists'"
+    base, head = (
+        build(
+            tmp_path,
+            role,
+            {
+                "lib/__init__.py": library,
+                "lib/tests/__init__.py": "",
+                "lib/tests/test_it.py": f"def check(): return {role!r}",
+                "lib/tests/pictures/expected.png": role,
+                f"lib/tests/test_{role}.py": "",
+            },
+        )
+        for role in ("base", "head")
+    )
+    assert selection(base, head)[1] == {"time_it"}
+
+
+def test_a_new_private_function_reaches_no_code_that_looks_into_other_things(tmp_path):
+    write(
+        tmp_path / "benchmarks", {"__init__.py": "import lib, shapes\ndef time_it(): lib.look('real'), shapes.area()"}
+    )
+    files = {"lib.py": "def look(name): getattr(int, name)", "shapes.py": "def area(): hasattr(int, 'real')\n"}
+    base = build(tmp_path, "base", files)
+    head = build(tmp_path, "head", files | {"shapes.py": files["shapes.py"] + "def _side(): pass"})
+    assert selection(base, head)[1] == {"time_it"}
+
+
+def test_a_history_traces_one_case_of_a_module_whose_imports_reach_the_change(side):
+    base, head, visits = side("base", 1, 1, 1), side("head", 1, 1, 1, more="N = 1"), []
+    assert unreached(base, head, cases_of(discovery.benchmarks(head)), visits.append) == []
+    assert len(visits) == 1
+
+
 def test_a_history_traces_a_reached_case_only_when_the_next_change_needs_it(side):
     base, head, last = side("base", 1, 1, 1), side("head", 2, 1, 1), side("next", 2, 1, 2)
     (parse, show), visits = cases_of(discovery.benchmarks(base)), []
