@@ -75,7 +75,7 @@ def follow_measurements(recorder: Recorder, line: Sequence[str], cases: Sequence
     """Where a carried value has been measured after all, the commits after it carry the measured one."""
     renewed: dict[tuple[Case, str], str] = {}
     for commit in filter(recorder.store.results.__contains__, line):
-        rows, carried, stale = recorder.carries(commit), recorder.carried(commit), {}
+        rows, carried, stale = recorder.carry_rows(commit), recorder.carried(commit), {}
         for case in (case for case in cases if case.id in rows):
             origin = case, rows[case.id].source
             if case.id in carried and origin in renewed:

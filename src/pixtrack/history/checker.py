@@ -110,7 +110,7 @@ class Checker:
         """The last carried value is the likeliest to be the step's first side, unless one has just proved wrong."""
         case = suspect.case.id
         carried = [commit for commit in untried if case in self._recorder.carried(commit)]
-        is_trusted = carried and case not in self._recorder.carries(suspect.commit)
+        is_trusted = carried and case not in self._recorder.carry_rows(suspect.commit)
         return carried[-1] if is_trusted else untried[len(untried) // 2]
 
     def _measure_again(

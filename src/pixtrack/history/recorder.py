@@ -54,7 +54,7 @@ class Recorder:
     ) -> None:
         self.project, self.machines, self.store, self.ledger = project, machines, store, ledger
         self.budget, self._sharded_at, self._probes = budget, sharded_at, probes or {}
-        self._carries: dict[str, dict[CaseId, Carry]] = {}
+        self._carry_rows: dict[str, dict[CaseId, Carry]] = {}
         self._carried: dict[str, dict[CaseId, str]] = {}
 
     def missing(self, commit: str, cases: Sequence[Case], retry_failed: bool = False) -> list[Case]:
@@ -68,15 +68,16 @@ class Recorder:
         missing = set(self.missing(commit, cases, retry_failed))
         return [case for case in cases if case in missing or case.id in self.carried(commit)]
 
-    def carries(self, commit: str) -> dict[CaseId, Carry]:
-        if commit not in self._carries:
-            self._carries[commit] = self.ledger.carries(commit)
-        return self._carries[commit]
+    def carry_rows(self, commit: str) -> dict[CaseId, Carry]:
+        """The ledger's, with those whose value has been measured since."""
+        if commit not in self._carry_rows:
+            self._carry_rows[commit] = self.ledger.carries(commit)
+        return self._carry_rows[commit]
 
     def carried(self, commit: str) -> dict[CaseId, str]:
         """The commit that each of its carried values was measured at."""
         if commit not in self._carried:
-            rows = self.carries(commit).values() if commit in self.store.results else ()
+            rows = self.carry_rows(commit).values() if commit in self.store.results else ()
             self._carried[commit] = carried_from(rows, commit, self.store.results)
         return self._carried[commit]
 
@@ -97,7 +98,7 @@ class Recorder:
     def _add_carries(self, commit: str, rows: Sequence[Carry]) -> None:
         if rows:
             self.ledger.add_carries(commit, rows)
-            self._carries.pop(commit, None)
+            self._carry_rows.pop(commit, None)
 
     def _save(self, commit: str, results: Mapping[Case, Result]) -> None:
         self.store.save(commit, results)
@@ -248,7 +249,7 @@ class Recorder:
                 self.ledger.set_anchors(moved)
             self.add_session(commit, recording.context, (each.reading() for each in ran))
             self._save(commit, {each.trial.case: each.result() for each in self._upgraded(commit, kept)})
-            rows = filter(None, (self.carries(commit).get(each.trial.case.id) for each in kept))
+            rows = filter(None, (self.carry_rows(commit).get(each.trial.case.id) for each in kept))
             self._add_carries(commit, [replace(row, is_replaced=True) for row in rows])
             # A skipped case has a cost too, and it is far from typical.
             trials = (each.trial for each in kept if each.trial.cost < math.inf and not each.trial.head_failure())

@@ -126,7 +126,8 @@ def rewrite_figures(path: Path, edition: Edition) -> None:
         if not cases or any(case.failures for case in cases):
             problem = "has failures" if cases else "has no stored results for these library versions"
             raise TrackerError(f"{path} is left as it was, because {opening.strip()} {problem}")
-        parts = list(_details(cases) if prefix else [_leads(cases).as_markdown()] if name else _summaries(cases))
+        contested = [case for case in cases if case.fastest_rival]
+        parts = list(_details(cases) if prefix else [_leads(contested).as_markdown()] if name else _summaries(cases))
         shown.extend(cases)
         if found.start() == last:
             parts.append(_conditions(edition, shown))
