@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, overload
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from pixprep import _dispatch
 from pixprep._backends.arrays.masks import decode_mask
@@ -19,9 +19,15 @@ from pixprep._io.sources import AnySource, BadFileError
 from pixprep._plans.filters import Exact, Interpolation
 from pixprep._plans.geometry import resize_of
 from pixprep._plans.masks import Unknown, decoded_type
+from pixprep._plans.options import Device, Dtype, LayoutName, LoadOptions, Mode
 from pixprep._plans.pipeline import for_files, request_of
 from pixprep._plans.scaling import values_of
 from pixprep.palettes import VOC, Palette, _tables_of
+
+if TYPE_CHECKING:
+    import torch
+
+_Read = Literal["auto", "index", "color", "cityscapes"]
 
 
 def load_image(source: AnySource, *, alpha: bool = False, orient: bool = True) -> Array:
@@ -43,6 +49,19 @@ def load_image(source: AnySource, *, alpha: bool = False, orient: bool = True) -
         return compact(picture.read())
 
 
+@overload
+def load_tensor(
+    source: AnySource,
+    size: Size,
+    interpolation: Interpolation = ...,
+    *,
+    device: None = ...,
+    **options: Unpack[LoadOptions],
+) -> Array: ...
+@overload
+def load_tensor(
+    source: AnySource, size: Size, interpolation: Interpolation = ..., *, device: Device, **options: Unpack[LoadOptions]
+) -> torch.Tensor: ...
 def load_tensor(
     source: AnySource,
     size: Size,
@@ -55,15 +74,15 @@ def load_tensor(
     exact: Exact = False,
     draft: bool = False,
     orient: bool = True,
-    mode: str | None = "unit",
+    mode: Mode | None = "unit",
     mean: ArrayLike | None = None,
     std: ArrayLike | None = None,
     max_value: float | None = None,
     bgr: bool = False,
-    dtype: DTypeLike = "float32",
-    layout: str | None = None,
-    out_layout: str = "chw",
-    device: Any = None,
+    dtype: Dtype = "float32",
+    layout: LayoutName | None = None,
+    out_layout: LayoutName = "chw",
+    device: Device | None = None,
     out: Out = None,
 ) -> Any:
     """From a file to a model's input in one pass. Of a JPEG, only the part that the result needs is decoded.
@@ -85,7 +104,7 @@ def load_tensor(
         return _dispatch.delivered(tensor_of(picture, request, draft)[0], device, out, values)
 
 
-def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", unknown: Unknown = "raise") -> Array:
+def load_mask(source: AnySource, palette: Palette = VOC, *, read: _Read = "auto", unknown: Unknown = "raise") -> Array:
     """Read a segmentation mask as (H, W) labels, turned upright by its EXIF orientation.
 
         labels = load_mask("SegmentationClass/2007_000063.png")
@@ -99,7 +118,7 @@ def load_mask(source: AnySource, palette: Palette = VOC, *, read: str = "auto", 
             "cityscapes" turns the ids of a Cityscapes `labelIds` file into train ids: 0 to 18, and 255.
         unknown: As in `decode_mask`. It applies only where colours are looked up.
     """
-    one_of(read, "read", ("auto", "index", "color", "cityscapes"))
+    one_of(read, "read", get_args(_Read))
     tables = _tables_of(palette)
     decoded_type(tables, unknown)
     with open_picture(source, Reading()) as picture:

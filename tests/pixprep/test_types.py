@@ -41,6 +41,9 @@ def use(array: NDArray[np.uint8], tensor: torch.Tensor, sample: Sample, place: p
     assert_type(pixprep.decode_mask(array, unknown=255), Array)
     assert_type(pixprep.as_batch(b"", (0,)), Array)
     assert_type(pixprep.stack([tensor]), torch.Tensor)
+    assert_type(pixprep.load_tensor("cat.jpg", 256, crop=224), Array)
+    assert_type(pixprep.load_tensor(b"", 256, device="cpu"), torch.Tensor)
+    assert_type(pixprep.load_batch(["cat.jpg"], 256, device="cpu"), torch.Tensor)
     assert_type(pixprep.from_config("folder"), pixprep.Preset)
     assert_type(sample.params, Params)
     assert_type(pixprep.transforms.ToTensor("tf"), ToTensor)
@@ -49,6 +52,8 @@ def use(array: NDArray[np.uint8], tensor: torch.Tensor, sample: Sample, place: p
     pixprep.resize(array, 8, antialais=False)  # wrong
     pixprep.grid_sample(array, array, padding_mode="edge")  # wrong
     pixprep.to_tensor(array, layout="nchw")  # wrong
+    pixprep.load_tensor("cat.jpg", 8, mode="imagnet")  # wrong
+    pixprep.load_mask("mask.png", read="colour")  # wrong
     ToTensor("imagnet")  # wrong
     ResizeToTensor(256, corp=224)  # wrong
 """
