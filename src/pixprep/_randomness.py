@@ -71,7 +71,7 @@ def sample_seed() -> int | None:
     """Beneath `iter_batches`, a new 63-bit seed for the sample at hand, whichever thread has it. Elsewhere None."""
     if (position := _position.get()) is None:
         return None
-    numbers = _numbers_of(f"{_known_rank() or 0} {position.next_key()}")
+    numbers = _numbers_of(f"{_known_rank(_launchers_rank()) or 0} {position.next_key()}")
     return next(numbers) << 31 ^ next(numbers)
 
 
@@ -83,6 +83,7 @@ class Stream:
         self._name = hashlib.shake_128(f"{seed} {settings}".encode()).hexdigest(8)
         self._clock: MutableSequence[int] = [0, 0, 0]
         self._process, self._rank = os.getpid(), 0  # of the original, for a copy that cannot tell its own rank
+        self._launch: tuple[int, int | None] = 0, None  # the process that drew last, and its launcher's rank
         self._draws: Any = None  # for each index, how often it has come in this epoch
         self._restart()
 
@@ -97,7 +98,9 @@ class Stream:
 
     def numbers(self, index: int | None) -> Iterator[int]:
         """42 random numbers of 32 bits, for the next draw."""
-        position, rank = _position.get(), _known_rank()
+        if self._launch[0] != os.getpid():  # Asking for a variable that is not set takes as long as the rest.
+            self._launch = os.getpid(), _launchers_rank()
+        position, rank = _position.get(), _known_rank(self._launch[1])
         if position is None:
             draw = self._next_call(index) if self._seeded else f"{self._clock[_EPOCH]} {_global_seed()} {self._copy()}"
         elif self._seeded:
@@ -149,13 +152,14 @@ class Stream:
 
     def _copy(self) -> int | None:
         """A copy in a process pool cannot know how many others there are, and must not draw as they do."""
-        return None if self._process == os.getpid() or _worker_info() else random.getrandbits(63)
+        return None if self._process == self._launch[0] or _worker_info() else random.getrandbits(63)
 
     def __getstate__(self) -> dict[str, Any]:
         """Shared memory can be pickled only for a process that is being started."""
-        context, rank = sys.modules.get("multiprocessing.context"), _known_rank()
+        context, rank = sys.modules.get("multiprocessing.context"), _known_rank(_launchers_rank())
         clock = self._clock if context and context.get_spawning_popen() else self._clock[:]
-        return vars(self) | {"_clock": clock, "_rank": self._rank if rank is None else rank, "_draws": None}
+        fresh = {"_draws": None, "_launch": (0, None)}
+        return vars(self) | fresh | {"_clock": clock, "_rank": self._rank if rank is None else rank}
 
 
 def _numbers_of(key: str) -> Iterator[int]:
@@ -173,10 +177,13 @@ def _global_seed() -> int:
     return int(cell.random_().item())
 
 
-def _known_rank() -> int | None:
-    distributed = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
-        return int(distributed.get_rank())
+def _known_rank(launchers: int | None) -> int | None:
+    distributed: Any = sys.modules.get("torch.distributed")
+    is_in_group = hasattr(distributed, "is_initialized") and distributed.is_initialized()
+    return int(distributed.get_rank()) if is_in_group else launchers
+
+
+def _launchers_rank() -> int | None:
     rank = os.environ.get("RANK") or _LAUNCHERS_RANK
     return int(rank) if rank and rank.isdecimal() else None
 

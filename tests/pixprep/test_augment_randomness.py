@@ -127,6 +127,14 @@ def test_ranks_differ(monkeypatch):
     assert all_differ(*runs[:2]) and runs[0] == runs[2]
 
 
+def test_a_copy_that_is_made_after_a_draw_has_its_own_launchers_rank(monkeypatch):
+    monkeypatch.setenv("RANK", "0")
+    angle(augment := turning())
+    sent = pickle.dumps(augment)
+    monkeypatch.setenv("RANK", "1")
+    assert angle(pickle.loads(sent), 5) == angle(turning(), 5) != angle(augment, 5)
+
+
 def test_the_rank_of_torch_distributed_goes_with_a_copy(monkeypatch):
     distributed = optional("torch.distributed")
     with monkeypatch.context() as patched:
