@@ -1,5 +1,7 @@
 """From a file to an array: picks the decoder, and resizes a picture while it is decoded."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -37,9 +39,7 @@ def _opened_picture(source: AnySource, reading: Reading, like_pillow: bool) -> P
         file.stream.seek(0)
         start = file.stream.read(16)
         if start.startswith(b"\xff\xd8\xff"):
-            import pixprep._io.jpeg as jpeg  # each decoder imports its library
-
-            return jpeg.open_jpeg(kernels.jpeg, kernels.native, file, reading)
+            return _jpeg_opener()(kernels.jpeg, kernels.native, file, reading)
         if start.startswith(b"\x89PNG\r\n\x1a\n"):
             import pixprep._io.png as png
 
@@ -56,6 +56,14 @@ def _opened_picture(source: AnySource, reading: Reading, like_pillow: bool) -> P
     except BaseException:
         file.close()
         raise
+
+
+@functools.cache
+def _jpeg_opener() -> Callable[..., Picture]:
+    """Each decoder imports its library. An import statement for each file would show in a small JPEG's time."""
+    from pixprep._io.jpeg import open_jpeg
+
+    return open_jpeg
 
 
 def compact(pixels: Array) -> Array:
