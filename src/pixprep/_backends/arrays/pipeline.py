@@ -28,9 +28,12 @@ from pixprep._plans.scaling import Scaling
 
 def run(image: Images, request: Request, *, out: Out) -> tuple[Array, Plan | list[Plan]]:
     """The result, and the plan of the image or of each in a list."""
-    if isinstance(image, (list, tuple)):
+    if type(image) is np.ndarray:
+        array = as_array(image)
+    elif isinstance(image, (list, tuple)):
         return _run_list(image, out, request)
-    array = pixels_for(image, request)
+    else:
+        array = pixels_for(image, request)
     plan = plan_for(array.shape, array.dtype, request)
     source = plan.source.nchw(array)
     if out is None:
