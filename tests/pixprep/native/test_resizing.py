@@ -40,14 +40,15 @@ def test_random_cases():
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
-@pytest.mark.parametrize("size", [(1, 70), (2, 22), (19, 33), (19, 65), (35, 131)])
+@pytest.mark.parametrize("size", [(1, 70), (2, 34), (19, 33), (19, 40), (35, 131)])
 def test_antialiased_halving_is_the_same_in_any_memory_and_any_crop(channels, size):
     rng = np.random.default_rng(0)
     image = random_pixels(rng, (2 * size[0], 2 * size[1], channels), "u1")
     image[: size[0], : size[1] // 2] = 255
     whole = resize(image, size, layout="hwc")
     assert np.abs(whole - reference(resize, image.astype("f8"), size, layout="hwc")).max() <= 0.52
-    for source in guarded(image, "start"), guarded(image, "end"), np.repeat(image, 2, axis=1)[:, ::2]:
+    planar = np.ascontiguousarray(image.transpose(2, 0, 1)).transpose(1, 2, 0)
+    for source in guarded(image, "start"), guarded(image, "end"), np.repeat(image, 2, axis=1)[:, ::2], planar:
         out = guarded(np.zeros_like(whole), pick(rng, "start", "end"))
         assert_same(resize(source, size, layout="hwc", out=out), whole)
     for across in (1, 10, size[1] // 2 - 1):

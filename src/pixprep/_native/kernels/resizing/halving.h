@@ -78,9 +78,10 @@ class HalvingResampler {
 
 // With antialiasing: 4x4 pixels, weighted 1 3 3 1 along each axis. Taps past an edge are left out.
 struct SmoothHalvingPlan {
+    // By the sizes alone, so that the pixels are the same in any layout.
     static bool suits(const Job& job) {
         return kFastShuffle && job.resizing.filter == Filter::bilinear && job.resizing.antialias && halves(job) &&
-               job.resizing.height > 1 && job.resizing.width * job.together > 64;
+               job.resizing.height > 1 && job.resizing.width > 33;
     }
 
     explicit SmoothHalvingPlan(const Job& job)
