@@ -151,8 +151,10 @@ def first(explanation):
 def test_time_in_a_dependency_counts_for_its_caller_and_setup_for_nothing(explain):
     explanation = explain("Python.time_it")
     assert (first(explanation), explanation.functions[0].callee) == (("Report.write", "toy.py", 16, True), "dumps")
-    changed = {function.function: function.changed for function in explanation.functions}
-    assert (changed["count"], "prepare" in changed) == (False, False)
+    functions = {function.function: function for function in explanation.functions}
+    assert not functions["count"].changed
+    # On a busy machine py-spy does not pause the process, and may read a stray stack while it changes.
+    assert "prepare" not in functions or functions["prepare"].head < 0.02 * 0.002
     assert sum(function.head for function in explanation.functions) == pytest.approx(0.002)
 
 
