@@ -1,8 +1,12 @@
+import sys
+import types
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from pixprep import denormalize, normalize, to_tensor
+from pixprep._inputs.pillow import is_pil
 from tests.pixprep.support import assert_same, random_pixels
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -217,3 +221,8 @@ def test_a_grey_pil_image_is_rgb_to_a_mode_that_needs_three_channels(backend):
     assert_same(to_tensor([grey, rgb], "imagenet"), to_tensor([rgb, rgb], "imagenet"))
     assert_same(normalize(grey, mean=(0.1, 0.2, 0.3), std=1), normalize(rgb, mean=(0.1, 0.2, 0.3), std=1))
     assert to_tensor(grey, "tf").shape == (1, 3, 4)
+
+
+def test_another_thread_may_be_halfway_through_importing_pillow(monkeypatch):
+    monkeypatch.setitem(sys.modules, "PIL.Image", types.ModuleType("PIL.Image"))
+    assert not is_pil("cat.jpg")

@@ -18,7 +18,7 @@ class PILImage(Protocol):
 
 def is_pil(value: object) -> bool:
     module = sys.modules.get("PIL.Image")
-    return module is not None and isinstance(value, module.Image)
+    return isinstance(value, getattr(module, "Image", ()))  # Another thread may be halfway through importing it.
 
 
 def is_deep(image: Any) -> bool:
